@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use crate::plan::task_graph::TaskGraph;
+use crate::plan::task_graph::{TaskGraph, quote_python_numbers};
 use crate::wire::{Code, Failure};
 
 /// Whatever `plan` reads.
@@ -105,12 +105,14 @@ impl Input {
         struct Keys {
             task_graph: Option<serde::de::IgnoredAny>,
         }
-        let input = match text.trim_start().starts_with('{') {
-            true if from_json::<Keys>(text)?.task_graph.is_some() => Input::Graph(from_json(text)?),
-            true => Input::Pipeline(from_json(text)?),
-            false => Input::Pipeline(toml::from_str(text).map_err(malformed)?),
-        };
-        Ok(input)
+        if !text.trim_start().starts_with('{') {
+            return Ok(Input::Pipeline(toml::from_str(text).map_err(malformed)?));
+        }
+        let as_graph = quote_python_numbers(text);
+        if from_json::<Keys>(&as_graph)?.task_graph.is_some() {
+            return Ok(Input::Graph(from_json(&as_graph)?));
+        }
+        Ok(Input::Pipeline(from_json(text)?))
     }
 }
 

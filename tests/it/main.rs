@@ -21,6 +21,7 @@ mod real_input;
 mod server;
 mod service;
 mod support;
+mod task_graph_files;
 mod task_graphs;
 mod training;
 mod ways_in;
