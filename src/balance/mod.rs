@@ -7,6 +7,6 @@ mod search;
 mod sizes;
 
 pub use self::chart::chart;
-pub use self::matrix::Matrix;
+pub use self::matrix::{Matrix, MatrixColumns};
 pub use self::schedules::{Costed, EdgeCost, Model, utilisation};
 pub use self::sizes::{SizeRule, Sizes};

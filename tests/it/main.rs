@@ -13,6 +13,7 @@ mod language_server;
 mod layers;
 mod loop_nests;
 mod machine;
+mod matrix_files;
 mod oclgrind;
 mod planning;
 mod public_data;
