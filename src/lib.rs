@@ -19,6 +19,7 @@
 
 pub mod advisor;
 pub mod balance;
+pub mod builtins;
 mod chart;
 #[doc(hidden)]
 pub mod cli;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::source::Position;
+use crate::builtins::Builtin;
 
 pub struct Module {
     pub functions: Vec<Function>,
@@ -26,6 +27,8 @@ pub struct Function {
     pub instructions: Vec<Instruction>,
     /// From `reqd_work_group_size`.
     pub required_group: Option<[u64; 3]>,
+    /// From `intel_reqd_sub_group_size`.
+    pub required_sub_group: Option<u64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -89,10 +92,13 @@ pub enum Op {
         steps: Vec<Step>,
     },
     Call(usize),
-    /// An OpenCL builtin or an LLVM intrinsic, without mangling or type suffix.
+    /// A call of a function that the program does not define: a builtin, an intrinsic, or one that is unknown.
     Builtin {
+        /// The graphs' token for it, which is `external` for a name that the user chose.
         name: String,
+        /// Whether its first parameter is.
         unsigned: bool,
+        callee: Callee,
     },
     Extract,
     Insert,
@@ -103,6 +109,22 @@ pub enum Op {
     Switch,
     Return,
     Other,
+}
+
+#[derive(Debug)]
+pub struct Callee {
+    /// Its name for a message. That of inline assembly is empty.
+    pub spelling: String,
+    /// What it does, unless that is unknown.
+    pub builtin: Option<&'static Builtin>,
+    /// The size of what its first parameter points to, where the symbol says so.
+    pub pointee_bytes: Option<u64>,
+}
+
+impl Callee {
+    pub fn new(spelling: &str, builtin: Option<&'static Builtin>) -> Callee {
+        Callee { spelling: spelling.into(), builtin, pointee_bytes: None }
+    }
 }
 
 /// One variable index of an address.
@@ -185,6 +207,7 @@ pub enum Kind {
     Image,
     /// Structures, arrays, samplers and events.
     Other,
+    Pipe,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -205,6 +228,16 @@ impl Type {
     pub fn space(self) -> Option<Space> {
         match self.kind {
             Kind::Pointer(space) => Some(space),
+            _ => None,
+        }
+    }
+}
+
+impl Instruction {
+    /// The known builtin that it calls.
+    pub fn builtin(&self) -> Option<&'static Builtin> {
+        match &self.op {
+            Op::Builtin { callee, .. } => callee.builtin,
             _ => None,
         }
     }

@@ -75,6 +75,7 @@ impl Lowering<'_, '_> {
         let blocks = ranges.into_iter().map(|range| self.block(raw_instructions[range.end - 1], range)).collect();
         let required = self.function_metadata(raw, "reqd_work_group_size");
         let required: Vec<u64> = required.iter().map(|&size| unsafe { LLVMConstIntGetZExtValue(size) }).collect();
+        let sub_group = self.function_metadata(raw, "intel_reqd_sub_group_size");
         Function {
             name: optimise::name(function),
             is_kernel: optimise::is_kernel(function) && function.get_linkage() == inkwell::module::Linkage::External,
@@ -82,6 +83,7 @@ impl Lowering<'_, '_> {
             blocks,
             instructions: raw_instructions.iter().map(|&raw| self.instruction(raw)).collect(),
             required_group: required.try_into().ok(),
+            required_sub_group: sub_group.first().map(|&size| unsafe { LLVMConstIntGetZExtValue(size) }),
         }
     }
 
@@ -120,8 +122,8 @@ impl Lowering<'_, '_> {
             LLVMStore => Op::Store,
             LLVMGetElementPtr => self.address(raw, &mut inputs),
             LLVMCall => self.callee(inputs.pop().expect("a call has a callee")),
-            LLVMAtomicRMW | LLVMAtomicCmpXchg => Op::Builtin { name: "atomic_xchg".into(), unsigned: false },
-            LLVMFRem => Op::Builtin { name: "fmod".into(), unsigned: false },
+            LLVMAtomicRMW | LLVMAtomicCmpXchg => mangling::equivalent_call("atomic_xchg"),
+            LLVMFRem => mangling::equivalent_call("fmod"),
             LLVMExtractElement => Op::Extract,
             LLVMInsertElement => Op::Insert,
             LLVMShuffleVector => unsafe {
@@ -148,8 +150,7 @@ impl Lowering<'_, '_> {
         }
         let mut length = 0;
         let symbol = unsafe { text(LLVMGetValueName2(callee, &mut length), length) };
-        let (name, unsigned) = mangling::builtin(&symbol);
-        Op::Builtin { name: name.into(), unsigned }
+        mangling::external_call(&symbol)
     }
 
     /// Folds the constant indices into an offset, and leaves the variable ones in `inputs`.
@@ -235,6 +236,9 @@ impl Lowering<'_, '_> {
                 LLVMVectorTypeKind => Type { lanes: LLVMGetVectorSize(ty), ..self.plain_type(LLVMGetElementType(ty)) },
                 LLVMTargetExtTypeKind if std::ffi::CStr::from_ptr(LLVMGetTargetExtTypeName(ty)) == c"spirv.Image" => {
                     scalar(Kind::Image, 64)
+                }
+                LLVMTargetExtTypeKind if std::ffi::CStr::from_ptr(LLVMGetTargetExtTypeName(ty)) == c"spirv.Pipe" => {
+                    scalar(Kind::Pipe, 64)
                 }
                 LLVMStructTypeKind | LLVMArrayTypeKind => {
                     scalar(Kind::Other, u32::try_from(self.bytes(ty).saturating_mul(8)).unwrap_or(u32::MAX))

@@ -1,35 +1,96 @@
 //! The plain names behind the symbols of builtins and intrinsics.
 
-/// The name of a function that the program calls but does not define, and whether its first
-/// parameter is unsigned. A name that the user chose comes back as `external`.
-pub fn builtin(symbol: &str) -> (&str, bool) {
-    if let Some(intrinsic) = symbol.strip_prefix("llvm.") {
-        return match intrinsic.split('.').next().unwrap_or(intrinsic) {
-            "smin" => ("min", false),
-            "umin" => ("min", true),
-            "smax" => ("max", false),
-            "umax" => ("max", true),
-            "fmuladd" => ("fma", false),
-            "fshl" | "fshr" => ("rotate", true),
-            "memmove" => ("memcpy", false),
-            "experimental" | "lifetime" | "assume" | "dbg" => ("annotation", false),
-            name => (name, false),
-        };
+use super::ir::{Callee, Op};
+use crate::builtins::{self, Builtin};
+
+/// The call of a function that the program does not define. Inline assembly has an empty symbol.
+pub fn external_call(symbol: &str) -> Op {
+    if symbol.starts_with("llvm.") {
+        return intrinsic_call(symbol);
     }
     if let Some((name, parameters)) = demangle(symbol) {
-        let vector_element = parameters.strip_prefix("Dv").and_then(|vector| vector.split_once('_'));
-        return (name, vector_element.map_or(parameters, |(_, element)| element).starts_with(['h', 't', 'j', 'm']));
+        let (_, element) = split_vector(parameters);
+        let callee =
+            Callee { spelling: name.into(), builtin: builtins::find(name), pointee_bytes: pointee_bytes(parameters) };
+        return Op::Builtin { name: name.into(), unsigned: element.starts_with(['h', 't', 'j', 'm']), callee };
     }
-    match symbol {
-        "__translate_sampler_initializer" => ("annotation", false),
-        "printf" => ("printf", false),
-        _ => ("external", false),
+    // OpenCL's other builtins are all mangled, so a plain `step` is the user's own.
+    let is_reserved = symbol.starts_with("__") || symbol == "printf";
+    let builtin = if is_reserved { builtins::find(symbol) } else { None };
+    let name = match symbol {
+        "__translate_sampler_initializer" => "annotation",
+        "printf" => "printf",
+        _ => "external",
+    };
+    let spelling = if builtin.is_some() { symbol.trim_start_matches('_') } else { symbol };
+    Op::Builtin { name: name.into(), unsigned: false, callee: Callee::new(spelling, builtin) }
+}
+
+/// An instruction that does what this builtin does.
+pub fn equivalent_call(name: &str) -> Op {
+    Op::Builtin { name: name.into(), unsigned: false, callee: Callee::new(name, builtins::find(name)) }
+}
+
+fn intrinsic_call(symbol: &str) -> Op {
+    let family = symbol.split('.').nth(1).unwrap_or(symbol);
+    let name = match family {
+        "smin" | "umin" => "min",
+        "smax" | "umax" => "max",
+        "fmuladd" => "fma",
+        "fshl" | "fshr" => "rotate",
+        "memmove" => "memcpy",
+        "experimental" | "lifetime" | "assume" | "dbg" => "annotation",
+        name => name,
+    };
+    let unsigned = matches!(family, "umin" | "umax" | "usub" | "fshl" | "fshr");
+    Op::Builtin { name: name.into(), unsigned, callee: Callee::new(symbol, find_intrinsic(symbol)) }
+}
+
+/// An intrinsic's symbol ends with its types, as in `llvm.usub.sat.i32`, and the table has none.
+fn find_intrinsic(mut symbol: &str) -> Option<&'static Builtin> {
+    loop {
+        if let Some(builtin) = builtins::find(symbol) {
+            return Some(builtin);
+        }
+        (symbol, _) = symbol.rsplit_once('.')?;
     }
 }
 
 /// The name and the parameter list of an Itanium symbol such as `_Z3maxjj`.
 pub fn demangle(symbol: &str) -> Option<(&str, &str)> {
-    let rest = symbol.strip_prefix("_Z")?;
-    let (length, rest) = rest.split_at(rest.find(|c: char| !c.is_ascii_digit())?);
+    split_name(symbol.strip_prefix("_Z")?)
+}
+
+/// A name that follows its length, as in `3max`, and the text after it.
+fn split_name(text: &str) -> Option<(&str, &str)> {
+    let (length, rest) = text.split_at(text.find(|c: char| !c.is_ascii_digit())?);
     rest.split_at_checked(length.parse().ok()?)
+}
+
+/// The lanes of the type that `text` starts with, and the text from its element on.
+fn split_vector(text: &str) -> (u64, &str) {
+    match text.strip_prefix("Dv").and_then(|vector| vector.split_once('_')) {
+        Some((lanes, element)) => (lanes.parse().unwrap_or(1), element),
+        None => (1, text),
+    }
+}
+
+/// The size of what the first parameter points to. IR's pointers have no such type, so only the symbol tells.
+fn pointee_bytes(parameters: &str) -> Option<u64> {
+    let mut rest = parameters.strip_prefix('P')?;
+    loop {
+        rest = rest.trim_start_matches(['r', 'V', 'K']);
+        let Some(qualifier) = rest.strip_prefix('U') else { break };
+        (_, rest) = split_name(qualifier)?;
+    }
+    let (lanes, element) = split_vector(rest);
+    let element_bytes = match element.as_bytes() {
+        [b'a' | b'c' | b'h', ..] => 1,
+        [b's' | b't', ..] | [b'D', b'h', ..] => 2,
+        [b'i' | b'j' | b'f', ..] => 4,
+        [b'l' | b'm' | b'd', ..] => 8,
+        _ => return None,
+    };
+    // A vector of three takes the room of four.
+    Some(element_bytes * lanes.checked_next_power_of_two()?)
 }

@@ -166,7 +166,7 @@ fn type_token(ty: Type) -> std::borrow::Cow<'static, str> {
         (Kind::Float, _) => "double",
         (Kind::Pointer(_), _) => "pointer",
         (Kind::Image, _) => "image",
-        (Kind::Other, _) => "struct",
+        (Kind::Other | Kind::Pipe, _) => "struct",
     };
     if ty.lanes > 1 { format!("{element}{}", ty.lanes).into() } else { element.into() }
 }

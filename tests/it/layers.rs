@@ -2,9 +2,9 @@
 
 /// Each module may use only those before it.
 const ORDER: &[&str] = &[
-    "units", "chart", "storage", "table", "progress", "ipc", "frontend", "workload", "graph", "rewrite", "hardware",
-    "plan", "balance", "model", "probe", "advisor", "dataset", "train", "wire", "phrases", "machine", "project",
-    "pipeline", "lsp", "http", "cli",
+    "builtins", "units", "chart", "storage", "table", "progress", "ipc", "frontend", "workload", "graph", "rewrite",
+    "hardware", "plan", "balance", "model", "probe", "advisor", "dataset", "train", "wire", "phrases", "machine",
+    "project", "pipeline", "lsp", "http", "cli",
 ];
 const CONFINED: [(&str, &[&str]); 5] = [
     ("inkwell", &["frontend"]),

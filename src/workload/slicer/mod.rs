@@ -158,7 +158,7 @@ impl Slicer<'_> {
                 self.buffer(Some(name.clone()), Space::Global)
             }
             Kind::Pointer(_) => self.buffer(Some(name.clone()), ty.space().unwrap_or(Space::Global)),
-            Kind::Void | Kind::Other => return Symbol::NOTHING,
+            Kind::Void | Kind::Other | Kind::Pipe => return Symbol::NOTHING,
         };
         Symbol { base: Some(base), ..Symbol::NOTHING }
     }

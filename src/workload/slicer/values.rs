@@ -56,7 +56,7 @@ impl Slicer<'_> {
                 let (taken, width) = (mask[lane].max(0) as usize, input_type.lanes as usize);
                 if taken < width { a.lanes[taken] } else { b.lanes[taken - width] }
             })),
-            (Op::Builtin { name, unsigned }, _) => self.builtin(name, *unsigned, instruction, operands),
+            (Op::Builtin { name, unsigned, .. }, _) => self.builtin(name, *unsigned, instruction, operands),
             _ => None,
         };
         followed.unwrap_or_else(|| self.unknown(ty, operands))

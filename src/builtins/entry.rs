@@ -1,0 +1,312 @@
+//! What the table says of one builtin, and the words that its rows are written in.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Builtin {
+    pub class: Class,
+    pub cost: Cost,
+    /// All the memory that it touches through its arguments. A call has only those uses whose argument
+    /// it has, as a pointer or an image, since overloads of one name can differ.
+    pub pointers: &'static [PointerUse],
+    /// Its value, where the workload analysis can follow that.
+    pub formula: Option<Formula>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    /// Its result follows from its arguments and from what it reads, and it changes only what it writes.
+    Plain,
+    /// It gives an id, a size, or a property of an image.
+    Query(Query),
+    /// It touches memory in one step, so its result depends on the order of the work-items.
+    Atomic,
+    /// It orders the memory accesses of the calling work-item, and waits for no other.
+    Fence,
+    /// It waits for the whole team.
+    Barrier(Team),
+    /// The team calls it together, and values cross between its work-items.
+    Collective(Team),
+    /// The work-group calls it with equal arguments, and the copy is made once.
+    GroupCopy,
+    /// It acts on something other than the memory behind its arguments.
+    Effect(Effect),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Team {
+    WorkGroup,
+    SubGroup,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Print,
+    /// It reads, writes, reserves or inspects a pipe.
+    Pipe,
+    /// The same, for a whole team at once.
+    TeamPipe(Team),
+    /// It starts another kernel.
+    Enqueue,
+    /// It creates, signals or releases an event, or enqueues a marker.
+    Event,
+    Clock,
+    /// It ends the kernel.
+    Trap,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Query {
+    // These take a dimension.
+    GlobalId,
+    GlobalSize,
+    GlobalOffset,
+    LocalId,
+    LocalSize,
+    EnqueuedLocalSize,
+    GroupId,
+    GroupCount,
+    // These are of all dimensions together.
+    Dimensions,
+    GlobalLinearId,
+    LocalLinearId,
+    // These depend on the width of a sub-group.
+    SubGroupSize,
+    MaxSubGroupSize,
+    SubGroupCount,
+    SubGroupId,
+    SubGroupLocalId,
+    SubGroupMask,
+    /// A property of an image, by the name that `--arg` gives it. `dim` is all of its sides.
+    Image(&'static str),
+}
+
+/// The work of one call, beside the bytes that it moves. Math on integers costs as [`Cost::Integer`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cost {
+    /// The launch or the compiler provides the result.
+    Free,
+    /// One instruction, whatever the width.
+    Move,
+    /// An integer operation for each lane.
+    Integer,
+    /// A multiplication and an addition for each lane.
+    Fused,
+    /// An instruction or two for each lane.
+    SimpleMath,
+    /// What hardware approximates directly.
+    NativeMath,
+    Math,
+    Atomic,
+    Barrier,
+    Image,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PointerUse {
+    /// Counted from 0.
+    pub argument: usize,
+    pub reads: bool,
+    pub writes: bool,
+    pub extent: Extent,
+}
+
+/// The bytes that a call touches. Every number in here is that of an argument.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// One value of the result's type.
+    LikeResult,
+    /// An `int` for each lane of the result.
+    IntPerLane,
+    /// One value of the type that the first pointer points to.
+    Pointee,
+    /// As many bytes as this argument says.
+    Bytes(usize),
+    /// The vector that is loaded, or else the first argument, at an index that counts such vectors.
+    Vector { index: usize },
+    /// The same, stored as `half`. Where it is `aligned`, a vector of three takes the room of four.
+    HalfVector { index: usize, aligned: bool },
+    /// One pixel of an image.
+    Pixel,
+    /// A value for each work-item of the sub-group, side by side.
+    SubGroupBlock,
+    /// `count` values like the pointee. In global memory they are `stride` such values apart.
+    Elements { count: usize, stride: Option<usize> },
+    /// An amount that the call does not show, such as a string or a list of events.
+    Unsized,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Formula {
+    /// The first argument, unchanged.
+    Identity,
+    /// A conversion as a cast makes it.
+    Convert,
+    Min,
+    Max,
+    Clamp,
+    Abs,
+    AbsoluteDifference,
+    SaturatingSubtract,
+    Multiply,
+    MultiplyAdd,
+    Divide,
+    Select,
+    /// Whether the top bit is set in any lane, or in all.
+    Any,
+    All,
+    LeadingZeros,
+    TrailingZeros,
+    Popcount,
+    Dot,
+    Length,
+    Distance,
+    Hypot,
+    Math(MathFunction),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum MathFunction {
+    Floor,
+    Ceil,
+    Round,
+    Trunc,
+    Sqrt,
+    Log2,
+    Exp2,
+}
+
+impl Builtin {
+    /// Whether a call may be repeated, dropped or moved: its result follows from its arguments alone.
+    pub fn is_pure(&self) -> bool {
+        self.class == Class::Plain && self.pointers.is_empty()
+    }
+
+    pub fn query(&self) -> Option<Query> {
+        match self.class {
+            Class::Query(query) => Some(query),
+            _ => None,
+        }
+    }
+
+    /// Whether every work-item of the group must reach it, though it passes no values between them.
+    pub fn is_group_barrier(&self) -> bool {
+        matches!(self.class, Class::Barrier(Team::WorkGroup) | Class::GroupCopy)
+    }
+
+    /// Whether what it does depends on which work-items share a sub-group, or on the others' values.
+    pub fn crosses_lanes(&self) -> bool {
+        self.uses_sub_groups() || matches!(self.class, Class::Collective(_) | Class::Effect(Effect::TeamPipe(_)))
+    }
+
+    pub fn uses_sub_groups(&self) -> bool {
+        match self.class {
+            Class::Barrier(team) | Class::Collective(team) | Class::Effect(Effect::TeamPipe(team)) => {
+                team == Team::SubGroup
+            }
+            Class::Query(query) => query.is_of_sub_group(),
+            _ => false,
+        }
+    }
+
+    /// Whether it does anything beside giving a result and touching the memory behind its arguments.
+    pub fn has_other_effects(&self) -> bool {
+        matches!(self.class, Class::Effect(_))
+    }
+
+    /// Whether work-items that pass equal arguments can get different results.
+    pub fn varies_by_itself(&self) -> bool {
+        match self.class {
+            Class::Query(query) => query.is_id(),
+            Class::Atomic | Class::Collective(_) | Class::Effect(_) => true,
+            Class::Plain | Class::Fence | Class::Barrier(_) | Class::GroupCopy => false,
+        }
+    }
+
+    pub fn reads(&self, argument: usize) -> bool {
+        self.pointers.iter().any(|pointer| pointer.argument == argument && pointer.reads)
+    }
+
+    pub fn writes(&self, argument: usize) -> bool {
+        self.pointers.iter().any(|pointer| pointer.argument == argument && pointer.writes)
+    }
+
+    pub(super) const fn touching(self, pointers: &'static [PointerUse]) -> Builtin {
+        Builtin { pointers, ..self }
+    }
+
+    pub(super) const fn giving(self, formula: Formula) -> Builtin {
+        Builtin { formula: Some(formula), ..self }
+    }
+
+    pub(super) const fn costing(self, cost: Cost) -> Builtin {
+        Builtin { cost, ..self }
+    }
+}
+
+impl Query {
+    pub fn takes_dimension(self) -> bool {
+        use Query::*;
+        matches!(
+            self,
+            GlobalId | GlobalSize | GlobalOffset | LocalId | LocalSize | EnqueuedLocalSize | GroupId | GroupCount
+        )
+    }
+
+    /// Whether it tells work-items apart.
+    pub fn is_id(self) -> bool {
+        use Query::*;
+        let is_of_lanes = matches!(self, SubGroupId | SubGroupLocalId | SubGroupMask);
+        is_of_lanes || matches!(self, GlobalId | LocalId | GroupId | GlobalLinearId | LocalLinearId)
+    }
+
+    pub fn is_of_sub_group(self) -> bool {
+        use Query::*;
+        matches!(self, SubGroupSize | MaxSubGroupSize | SubGroupCount | SubGroupId | SubGroupLocalId | SubGroupMask)
+    }
+}
+
+const fn new(class: Class, cost: Cost) -> Builtin {
+    Builtin { class, cost, pointers: &[], formula: None }
+}
+
+pub(super) const FREE: Builtin = new(Class::Plain, Cost::Free);
+pub(super) const MOVE: Builtin = new(Class::Plain, Cost::Move);
+pub(super) const INTEGER: Builtin = new(Class::Plain, Cost::Integer);
+pub(super) const FUSED: Builtin = new(Class::Plain, Cost::Fused).giving(Formula::MultiplyAdd);
+pub(super) const SIMPLE_MATH: Builtin = new(Class::Plain, Cost::SimpleMath);
+pub(super) const NATIVE_MATH: Builtin = new(Class::Plain, Cost::NativeMath);
+pub(super) const MATH: Builtin = new(Class::Plain, Cost::Math);
+pub(super) const IMAGE: Builtin = new(Class::Plain, Cost::Image);
+pub(super) const FENCE: Builtin = new(Class::Fence, Cost::Integer);
+pub(super) const GROUP_COPY: Builtin = new(Class::GroupCopy, Cost::Move);
+pub(super) const WORK_GROUP: Builtin = new(Class::Collective(Team::WorkGroup), Cost::Barrier);
+pub(super) const SUB_GROUP: Builtin = new(Class::Collective(Team::SubGroup), Cost::Integer);
+pub(super) const ATOMIC: Builtin = new(Class::Atomic, Cost::Atomic);
+pub(super) const ATOMIC_LOAD: Builtin = ATOMIC.touching(&[reads(0, Extent::Pointee)]);
+pub(super) const ATOMIC_STORE: Builtin = ATOMIC.touching(&[writes(0, Extent::Pointee)]);
+pub(super) const ATOMIC_UPDATE: Builtin = ATOMIC.touching(&[updates(0, Extent::Pointee)]);
+/// Where the comparison fails, it stores what it found through its second argument.
+pub(super) const ATOMIC_COMPARE: Builtin = ATOMIC.touching(&[updates(0, Extent::Pointee), updates(1, Extent::Pointee)]);
+
+pub(super) const fn query(query: Query) -> Builtin {
+    new(Class::Query(query), Cost::Free)
+}
+
+pub(super) const fn barrier(team: Team) -> Builtin {
+    new(Class::Barrier(team), Cost::Barrier)
+}
+
+pub(super) const fn effect(effect: Effect) -> Builtin {
+    new(Class::Effect(effect), Cost::Integer)
+}
+
+pub(super) const fn reads(argument: usize, extent: Extent) -> PointerUse {
+    PointerUse { argument, reads: true, writes: false, extent }
+}
+
+pub(super) const fn writes(argument: usize, extent: Extent) -> PointerUse {
+    PointerUse { argument, reads: false, writes: true, extent }
+}
+
+pub(super) const fn updates(argument: usize, extent: Extent) -> PointerUse {
+    PointerUse { argument, reads: true, writes: true, extent }
+}
