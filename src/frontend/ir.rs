@@ -67,7 +67,8 @@ pub enum Value {
     Global(usize),
     /// The first lanes of a constant, sign-extended. A scalar fills all four.
     Integer([i64; 4]),
-    Float(f64),
+    /// The first lanes of a constant. A scalar fills all four.
+    Float([f64; 4]),
     Undefined,
 }
 

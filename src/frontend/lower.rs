@@ -194,7 +194,7 @@ impl Lowering<'_, '_> {
         unsafe {
             match LLVMGetValueKind(raw) {
                 LLVMConstantIntValueKind if ty.bits <= 64 => Value::Integer([LLVMConstIntGetSExtValue(raw); 4]),
-                LLVMConstantFPValueKind => Value::Float(LLVMConstRealGetDouble(raw, &mut 0)),
+                LLVMConstantFPValueKind => Value::Float([LLVMConstRealGetDouble(raw, &mut 0); 4]),
                 LLVMConstantPointerNullValueKind => Value::Integer([0; 4]),
                 // An element of a global array stands for the array.
                 LLVMConstantExprValueKind => self.value(LLVMGetOperand(raw, 0)),
@@ -203,7 +203,11 @@ impl Lowering<'_, '_> {
                 {
                     let lane = |lane: usize| self.value(LLVMGetAggregateElement(raw, (lane as u32).min(ty.lanes - 1)));
                     match ty.kind {
-                        Kind::Float => lane(0),
+                        Kind::Float if lane(0) == Value::Undefined => Value::Undefined,
+                        Kind::Float => Value::Float(std::array::from_fn(|index| match lane(index) {
+                            Value::Float(lanes) => lanes[0],
+                            _ => 0.0,
+                        })),
                         _ => Value::Integer(std::array::from_fn(|index| match lane(index) {
                             Value::Integer(lanes) => lanes[0],
                             _ => 0,

@@ -106,7 +106,7 @@ impl Edges<'_> {
             Value::Parameter(index) => return self.firsts[&function] + index as u32,
             Value::Global(index) => ("program_variable", index as u64, self.module.globals[index].bytes as f64),
             Value::Integer([value, ..]) => ("constant", value as u64, value as f64),
-            Value::Float(value) => ("constant", value.to_bits(), value),
+            Value::Float([value, ..]) => ("constant", value.to_bits(), value),
             Value::Undefined => ("undefined", 0, 0.0),
         };
         *self.constants.entry((kind, bits, operand.ty)).or_insert_with(|| {

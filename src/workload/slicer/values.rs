@@ -17,8 +17,7 @@ impl Slicer<'_> {
                 Symbol::by_lane(operand.ty, |lane| if lanes[lane] == 0 { FALSE } else { TRUE })
             }
             Value::Integer(lanes) => Symbol::by_lane(operand.ty, |lane| self.arena.integer(lanes[lane])),
-            // Only the first lane of a constant float vector is known.
-            Value::Float(value) => Symbol::by_lane(operand.ty, |_| self.arena.add(Node::float(value))),
+            Value::Float(lanes) => Symbol::by_lane(operand.ty, |lane| self.arena.add(Node::float(lanes[lane]))),
             Value::Undefined if is_condition(operand.ty) || operand.ty.kind == Kind::Float => Symbol::scalar(FALSE),
             Value::Undefined => Symbol::NOTHING,
         }
