@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Builder, Channels, Graph, Relation, logarithm};
+use crate::builtins::{Class, Extent, PointerUse};
 use crate::frontend::Position;
 use crate::frontend::ir::{Function, Instruction, Kind, Module, Op, Operand, Type, Value};
 use crate::workload::{Counts, InstructionFacts};
@@ -133,11 +134,7 @@ fn stores_to_loads(function: &Function) -> Vec<(usize, usize)> {
         });
         let own = (std::mem::discriminant(&Value::Instruction(0)), index);
         buffers[index] = if matches!(instruction.op, Op::Alloca) { Some(own) } else { buffer };
-        let (loads, stores) = match &instruction.op {
-            Op::Builtin { name, .. } if name.starts_with("atom") => (true, true),
-            Op::Builtin { name, .. } => (name.starts_with("vload"), name.starts_with("vstore")),
-            op => (matches!(op, Op::Load), matches!(op, Op::Store)),
-        };
+        let (loads, stores) = loads_and_stores(instruction);
         let Some((last_store, waiting)) = buffer.map(|buffer| state.entry(buffer).or_default()) else { continue };
         match *last_store {
             Some(store) if loads => pairs.push((store, index)),
@@ -150,6 +147,20 @@ fn stores_to_loads(function: &Function) -> Vec<(usize, usize)> {
         }
     }
     pairs
+}
+
+/// Among builtins, the model was trained with edges for atomics and for vector loads and stores only.
+fn loads_and_stores(instruction: &Instruction) -> (bool, bool) {
+    let Some(builtin) = instruction.builtin() else {
+        return (matches!(instruction.op, Op::Load), matches!(instruction.op, Op::Store));
+    };
+    match builtin.pointers {
+        _ if builtin.class == Class::Atomic => (true, true),
+        [PointerUse { extent: Extent::Vector { .. } | Extent::HalfVector { .. }, reads, writes, .. }] => {
+            (*reads, *writes)
+        }
+        _ => (false, false),
+    }
 }
 
 /// OpenCL's name for a type, so that both graphs share the token.

@@ -84,6 +84,9 @@ impl Setup {
                     let size = [side("width", 0), side("height", 1)];
                     memory(16 * size[0] * size[1], Element::Float, Some(size))
                 }
+                Kind::Pipe => {
+                    Err(format!("`{name}` is a pipe, so the kernel cannot run without the one at its other end"))
+                }
                 _ if parameter.type_name == "sampler_t" => Ok(Argument::Sampler),
                 _ => Err(format!("the argument `{name}` is a {}, which cannot be made up", parameter.type_name)),
             }

@@ -50,6 +50,8 @@ pub struct LoopCount {
     pub is_endless: bool,
     /// Each work-item reads its trip count from memory.
     pub is_irregular: bool,
+    /// It stands for a builtin that copies, and is no loop in the source.
+    pub is_copy: bool,
     pub chain: Chain,
     pub is_innermost: bool,
 }
@@ -114,7 +116,8 @@ impl Counts {
     /// inlining a helper are joined.
     pub fn source_loops(&self) -> Vec<LoopCount> {
         let mut joined = indexmap::IndexMap::<Position, LoopCount>::new();
-        for copy in &self.loops {
+        // A builtin's loop is of interest only where its trips are a guess that the user can replace.
+        for copy in self.loops.iter().filter(|found| !found.is_copy || found.depends_on_data) {
             let join = |first: &mut LoopCount| {
                 first.entries += copy.entries;
                 first.trips += (copy.trips - first.trips) * copy.entries / first.entries.max(f64::MIN_POSITIVE);

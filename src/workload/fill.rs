@@ -29,6 +29,8 @@ pub struct FullLaunch {
     pub dimensions: usize,
     pub global: [u64; 3],
     pub local: [u64; 3],
+    /// That of the device. A kernel that requires a width ignores it.
+    pub sub_group_width: u64,
     /// Whether the sizes were worked out from the size of the data, and so may not be the real ones.
     pub is_inferred: bool,
     pub(super) arguments: Vec<f64>,
@@ -91,6 +93,7 @@ impl FullLaunch {
             dimensions,
             global: if launch.global.is_empty() { rounded } else { extents },
             local,
+            sub_group_width: super::WARP_ITEMS,
             is_inferred: launch.global.is_empty() && launch.data_bytes.is_some(),
             arguments: arguments.collect(),
             trips: over_rows.chain(launch.trips.clone()).collect(),

@@ -4,6 +4,7 @@
 //! [`Summary`]. The [`counter`] evaluates that summary for one launch, at a cost that depends on
 //! neither the launch size nor the trip counts.
 
+mod addresses;
 mod counter;
 mod counts;
 mod fill;
@@ -25,7 +26,7 @@ pub use self::notation::{parse_assignment, parse_count, parse_sizes, parse_switc
 pub use self::operations::{Operation, Tally};
 pub use self::slicer::InstructionFacts;
 pub use self::slicer::hot_block::{BlockOperation, HotBlock};
-pub use self::summary::{Access, Summary};
+pub use self::summary::{Access, Omission, Summary, UncountedCall};
 use crate::frontend::ir::Module;
 
 /// Divergence is counted for warps of this width, on any device.

@@ -22,12 +22,13 @@ pub fn assign(summary: &mut Summary) {
     let controlling = conditions.fold(0, arguments_of);
     let used = summary.accesses.iter().map(|access| access.offset).fold(controlling, arguments_of);
     let uses = Uses::find(summary);
+    let small = super::addresses::starts_and_steps(summary) & !uses.bounds;
 
     for (index, argument) in summary.arguments.iter_mut().enumerate() {
         let bit = Inputs::argument_bit(index);
         argument.role = match () {
             () if used & bit == 0 => Role::Unused,
-            () if argument.is_float || (uses.shifts | uses.modes & !uses.sizes) & bit != 0 => Role::One,
+            () if argument.is_float || (small | uses.shifts | uses.modes & !uses.sizes) & bit != 0 => Role::One,
             () => Role::Size((0..3).find(|&dimension| uses.guards[usize::from(dimension)] & bit != 0)),
         };
     }
@@ -117,6 +118,8 @@ struct Uses {
     guards: [u64; 3],
     /// Those that any id is compared with, multiplied by or divided by.
     sizes: u64,
+    /// Those that are compared with anything but a constant.
+    bounds: u64,
     shifts: u64,
     /// Those that are tested for equality with a constant other than zero.
     modes: u64,
@@ -127,6 +130,13 @@ impl Uses {
         use BinaryOp::*;
         let (slice, mut uses) = (&summary.slice, Uses::default());
         for &node in &slice.nodes {
+            if let Node::Less(a, b) | Node::Equal(a, b) = node {
+                let is_constant = |side| matches!(slice.node(side), Node::Integer(_));
+                let is_fixed = slice.scope(a).max(slice.scope(b)) == Scope::LAUNCH;
+                if !is_fixed || !is_constant(a) && !is_constant(b) {
+                    uses.bounds |= slice.inputs(a).arguments | slice.inputs(b).arguments;
+                }
+            }
             let (a, b) = match node {
                 Node::Binary(Shl | LShr | AShr, _, amount) => {
                     uses.shifts |=

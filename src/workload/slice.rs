@@ -20,6 +20,8 @@ pub enum Node {
     GlobalSize(u8),
     LocalSize(u8),
     Dimensions,
+    /// The width of a sub-group on the device.
+    SubGroupWidth,
     /// The number of the current iteration, from 0.
     Iteration(LoopId),
     /// One of the values that a loop carries from each iteration to the next.
@@ -53,8 +55,7 @@ pub enum Node {
     Select(NodeId, NodeId, NodeId),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::EnumString)]
-#[strum(serialize_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Function {
     Floor,
     Ceil,
@@ -138,7 +139,7 @@ impl Node {
         use Node::*;
         match self {
             Integer(_) | Float(_) | Argument(_) | GlobalId(_) | GlobalSize(_) | LocalSize(_) | Dimensions
-            | Iteration(_) | Carried(..) => [None, None, None],
+            | SubGroupWidth | Iteration(_) | Carried(..) => [None, None, None],
             AtExit(_, a)
             | Leaves(_, a)
             | Signed(a, _)

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::counts::{Chain, Counts};
 use super::operations::{Operation, Tally};
-use super::slice::{LoopId, NodeId, Slice};
+use super::slice::{LoopId, Node, NodeId, Slice};
 use crate::frontend::Position;
 use crate::frontend::ir::{Kind, Parameter};
 
@@ -33,6 +33,24 @@ pub struct Summary {
     pub live_values: [usize; 2],
     /// A `goto` enters a loop from the side, so that loop is counted as one pass.
     pub irregular_flow: bool,
+    pub uncounted_calls: Vec<UncountedCall>,
+}
+
+/// A call whose work the counts leave out.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct UncountedCall {
+    pub omission: Omission,
+    pub position: Position,
+    pub region: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Omission {
+    /// The source does not define the function with this name, and it is no known builtin.
+    UnknownFunction(String),
+    Assembly,
+    /// `enqueue_kernel` starts it.
+    ChildKernel,
 }
 
 /// Code that runs equally often: the blocks of one loop that share a condition.
@@ -62,6 +80,8 @@ pub(super) struct Loop {
     pub trips_vary: bool,
     /// Each work-item reads its trip count from memory.
     pub is_irregular: bool,
+    /// It stands for a builtin that copies, and is no loop in the source.
+    pub is_copy: bool,
     pub carried: Vec<Carried>,
     pub chain: Chain,
 }
@@ -154,6 +174,11 @@ impl Summary {
     /// Whether work-items that differ only in this dimension use the same address.
     pub fn is_shared_along(&self, access: &Access, dimension: usize) -> bool {
         self.slice.inputs(access.offset).ids & 1 << dimension == 0
+    }
+
+    /// Whether devices whose sub-groups differ in width have different counts.
+    pub fn depends_on_sub_group_width(&self) -> bool {
+        self.uses_sub_groups && self.slice.nodes.contains(&Node::SubGroupWidth)
     }
 
     /// What it uses that few kernels with measurements do.

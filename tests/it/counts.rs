@@ -166,3 +166,89 @@ fn an_impossible_launch_is_named() {
         assert!(message.contains(cause), "{message}");
     }
 }
+
+/// Checks the global bytes that 1,024 work-items in groups of 64 move, and the bytes up to the last that `a` and `b` need.
+#[track_caller]
+fn check_bytes(element: &str, body: &str, read_and_written: [u64; 2], ends: [u64; 2]) {
+    let kernel = kernel(&format!(
+        "#pragma OPENCL EXTENSION cl_khr_fp16 : enable
+         kernel void k(global {element} *a, global {element} *b, int n) {{
+             local {element} t[1024]; size_t i = get_global_id(0), g = get_group_id(0); {body} }}"
+    ));
+    let counts = count(&kernel, &launch(&[1024], &[64], &[("n", 100.0)]));
+    let moved = [Operation::GlobalReadBytes, Operation::GlobalWriteBytes].map(|kind| counts.total[kind] as u64);
+    assert_eq!((moved, [0, 1].map(|buffer| counts.buffers[buffer].end as u64)), (read_and_written, ends), "{body}");
+    assert!(kernel.summary.uncounted_calls.is_empty() && counts.source_loops().len() == body.matches("for").count());
+}
+
+#[test]
+fn a_copy_moves_its_count_once_for_each_group() {
+    check_bytes("float", "async_work_group_copy(t, a + g * n, n, 0);", [6400, 0], [6400, 0]);
+    check_bytes("char", "async_work_group_copy(b + g * 5, t, 5, 0);", [0, 80], [0, 80]);
+    check_bytes("double4", "async_work_group_copy(t, a, 1000, 0);", [16 * 32_000, 0], [32_000, 0]);
+    check_bytes("float3", "async_work_group_copy(t, a + g * 64, 64, 0);", [16_384, 0], [16_384, 0]);
+    check_bytes("float", "async_work_group_copy(t, a, n - 100, 0);", [0, 0], [0, 0]);
+    check_bytes("float", "if (g < 2) async_work_group_copy(t, a + g * n, n, 0);", [800, 0], [800, 0]);
+    check_bytes("int", "async_work_group_strided_copy(t, a + g, n, 16, 0);", [6400, 0], [6400, 0]);
+    check_bytes("int", "async_work_group_strided_copy(b + g, t, n, 16, 0);", [0, 6400], [0, 6400]);
+    let tiles = "for (int j = 0; j < 7; j++) async_work_group_copy(t, a + (j * 16 + g) * n, n, 0);";
+    check_bytes("float", tiles, [44_800, 0], [44_800, 0]);
+    check_bytes("char", "__builtin_memcpy(b + i * n, a + i * n, n);", [102_400; 2], [102_400; 2]);
+}
+
+#[test]
+fn builtins_touch_what_their_pointers_point_to() {
+    for function in ["sincos", "fract", "modf"] {
+        check_bytes("float4", &format!("{function}(a[i], b + i);"), [16_384; 2], [16_384; 2]);
+    }
+    check_bytes("double2", "frexp(a[i], (global int2 *)b + i);", [16_384, 8192], [16_384, 8192]);
+    check_bytes("float", "lgamma_r(a[i], (global int *)b + i);", [4096; 2], [4096; 2]);
+    check_bytes("double", "remquo(a[i], 3.0, (global int *)b + i);", [8192, 4096], [8192, 4096]);
+    check_bytes("float", "float c; b[i] = sincos(a[i], &c) + c;", [4096; 2], [4096; 2]);
+    check_bytes("half", "vstore_half3(vloada_half3(i, a), i, b);", [6144; 2], [8190, 6144]);
+    check_bytes("long", "atom_inc(a + i);", [8192; 2], [8192, 0]);
+    check_bytes("short", "__sync_fetch_and_add(b + i, 1);", [2048; 2], [0, 2048]);
+    check_bytes("uint", "b[i] = intel_sub_group_block_read2(a + (i / 32) * 64).y;", [8192, 4096], [8192, 4096]);
+}
+
+#[test]
+fn guards_on_vectors_are_followed() {
+    let check = |guard: &str, expected| {
+        check_stores(&format!("int2 p = (int2)(i, lid), size = (int2)(n, 10); if ({guard}) y[i] = 1;"), expected);
+    };
+    check("!any(p >= size)", 160);
+    check("all(p < size)", 160);
+    check("any(p < (int2)(100, 1))", 114);
+    check("!any(p < 1 || p >= size)", 144);
+    check("all((p > 0) & (p < size))", 144);
+    check("all((int3)(p, mode) < (int3)(size, 2))", 0);
+    check("all(p == clamp(p, (int2)0, size - 1))", 160);
+    check("all(min(p, size - 1) == p)", 160);
+    check("select(p, size, p >= size).y == 10", 16 * 54);
+    check("(p < size ? p : 0).y > 0", 16 * 9);
+    check("any(p - size) && !all(p - size)", 1000 - 160);
+    check("any(vload4(i, x) > 0)", 512);
+}
+
+#[test]
+fn a_start_and_a_step_are_small_and_a_pitch_is_not() {
+    let check = |body: &str, expected: &[(&str, bool)]| {
+        let kernel = kernel(&format!(
+            "kernel void k(global float *x, int n, int start, int step, int pitch) {{ int i = get_global_id(0); {body} }}"
+        ));
+        let full = kerncast::workload::FullLaunch::new(&kernel.summary, &launch(&[4096], &[], &[]));
+        let are_small: Vec<_> =
+            full.used_arguments(&kernel.summary).map(|(name, value)| (name, value == 1.0)).collect();
+        assert_eq!(are_small, expected, "{body}");
+    };
+    let both = [("n", false), ("start", true), ("step", true)];
+    check("if (i < n) x[i * step + start] = 1;", &both);
+    check("if (i < n) x[(i + start) * step] = 1;", &both);
+    check("x += start; for (int j = i; j < n; j += get_global_size(0)) x[j * step] = 1;", &both);
+    check("if (i < n) x[start + (step < 0 ? (1 - n) * step : 0) + i * step] = 1;", &both);
+    check("if (i < n && step > 0) x[i * step + start] = 1;", &both);
+    check("if (i * step + start < n) x[i * step + start] = 1;", &both);
+    check("for (int j = 0; j < 8; j++) x[i * pitch + j + start] = 1;", &[("start", true), ("pitch", false)]);
+    check("x[get_global_id(1) * pitch + i * step] = 1;", &[("step", true), ("pitch", false)]);
+    check("x[(get_global_id(1) * pitch + i) * step] = 1;", &[("step", true), ("pitch", false)]);
+}

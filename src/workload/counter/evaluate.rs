@@ -114,6 +114,7 @@ impl<'a> Evaluator<'a> {
             Node::GlobalSize(dimension) => Value::integer(launch.global[usize::from(dimension)]),
             Node::LocalSize(dimension) => Value::integer(launch.local[usize::from(dimension)]),
             Node::Dimensions => Value::integer(launch.dimensions as u64),
+            Node::SubGroupWidth => Value::integer(launch.sub_group_width),
             Node::Iteration(id) => Value::Integer(*self.domain.form(Axis::iteration(id))),
             Node::Carried(id, index) => self.carried(id, index as usize, on_data)?,
             Node::AtExit(id, value) => self.at_exit(id, value)?,

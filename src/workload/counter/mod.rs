@@ -152,6 +152,7 @@ impl Sum {
                 depends_on_data: inputs.data,
                 is_endless: !inputs.data && basis == Basis::Assumed,
                 is_irregular: found.is_irregular,
+                is_copy: found.is_copy,
                 chain: found.chain,
                 is_innermost: true,
             });

@@ -129,6 +129,35 @@ impl Arena {
         }
     }
 
+    /// LLVM writes `(long)(int)x` as two shifts, and `(ulong)(uint)x` as a mask. This gives the casts back,
+    /// so that an overflow shows in one form.
+    pub fn widening(&mut self, op: BinaryOp, value: NodeId, constant: NodeId) -> Option<NodeId> {
+        match (op, self.node(constant)) {
+            (BinaryOp::AShr, Node::Integer(shift @ 1..=32)) => {
+                let high_half = self.high_half(value)?;
+                let narrow = self.read(high_half, 32, false);
+                let scale = self.integer(1 << (32 - shift));
+                Some(self.binary(BinaryOp::Mul, narrow, scale))
+            }
+            (BinaryOp::And, Node::Integer(0xffff_ffff)) => Some(self.read(value, 32, true)),
+            _ => None,
+        }
+    }
+
+    /// A value over 2^32, if its form shows that it is a multiple of that.
+    fn high_half(&mut self, value: NodeId) -> Option<NodeId> {
+        let Node::Binary(op, left, right) = self.node(value) else { return None };
+        let Node::Integer(constant) = self.node(right) else { return None };
+        let (op, left, constant) = match op {
+            BinaryOp::Shl if (32..63).contains(&constant) => (BinaryOp::Mul, left, 1 << (constant - 32)),
+            BinaryOp::Mul if constant.trailing_zeros() >= 32 => (op, left, constant >> 32),
+            BinaryOp::Add if constant.trailing_zeros() >= 32 => (op, self.high_half(left)?, constant >> 32),
+            _ => return None,
+        };
+        let constant = self.integer(constant);
+        Some(self.binary(op, left, constant))
+    }
+
     /// The float that `node` gives, rounded to `bits` bits.
     pub fn rounded(&mut self, value: NodeId, bits: u32) -> NodeId {
         if let Node::Data(..) = self.node(value) { value } else { self.add(Node::ToFloat(value, bits as u8)) }

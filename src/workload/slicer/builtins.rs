@@ -1,195 +1,211 @@
-//! The values of the builtins that ids, sizes and bounds are made of.
+//! The values of the builtins that bounds and guards are made of.
 
-use super::arena::ZERO;
-use super::{Base, Slicer, Symbol};
+use super::arena::{FALSE, TRUE, ZERO};
+use super::{Slicer, Symbol};
+use crate::builtins::{Builtin, Formula, MathFunction};
 use crate::frontend::ir::{BinaryOp, Cast, Instruction, Kind, Type};
 use crate::workload::slice::{Function, Node, NodeId, Scope};
 
-/// Sub-group sizes differ between devices, and the summary is for all of them.
-const SUB_GROUP_ITEMS: i64 = 32;
+/// How a builtin takes its operands.
+#[derive(Clone, Copy)]
+struct Signature {
+    ty: Type,
+    unsigned: bool,
+}
 
 impl Slicer<'_> {
+    /// The value of a call, if it is followed.
     pub(super) fn builtin(
         &mut self,
-        name: &str,
+        builtin: &Builtin,
         unsigned: bool,
         call: &Instruction,
         operands: &[Symbol],
     ) -> Option<Symbol> {
-        let ty = call.ty;
-        self.summary.uses_sub_groups |= name.contains("sub_group");
-        if let Some(query) = name.strip_prefix("get_") {
-            return self.query(query, ty, operands);
+        self.summary.uses_sub_groups |= builtin.uses_sub_groups();
+        if let Some(answer) = builtin.query().and_then(|query| self.query(query, call.ty, operands)) {
+            return Some(answer);
         }
-        if name.starts_with("atom") || name.contains("sub_group") {
-            // Each work-item gets its own answer, even from equal operands.
+        if builtin.varies_by_itself() {
             return Some(Symbol::scalar(self.arena.data_in(Scope::inside(self.within))));
         }
-        if name.starts_with("convert_") && !name.contains("_sat") && !name.contains("_rt") {
-            let from = call.operands.first()?.ty;
-            let cast = match (from.kind == Kind::Float, ty.kind == Kind::Float, unsigned) {
-                (true, true, _) => Cast::FloatToFloat,
-                (true, false, _) => Cast::FloatToInteger,
-                (false, true, true) => Cast::UnsignedToFloat,
-                (false, true, false) => Cast::SignedToFloat,
-                (false, false, true) => Cast::ZeroExtend,
-                (false, false, false) => Cast::SignExtend,
-            };
-            return self.cast(cast, from, ty, operands[0]);
+        let formula = builtin.formula?;
+        let input_type = call.operands.first()?.ty;
+        match formula {
+            Formula::Identity => return Some(operands[0]),
+            Formula::Convert => return self.convert(input_type, call.ty, unsigned, operands[0]),
+            _ => {}
         }
         let on_data = operands.iter().any(|operand| matches!(self.arena.node(operand.node()), Node::Data(..)));
-        if !matches!(ty.kind, Kind::Integer | Kind::Float) || ty.kind == Kind::Float && on_data || operands.len() > 3 {
+        if !matches!(call.ty.kind, Kind::Integer | Kind::Float) || call.ty.kind == Kind::Float && on_data {
             return None;
         }
-        let mut followed = true;
-        let symbol = Symbol::by_lane(ty, |lane| {
+        if let Some(joined) = self.across_lanes(formula, input_type, operands) {
+            return Some(Symbol::scalar(joined));
+        }
+        let signature = Signature { ty: call.ty, unsigned };
+        let mut is_followed = true;
+        let symbol = Symbol::by_lane(call.ty, |lane| {
             let inputs: Vec<NodeId> = operands.iter().map(|operand| operand.lanes[lane]).collect();
-            let node = self.arithmetic_builtin(name, unsigned, ty, &inputs);
-            followed &= node.is_some();
+            let node = self.in_one_lane(formula, signature, &inputs);
+            is_followed &= node.is_some();
             node.unwrap_or(ZERO)
         });
-        followed.then_some(symbol)
+        is_followed.then_some(symbol)
     }
 
-    fn arithmetic_builtin(&mut self, name: &str, unsigned: bool, ty: Type, inputs: &[NodeId]) -> Option<NodeId> {
+    fn convert(&mut self, from: Type, to: Type, unsigned: bool, value: Symbol) -> Option<Symbol> {
+        let cast = match (from.kind == Kind::Float, to.kind == Kind::Float, unsigned) {
+            (true, true, _) => Cast::FloatToFloat,
+            (true, false, _) => Cast::FloatToInteger,
+            (false, true, true) => Cast::UnsignedToFloat,
+            (false, true, false) => Cast::SignedToFloat,
+            (false, false, true) => Cast::ZeroExtend,
+            (false, false, false) => Cast::SignExtend,
+        };
+        self.cast(cast, from, to, value)
+    }
+
+    fn in_one_lane(&mut self, formula: Formula, signature: Signature, inputs: &[NodeId]) -> Option<NodeId> {
+        let ty = signature.ty;
         let is_float = ty.kind == Kind::Float;
-        let (times, plus) = if is_float { (BinaryOp::FMul, BinaryOp::FAdd) } else { (BinaryOp::Mul, BinaryOp::Add) };
-        let read = |slicer: &mut Self, node| if is_float { node } else { slicer.arena.read(node, ty.bits, unsigned) };
-        Some(match (name, inputs) {
-            ("min" | "max" | "fmin" | "fmax" | "minnum" | "maxnum", &[a, b]) => {
-                let (a, b) = (read(self, a), read(self, b));
-                self.arena.extreme(a, b, name.contains("max"))
+        let times = if is_float { BinaryOp::FMul } else { BinaryOp::Mul };
+        let plus = if is_float { BinaryOp::FAdd } else { BinaryOp::Add };
+        Some(match (formula, inputs) {
+            (Formula::Min, &[a, b]) => self.extreme(signature, a, b, false),
+            (Formula::Max, &[a, b]) => self.extreme(signature, a, b, true),
+            (Formula::Clamp, &[value, low, high]) => {
+                let raised = self.extreme(signature, value, low, true);
+                self.extreme(signature, raised, high, false)
             }
-            ("clamp", &[value, low, high]) => {
-                let raised = self.arithmetic_builtin("max", unsigned, ty, &[value, low])?;
-                self.arithmetic_builtin("min", unsigned, ty, &[raised, high])?
-            }
-            ("abs", &[value, ..]) => {
-                let value = read(self, value);
+            (Formula::Abs, &[value]) if is_float => self.function(Function::Fabs, ty, value),
+            (Formula::Abs, &[value, ..]) => {
+                let value = self.arena.read(value, ty.bits, signature.unsigned);
                 let negated = self.arena.binary(BinaryOp::Sub, ZERO, value);
                 self.arena.extreme(value, negated, true)
             }
-            ("usub", &[a, b]) => {
-                let larger = self.arithmetic_builtin("max", true, ty, &[a, b])?;
+            (Formula::SaturatingSubtract, &[a, b]) if signature.unsigned => {
+                let larger = self.extreme(signature, a, b, true);
                 self.arena.binary(BinaryOp::Sub, larger, b)
             }
-            ("abs_diff", &[a, b]) => {
-                let (larger, smaller) = (
-                    self.arithmetic_builtin("max", unsigned, ty, &[a, b])?,
-                    self.arithmetic_builtin("min", unsigned, ty, &[a, b])?,
-                );
+            (Formula::AbsoluteDifference, &[a, b]) => {
+                let larger = self.extreme(signature, a, b, true);
+                let smaller = self.extreme(signature, a, b, false);
                 self.arena.binary(BinaryOp::Sub, larger, smaller)
             }
-            ("select", &[otherwise, then, chooser]) if ty.lanes == 1 => {
+            (Formula::Select, &[otherwise, then, chooser]) if ty.lanes == 1 => {
                 let chooser = self.arena.read(chooser, ty.bits, false);
                 let is_zero = self.arena.add(Node::Equal(chooser, ZERO));
                 self.arena.select(is_zero, otherwise, then)
             }
-            ("clz" | "ctlz" | "popcount" | "ctpop", &[value, ..]) => {
-                let (value, counts_ones, bits) =
-                    (self.arena.read(value, ty.bits, true), name.contains("pop"), self.arena.integer(ty.bits.into()));
-                let counted = self
-                    .arena
-                    .add(Node::Function(if counts_ones { Function::Popcount } else { Function::BitLength }, value));
-                let counted = self.arena.add(Node::ToInteger(counted));
-                if counts_ones { counted } else { self.arena.binary(BinaryOp::Sub, bits, counted) }
+            (Formula::Select, &[otherwise, then, chooser]) => {
+                let is_chosen = self.top_bit(chooser, ty);
+                self.arena.select(is_chosen, then, otherwise)
             }
-            ("mul24", &[a, b]) => self.arithmetic(times, ty, a, b),
-            ("mad24" | "mad" | "fma", &[a, b, c]) => {
+            (Formula::Popcount, &[value]) => self.count_bits(Function::Popcount, ty, value),
+            (Formula::LeadingZeros, &[value, ..]) => {
+                let length = self.count_bits(Function::BitLength, ty, value);
+                let bits = self.arena.integer(ty.bits.into());
+                self.arena.binary(BinaryOp::Sub, bits, length)
+            }
+            (Formula::TrailingZeros, &[value, ..]) => {
+                // Subtracting one sets exactly the trailing zeros, among the bits that were clear.
+                let all_ones = self.arena.integer(-1);
+                let lowered = self.arena.binary(BinaryOp::Add, value, all_ones);
+                let clear = self.arena.binary(BinaryOp::Xor, value, all_ones);
+                let trailing = self.arena.binary(BinaryOp::And, lowered, clear);
+                self.count_bits(Function::Popcount, ty, trailing)
+            }
+            (Formula::Multiply, &[a, b]) => self.arithmetic(times, ty, a, b),
+            (Formula::MultiplyAdd, &[a, b, c]) => {
                 let product = self.arithmetic(times, ty, a, b);
                 self.arithmetic(plus, ty, product, c)
             }
-            ("expect", &[value, _]) => value,
-            (_, &[value]) if is_float => {
-                let function: Function = name.trim_start_matches("native_").parse().ok()?;
-                let exact = self.arena.add(Node::Function(function, value));
-                self.arena.rounded(exact, ty.bits)
-            }
+            (Formula::Divide, &[a, b]) => self.arithmetic(BinaryOp::FDiv, ty, a, b),
+            (Formula::Hypot, &[a, b]) => self.length(ty, &[a, b]),
+            (Formula::Math(function), &[value]) => self.function(function.into(), ty, value),
             _ => return None,
         })
     }
 
-    fn query(&mut self, query: &str, ty: Type, operands: &[Symbol]) -> Option<Symbol> {
-        if let (Some(side), Some(Base::Buffer(image, _))) =
-            (query.strip_prefix("image_"), operands.first().and_then(|o| o.base))
-        {
-            let image = self.summary.buffers[image].clone()?;
-            let sides = if side == "dim" { ["width", "height", "depth", "depth"] } else { [side; 4] };
-            return Some(Symbol::by_lane(ty, |lane| self.argument(format!("{image}.{}", sides[lane]), ty, false)));
-        }
-        let node = match operands.first().map(|dimension| (dimension.node(), self.arena.node(dimension.node()))) {
-            None => self.flat_query(query)?,
-            Some((_, Node::Integer(dimension @ 0..3))) => self.dimension_query(query, dimension as u8)?,
-            Some((_, Node::Integer(_))) => self.arena.integer(i64::from(!query.ends_with("id"))),
-            Some((dimension, _)) => {
-                let mut chosen = self.dimension_query(query, 0)?;
-                for other in 1..3 {
-                    let (number, answer) = (self.arena.integer(other.into()), self.dimension_query(query, other)?);
-                    let is_asked = self.arena.add(Node::Equal(dimension, number));
-                    chosen = self.arena.select(is_asked, answer, chosen);
+    /// A builtin that joins the lanes of vectors of this type into one value.
+    fn across_lanes(&mut self, formula: Formula, vector: Type, operands: &[Symbol]) -> Option<NodeId> {
+        let ty = Type { lanes: 1, ..vector };
+        let first = operands.first()?.lanes.get(..vector.lanes as usize)?;
+        Some(match (formula, operands) {
+            (Formula::Any | Formula::All, _) => {
+                let mut holds = if formula == Formula::Any { FALSE } else { TRUE };
+                for &lane in first {
+                    let is_set = self.top_bit(lane, ty);
+                    holds = match formula {
+                        Formula::Any => self.arena.select_condition(holds, TRUE, is_set),
+                        _ => self.arena.both(holds, is_set),
+                    };
                 }
-                chosen
+                let one = self.arena.integer(1);
+                self.arena.select(holds, one, ZERO)
             }
-        };
-        Some(Symbol::scalar(node))
-    }
-
-    fn dimension_query(&mut self, query: &str, dimension: u8) -> Option<NodeId> {
-        if query.ends_with("id") {
-            self.summary.dimensions = self.summary.dimensions.max(usize::from(dimension) + 1);
-        }
-        let arena = &mut self.arena;
-        let [id, global, local] =
-            [Node::GlobalId, Node::GlobalSize, Node::LocalSize].map(|node| arena.add(node(dimension)));
-        Some(match query {
-            "global_id" => id,
-            "global_size" => global,
-            "local_size" | "enqueued_local_size" => local,
-            "local_id" => arena.binary(BinaryOp::URem, id, local),
-            "group_id" => arena.binary(BinaryOp::UDiv, id, local),
-            "num_groups" => self.rounded_up_quotient(global, local),
-            "global_offset" => ZERO,
-            _ => return None,
-        })
-    }
-
-    fn flat_query(&mut self, query: &str) -> Option<NodeId> {
-        let width = self.arena.integer(SUB_GROUP_ITEMS);
-        Some(match query {
-            "work_dim" => self.arena.add(Node::Dimensions),
-            "global_linear_id" => self.linear("global_id", "global_size")?.0,
-            "local_linear_id" => self.linear("local_id", "local_size")?.0,
-            "sub_group_size" | "max_sub_group_size" => width,
-            "sub_group_id" | "sub_group_local_id" => {
-                let id = self.linear("local_id", "local_size")?.0;
-                self.arena.binary(if query == "sub_group_id" { BinaryOp::UDiv } else { BinaryOp::URem }, id, width)
-            }
-            "num_sub_groups" | "enqueued_num_sub_groups" => {
-                let items = self.linear("local_id", "local_size")?.1;
-                self.rounded_up_quotient(items, width)
+            (Formula::Dot, [_, second]) if ty.kind == Kind::Float => self.dot(ty, first, &second.lanes),
+            (Formula::Length, _) => self.length(ty, first),
+            (Formula::Distance, [_, second]) => {
+                let pairs = first.iter().zip(second.lanes);
+                let steps: Vec<NodeId> = pairs.map(|(&a, b)| self.arithmetic(BinaryOp::FSub, ty, a, b)).collect();
+                self.length(ty, &steps)
             }
             _ => return None,
         })
     }
 
-    /// An id flattened over all dimensions, and the number of such ids.
-    fn linear(&mut self, id: &str, size: &str) -> Option<(NodeId, NodeId)> {
-        let dimensions = self.summary.dimensions.max(1);
-        let (mut flat, mut items) = (ZERO, self.arena.integer(1));
-        for dimension in 0..3 {
-            let (id, size) = (self.dimension_query(id, dimension)?, self.dimension_query(size, dimension)?);
-            let scaled = self.arena.binary(BinaryOp::Mul, id, items);
-            flat = self.arena.binary(BinaryOp::Add, flat, scaled);
-            items = self.arena.binary(BinaryOp::Mul, size, items);
-        }
-        self.summary.dimensions = dimensions;
-        Some((flat, items))
+    /// The condition that a lane stands for, as `any`, `all` and `select` read it.
+    fn top_bit(&mut self, lane: NodeId, ty: Type) -> NodeId {
+        let value = self.arena.read(lane, ty.bits, false);
+        self.arena.add(Node::Less(value, ZERO))
     }
 
-    fn rounded_up_quotient(&mut self, dividend: NodeId, divisor: NodeId) -> NodeId {
-        let minus_one = self.arena.integer(-1);
-        let slack = self.arena.binary(BinaryOp::Add, divisor, minus_one);
-        let raised = self.arena.binary(BinaryOp::Add, dividend, slack);
-        self.arena.binary(BinaryOp::UDiv, raised, divisor)
+    fn extreme(&mut self, signature: Signature, mut a: NodeId, mut b: NodeId, larger: bool) -> NodeId {
+        if signature.ty.kind != Kind::Float {
+            a = self.arena.read(a, signature.ty.bits, signature.unsigned);
+            b = self.arena.read(b, signature.ty.bits, signature.unsigned);
+        }
+        self.arena.extreme(a, b, larger)
+    }
+
+    fn count_bits(&mut self, function: Function, ty: Type, value: NodeId) -> NodeId {
+        let value = self.arena.read(value, ty.bits, true);
+        let counted = self.arena.add(Node::Function(function, value));
+        self.arena.add(Node::ToInteger(counted))
+    }
+
+    fn function(&mut self, function: Function, ty: Type, value: NodeId) -> NodeId {
+        let exact = self.arena.add(Node::Function(function, value));
+        self.arena.rounded(exact, ty.bits)
+    }
+
+    fn dot(&mut self, ty: Type, first: &[NodeId], second: &[NodeId]) -> NodeId {
+        let mut sum = self.arithmetic(BinaryOp::FMul, ty, first[0], second[0]);
+        for (&a, &b) in first.iter().zip(second).skip(1) {
+            let product = self.arithmetic(BinaryOp::FMul, ty, a, b);
+            sum = self.arithmetic(BinaryOp::FAdd, ty, sum, product);
+        }
+        sum
+    }
+
+    fn length(&mut self, ty: Type, lanes: &[NodeId]) -> NodeId {
+        let square = self.dot(ty, lanes, lanes);
+        self.function(Function::Sqrt, ty, square)
+    }
+}
+
+impl From<MathFunction> for Function {
+    fn from(function: MathFunction) -> Function {
+        match function {
+            MathFunction::Floor => Function::Floor,
+            MathFunction::Ceil => Function::Ceil,
+            MathFunction::Round => Function::Round,
+            MathFunction::Trunc => Function::Trunc,
+            MathFunction::Sqrt => Function::Sqrt,
+            MathFunction::Log2 => Function::Log2,
+            MathFunction::Exp2 => Function::Exp2,
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The work that each iteration of a loop must wait for from the one before.
 
 use super::control::phis;
+use crate::builtins::Formula;
 use crate::frontend::ir::{BinaryOp, Function, Instruction, Kind, Op, Value};
 use crate::workload::counts::Chain;
 
@@ -43,13 +44,14 @@ pub fn longest_chain(function: &Function, header: usize, latch: usize) -> Chain 
 pub fn latency(instruction: &Instruction) -> u32 {
     use BinaryOp::*;
     let is_float = instruction.ty.kind == Kind::Float;
+    let formula = instruction.builtin().and_then(|builtin| builtin.formula);
     match &instruction.op {
         Op::Binary(FAdd | FSub) => 2,
         Op::Binary(FMul | Mul) => 3,
         Op::Binary(SDiv | UDiv | SRem | URem) if instruction.operands[1].integer().is_some() => 3,
         Op::Binary(FDiv | SDiv | UDiv | SRem | URem) => 12,
-        Op::Builtin { name, .. } if name == "fma" || name == "mad" => 4,
-        Op::Builtin { name, .. } if is_float && !name.contains("min") && !name.contains("max") && name != "fabs" => 20,
+        Op::Builtin { .. } if is_float && formula == Some(Formula::MultiplyAdd) => 4,
+        Op::Builtin { .. } if is_float && !matches!(formula, Some(Formula::Min | Formula::Max | Formula::Abs)) => 20,
         Op::Load => 5,
         Op::Binary(_) | Op::Builtin { .. } | Op::Select | Op::Compare(_) => 1,
         _ => 0,

@@ -220,7 +220,7 @@ impl<'a> Slicer<'a> {
         let chain = longest_chain(function, header, latch);
         let trips_vary = self.arena.depends_on_entry(continues, id, &carried);
         self.summary.loops[id as usize] =
-            Loop { position, parent, entry, body, continues, trips_vary, is_irregular: false, carried, chain };
+            Loop { position, parent, entry, body, continues, trips_vary, carried, chain, ..Loop::default() };
         self.leave(id, path, exits)
     }
 

@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::InstructionFacts;
 use super::chains::latency;
 use super::work::is_free;
+use crate::builtins::Class;
 use crate::frontend::Position;
-use crate::frontend::ir::{Function, Module, Op, Value};
+use crate::frontend::ir::{Function, Instruction, Module, Op, Value};
 use crate::workload::{Counts, Summary};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -75,7 +76,7 @@ impl HotBlock {
                 op => op.into(),
             };
             let mut follows = Vec::new();
-            if name.ends_with("barrier") || name.ends_with("fence") || name == "call" {
+            if orders_all_memory(instruction) {
                 follows.extend(
                     memories
                         .drain()
@@ -94,7 +95,12 @@ impl HotBlock {
                     .entry((space, facts.get(index, number).access.map(|access| summary.accesses[access].buffer)))
                     .or_default();
                 follows.extend(write.or(fence));
-                if name.contains("load") { reads.push(own) } else { *write = (follows.append(reads), Some(own)).1 }
+                if only_reads(instruction) {
+                    reads.push(own);
+                } else {
+                    follows.append(reads);
+                    *write = Some(own);
+                }
             }
             sources.insert(number, vec![own]);
             operations.push(BlockOperation {
@@ -106,6 +112,21 @@ impl HotBlock {
             });
         }
         HotBlock { executions, operations }
+    }
+}
+
+/// Whether no load or store may move across it.
+fn orders_all_memory(instruction: &Instruction) -> bool {
+    match instruction.builtin() {
+        Some(builtin) => matches!(builtin.class, Class::Barrier(_) | Class::Fence),
+        None => matches!(instruction.op, Op::Call(_) | Op::Builtin { .. }),
+    }
+}
+
+fn only_reads(instruction: &Instruction) -> bool {
+    match instruction.builtin() {
+        Some(builtin) => builtin.pointers.iter().all(|pointer| !pointer.writes),
+        None => matches!(instruction.op, Op::Load),
     }
 }
 

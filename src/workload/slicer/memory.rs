@@ -2,8 +2,9 @@
 
 use super::arena::ZERO;
 use super::{Base, Slicer, Symbol};
+use crate::builtins::{Extent, PointerUse};
 use crate::frontend::Position;
-use crate::frontend::ir::{BinaryOp, Instruction, Kind, Op, Operand, Space, Type};
+use crate::frontend::ir::{BinaryOp, Callee, Instruction, Kind, Op, Space, Type};
 use crate::workload::operations::Operation;
 use crate::workload::slice::{Node, NodeId};
 use crate::workload::summary::Access;
@@ -17,67 +18,96 @@ const NEIGHBOURHOOD_BYTES: i64 = 128;
 pub type AccessKey = (usize, usize, NodeId, i64);
 
 /// Bytes read or written at one address.
-pub struct Move {
-    base: Base,
-    offset: NodeId,
-    bytes: u64,
-    writes: bool,
-    is_image: bool,
+#[derive(Clone, Copy)]
+pub(super) struct Move {
+    pub base: Base,
+    pub offset: NodeId,
+    pub bytes: u64,
+    pub writes: bool,
+    pub is_image: bool,
 }
 
 impl Slicer<'_> {
     pub(super) fn moves(&mut self, instruction: &Instruction, symbols: &[Symbol]) -> Vec<Move> {
         let operands = &instruction.operands;
-        let at = |slot: usize, bytes, writes| Move::at(symbols[slot], &operands[slot], bytes, writes);
-        let name = match &instruction.op {
-            Op::Load => return vec![at(0, instruction.ty.bytes(), false)],
-            Op::Store => return vec![at(1, operands[0].ty.bytes(), true)],
-            Op::Builtin { name, .. } => name.as_str(),
+        let callee = match &instruction.op {
+            Op::Load => {
+                return vec![Move { bytes: instruction.ty.bytes(), ..Move::at(symbols[0], operands[0].ty, false) }];
+            }
+            Op::Store => {
+                return vec![Move { bytes: operands[0].ty.bytes(), ..Move::at(symbols[1], operands[1].ty, true) }];
+            }
+            Op::Builtin { callee, .. } => callee,
             _ => return Vec::new(),
         };
-        let length = |slot: usize| operands[slot].integer().map_or(4, i64::unsigned_abs);
-        match (name, operands.len()) {
-            ("memcpy", 3..) => vec![at(1, length(2), false), at(0, length(2), true)],
-            ("memset", 3..) => vec![at(0, length(2), true)],
-            (_, 1..) if name.starts_with("atom") && operands[0].ty.space().is_some() => {
-                let bytes = operands.get(1).map_or(instruction.ty, |value| value.ty).bytes().max(4);
-                let (reads, writes) = (!name.contains("store"), !name.contains("load"));
-                [(reads, false), (writes, true)]
-                    .into_iter()
-                    .filter(|(does, _)| *does)
-                    .map(|(_, writes)| at(0, bytes, writes))
-                    .collect()
+        let mut moves = Vec::new();
+        for pointer in callee.builtin.into_iter().flat_map(|builtin| builtin.pointers) {
+            let Some(moved) = self.builtin_move(pointer, callee, instruction, symbols) else { continue };
+            if pointer.reads {
+                moves.push(Move { writes: false, ..moved });
             }
-            (_, 2) if name.starts_with("vload") => {
-                vec![self.vector_move(name, instruction.ty, symbols[0], at(1, 0, false))]
+            if pointer.writes {
+                moves.push(Move { writes: true, ..moved });
             }
-            (_, 3) if name.starts_with("vstore") => {
-                vec![self.vector_move(name, operands[0].ty, symbols[1], at(2, 0, true))]
-            }
-            (_, 2..) if name.starts_with("read_image") || name.starts_with("write_image") => {
-                let slot = if operands[1].ty.kind == Kind::Other && operands.len() > 2 { 2 } else { 1 };
-                let offset = self.pixel_offset(symbols[slot], operands[slot].ty);
-                vec![Move { offset, is_image: true, ..at(0, PIXEL_BYTES, name.starts_with("write")) }]
-            }
-            (_, 1 | 2) if name.starts_with("intel_sub_group_block") && operands[0].ty.space().is_some() => {
-                let (bytes, lane) = (
-                    operands.get(1).map_or(instruction.ty, |value| value.ty).bytes(),
-                    self.arena.add(Node::GlobalId(0)),
-                );
-                let lane = self.arena.read(lane, 5, true);
-                vec![Move {
-                    offset: self.offset_by(symbols[0].node(), lane, bytes as i64),
-                    ..at(0, bytes, operands.len() == 2)
-                }]
-            }
-            // The group copies together. Each work-item is taken to move one word.
-            (_, 3..) if name.starts_with("async_work_group") => {
-                let item = self.arena.add(Node::GlobalId(0));
-                let moves = [at(1, 4, false), at(0, 4, true)];
-                moves.into_iter().map(|moved| Move { offset: self.offset_by(ZERO, item, 4), ..moved }).collect()
-            }
-            _ => Vec::new(),
         }
+        moves
+    }
+
+    /// The bytes that a builtin touches through one argument.
+    fn builtin_move(
+        &mut self,
+        pointer: &PointerUse,
+        callee: &Callee,
+        call: &Instruction,
+        symbols: &[Symbol],
+    ) -> Option<Move> {
+        let operands = &call.operands;
+        let pointer_type = operands.get(pointer.argument)?.ty;
+        if !matches!(pointer_type.kind, Kind::Pointer(_) | Kind::Image | Kind::Pipe) {
+            return None;
+        }
+        let mut moved = Move::at(symbols[pointer.argument], pointer_type, pointer.writes);
+        let vector = if pointer.writes { operands[0].ty } else { call.ty };
+        // Where the pointer is the start of an array: the index into it, and the bytes of one step.
+        let mut indexed = None;
+        match pointer.extent {
+            Extent::LikeResult => moved.bytes = call.ty.bytes(),
+            Extent::IntPerLane => moved.bytes = 4 * u64::from(call.ty.lanes),
+            // An atomic instruction has no symbol, and its second operand is the value.
+            Extent::Pointee => moved.bytes = callee.pointee_bytes.or(operands.get(1).map(|value| value.ty.bytes()))?,
+            Extent::Bytes(count) => moved.bytes = operands.get(count)?.integer()?.unsigned_abs(),
+            Extent::Vector { index } => {
+                moved.bytes = vector.bytes();
+                indexed = Some((symbols.get(index)?.node(), moved.bytes));
+            }
+            Extent::HalfVector { index, aligned } => {
+                moved.bytes = 2 * u64::from(vector.lanes);
+                let room = if aligned { moved.bytes.next_power_of_two() } else { moved.bytes };
+                indexed = Some((symbols.get(index)?.node(), room));
+            }
+            Extent::Pixel => {
+                moved.bytes = PIXEL_BYTES;
+                // A sampler stands between the image and the coordinates.
+                let slot = if operands.get(1)?.ty.kind == Kind::Other { 2 } else { 1 };
+                moved.offset = self.pixel_offset(*symbols.get(slot)?, operands[slot].ty);
+            }
+            Extent::SubGroupBlock => {
+                moved.bytes = if pointer.writes { operands.last()?.ty.bytes() } else { call.ty.bytes() };
+                if moved.is_image {
+                    moved.offset = self.pixel_offset(*symbols.get(1)?, operands[1].ty);
+                }
+                indexed = Some((self.sub_group_local_id(), moved.bytes));
+            }
+            Extent::Elements { .. } | Extent::Unsized => return None,
+        }
+        if pointer_type.kind == Kind::Pipe {
+            // Packets lie one after another.
+            indexed = Some((self.global_linear_id(), moved.bytes));
+        }
+        if let Some((index, step)) = indexed {
+            moved.offset = self.offset_by(moved.offset, index, step as i64);
+        }
+        Some(moved)
     }
 
     pub(super) fn record_move(&mut self, moved: Move, region: usize, position: Position) -> Option<usize> {
@@ -132,12 +162,6 @@ impl Slicer<'_> {
         Some(index)
     }
 
-    /// `vloadn` and `vstoren`, whose index counts whole vectors.
-    fn vector_move(&mut self, name: &str, ty: Type, index: Symbol, start: Move) -> Move {
-        let bytes = if name.contains("_half") { 2 * u64::from(ty.lanes) } else { ty.bytes() };
-        Move { offset: self.offset_by(start.offset, index.node(), bytes as i64), bytes, ..start }
-    }
-
     /// Takes an image to be as wide and as high as the launch.
     fn pixel_offset(&mut self, coordinates: Symbol, ty: Type) -> NodeId {
         let (mut pixel, mut pitch) = (ZERO, self.arena.integer(1));
@@ -159,9 +183,14 @@ impl Slicer<'_> {
 }
 
 impl Move {
-    fn at(pointer: Symbol, operand: &Operand, bytes: u64, writes: bool) -> Move {
+    /// No bytes yet, at the place that a pointer of this type points to.
+    pub fn at(pointer: Symbol, ty: Type, writes: bool) -> Move {
         // A pointer that was itself loaded has no known buffer, but its type has a space.
-        let base = pointer.base.unwrap_or(Base::Scratch(operand.ty.space().unwrap_or(Space::Global)));
-        Move { base, offset: pointer.node(), bytes, writes, is_image: false }
+        let base = pointer.base.unwrap_or(Base::Scratch(ty.space().unwrap_or(Space::Global)));
+        Move { base, offset: pointer.node(), bytes: 0, writes, is_image: ty.kind == Kind::Image }
+    }
+
+    pub fn is_local(&self) -> bool {
+        self.base == Base::Scratch(Space::Local)
     }
 }

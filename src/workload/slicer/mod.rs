@@ -8,10 +8,12 @@ mod arena;
 mod builtins;
 mod chains;
 mod control;
+mod copies;
 mod finish;
 mod flow;
 pub mod hot_block;
 mod memory;
+mod queries;
 mod values;
 mod work;
 
@@ -64,6 +66,7 @@ pub fn slice(module: &Module, kernel: usize) -> (Summary, InstructionFacts) {
         facts: InstructionFacts(FxHashMap::default()),
         costly: Vec::new(),
         within: None,
+        required_sub_group: function.required_sub_group,
     };
     let arguments = function.parameters.iter().enumerate().map(|(index, parameter)| slicer.parameter(index, parameter));
     let arguments = arguments.collect();
@@ -87,6 +90,7 @@ struct Slicer<'a> {
     costly: Vec<(usize, [NodeId; 2])>,
     /// The loop that is being walked.
     within: Option<LoopId>,
+    required_sub_group: Option<u64>,
 }
 
 /// One call of a function.
@@ -158,7 +162,9 @@ impl Slicer<'_> {
                 self.buffer(Some(name.clone()), Space::Global)
             }
             Kind::Pointer(_) => self.buffer(Some(name.clone()), ty.space().unwrap_or(Space::Global)),
-            Kind::Void | Kind::Other | Kind::Pipe => return Symbol::NOTHING,
+            // The host never copies a pipe, so its buffer has no name.
+            Kind::Pipe => self.buffer(None, Space::Global),
+            Kind::Void | Kind::Other => return Symbol::NOTHING,
         };
         Symbol { base: Some(base), ..Symbol::NOTHING }
     }

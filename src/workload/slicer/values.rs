@@ -5,7 +5,7 @@ use super::{Base, Frame, Slicer, Symbol};
 use crate::frontend::ir::{
     BinaryOp, Cast, Comparison, Instruction, Kind, Op, Operand, Relation, Space, Step, Type, Value,
 };
-use crate::workload::slice::{Node, NodeId};
+use crate::workload::slice::{Node, NodeId, Scope};
 
 impl Slicer<'_> {
     pub(super) fn symbol(&mut self, frame: &Frame, operand: &Operand) -> Symbol {
@@ -18,6 +18,11 @@ impl Slicer<'_> {
             }
             Value::Integer(lanes) => Symbol::by_lane(operand.ty, |lane| self.arena.integer(lanes[lane])),
             Value::Float(lanes) => Symbol::by_lane(operand.ty, |lane| self.arena.add(Node::float(lanes[lane]))),
+            // A constant vector whose first lane is undefined comes as undefined, whatever its other lanes are.
+            Value::Undefined if operand.ty.kind == Kind::Float && operand.ty.lanes > 1 => {
+                let unknown = self.arena.data_in(Scope::LAUNCH);
+                Symbol { lanes: [FALSE, unknown, unknown, unknown], base: None }
+            }
             Value::Undefined if is_condition(operand.ty) || operand.ty.kind == Kind::Float => Symbol::scalar(FALSE),
             Value::Undefined => Symbol::NOTHING,
         }
@@ -55,7 +60,9 @@ impl Slicer<'_> {
                 let (taken, width) = (mask[lane].max(0) as usize, input_type.lanes as usize);
                 if taken < width { a.lanes[taken] } else { b.lanes[taken - width] }
             })),
-            (Op::Builtin { name, unsigned, .. }, _) => self.builtin(name, *unsigned, instruction, operands),
+            (Op::Builtin { callee, unsigned, .. }, _) => {
+                callee.builtin.and_then(|builtin| self.builtin(builtin, *unsigned, instruction, operands))
+            }
             _ => None,
         };
         followed.unwrap_or_else(|| self.unknown(ty, operands))
@@ -91,6 +98,11 @@ impl Slicer<'_> {
                 Or => arena.select_condition(a, TRUE, b),
                 _ => arena.select_condition(a, not_b, b),
             };
+        }
+        if ty.bits == 64
+            && let Some(widened) = arena.widening(op, a, b)
+        {
+            return widened;
         }
         let (a, b) = match op {
             SDiv | SRem | AShr => (arena.read(a, ty.bits, false), arena.read(b, ty.bits, false)),

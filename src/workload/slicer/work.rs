@@ -1,41 +1,10 @@
 //! What each instruction costs, by kind of operation.
 
 use super::{Slicer, Symbol};
-use crate::frontend::ir::{BinaryOp, Cast, Instruction, Kind, Op, Type};
+use crate::builtins::{Class, Cost, Effect};
+use crate::frontend::ir::{BinaryOp, Callee, Cast, Instruction, Kind, Op, Type};
 use crate::workload::operations::{Operation, Tally};
-
-const SIMPLE_MATH: [&str; 27] = [
-    "fabs",
-    "fmin",
-    "fmax",
-    "minnum",
-    "maxnum",
-    "min",
-    "max",
-    "clamp",
-    "floor",
-    "ceil",
-    "round",
-    "rint",
-    "trunc",
-    "copysign",
-    "sign",
-    "step",
-    "mix",
-    "fdim",
-    "fract",
-    "maxmag",
-    "minmag",
-    "degrees",
-    "radians",
-    "smoothstep",
-    "ldexp",
-    "dot",
-    "cross",
-];
-const NATIVE_MATH: [&str; 5] = ["sqrt", "rsqrt", "length", "distance", "normalize"];
-/// They take or give floats, and only move or test bits.
-const BITWISE: [&str; 5] = ["convert_", "select", "bitselect", "shuffle", "is"];
+use crate::workload::summary::{Omission, UncountedCall};
 
 impl Slicer<'_> {
     /// Adds one instruction to its region. Gives the access that it belongs to, if it has one.
@@ -48,16 +17,22 @@ impl Slicer<'_> {
         if is_free(instruction) {
             return None;
         }
-        let moves = self.moves(instruction, operands);
-        let work = self.work_at(region, instruction.position);
-        work[Operation::Instruction] += 1.0;
-        match &instruction.op {
-            Op::Builtin { name, .. } if name.starts_with("atom") => work[Operation::Atomic] += 1.0,
-            Op::Builtin { name, .. } if name.contains("_image") => work[Operation::ImageAccess] += 1.0,
-            _ if moves.is_empty() => add_arithmetic(instruction, work),
-            _ => {}
+        let position = instruction.position;
+        add_instruction(instruction, self.work_at(region, position));
+        let copy = self.copy_loop(instruction, operands);
+        if let Op::Builtin { callee, .. } = &instruction.op
+            && let Some(omission) = omission(callee, copy.is_some())
+        {
+            self.summary.uncounted_calls.push(UncountedCall { omission, position, region });
         }
-        moves.into_iter().filter_map(|moved| self.record_move(moved, region, instruction.position)).last()
+        if let Some(copy) = copy {
+            return self.record_copy(&copy, instruction.builtin()?, instruction, operands, region);
+        }
+        let mut access = None;
+        for moved in self.moves(instruction, operands) {
+            access = self.record_move(moved, region, position).or(access);
+        }
+        access
     }
 }
 
@@ -65,7 +40,7 @@ impl Slicer<'_> {
 pub(super) fn is_free(instruction: &Instruction) -> bool {
     match &instruction.op {
         Op::Cast(cast) => matches!(cast, Cast::Truncate | Cast::ZeroExtend | Cast::SignExtend | Cast::Reinterpret),
-        Op::Builtin { name, .. } => name == "annotation" || name == "expect" || name.starts_with("get_"),
+        Op::Builtin { callee, .. } => callee.builtin.is_some_and(|builtin| builtin.cost == Cost::Free),
         Op::Address { steps, .. } => steps.is_empty(),
         Op::Branch => instruction.operands.is_empty(),
         Op::Phi(_) | Op::Alloca | Op::Extract | Op::Insert | Op::Shuffle(_) | Op::Negate | Op::Other => true,
@@ -73,10 +48,22 @@ pub(super) fn is_free(instruction: &Instruction) -> bool {
     }
 }
 
-fn add_arithmetic(instruction: &Instruction, work: &mut Tally) {
+/// Why the counts lack what a call does, if they do.
+fn omission(callee: &Callee, is_counted_copy: bool) -> Option<Omission> {
+    match callee.builtin.map(|builtin| builtin.class) {
+        None if callee.spelling.is_empty() => Some(Omission::Assembly),
+        None => Some(Omission::UnknownFunction(callee.spelling.clone())),
+        Some(Class::GroupCopy) if !is_counted_copy => Some(Omission::UnknownFunction(callee.spelling.clone())),
+        Some(Class::Effect(Effect::Enqueue)) => Some(Omission::ChildKernel),
+        Some(_) => None,
+    }
+}
+
+fn add_instruction(instruction: &Instruction, work: &mut Tally) {
     use BinaryOp::*;
     let ty = instruction.ty;
     let lanes = f64::from(ty.lanes);
+    work[Operation::Instruction] += 1.0;
     match &instruction.op {
         Op::Binary(FAdd | FSub | FMul) => work[precision(ty)] += lanes,
         Op::Binary(FDiv) => {
@@ -90,35 +77,35 @@ fn add_arithmetic(instruction: &Instruction, work: &mut Tally) {
         Op::Binary(SDiv | UDiv | SRem | URem) => work[Operation::IntegerDivision] += lanes,
         Op::Address { steps, .. } => work[Operation::Integer] += steps.len() as f64,
         Op::Branch | Op::Switch | Op::Call(_) => work[Operation::Branch] += 1.0,
-        Op::Builtin { name, .. } => add_builtin(name, instruction, work),
-        Op::Return => {}
+        Op::Builtin { callee, .. } => match callee.builtin {
+            Some(builtin) => add_builtin(builtin.cost, instruction, work),
+            // Only the call itself is known of an unknown function.
+            None => work[Operation::Branch] += 1.0,
+        },
+        Op::Load | Op::Store | Op::Return => {}
         _ => work[Operation::Integer] += lanes,
     }
 }
 
-fn add_builtin(name: &str, call: &Instruction, work: &mut Tally) {
+fn add_builtin(cost: Cost, call: &Instruction, work: &mut Tally) {
     let types = || call.operands.iter().map(|operand| operand.ty).chain([call.ty]);
     let lanes = f64::from(types().map(|ty| ty.lanes).max().unwrap_or(1));
-    let float =
-        types().find(|ty| ty.kind == Kind::Float).filter(|_| !BITWISE.iter().any(|start| name.starts_with(start)));
-    let is_native =
-        NATIVE_MATH.contains(&name) || ["native_", "half_", "fast_"].iter().any(|start| name.starts_with(start));
-    let operation = match float {
-        _ if name.ends_with("barrier") || name.starts_with("work_group_") || name == "wait_group_events" => {
-            return work[Operation::Barrier] += 1.0;
-        }
-        _ if name.contains("sub_group") => Operation::Integer,
-        Some(ty) if name == "fma" || name == "mad" => {
+    let float = types().find(|ty| ty.kind == Kind::Float);
+    match (cost, float) {
+        (Cost::Free | Cost::Move, _) => {}
+        (Cost::Atomic, _) => work[Operation::Atomic] += 1.0,
+        (Cost::Barrier, _) => work[Operation::Barrier] += 1.0,
+        (Cost::Image, _) => work[Operation::ImageAccess] += 1.0,
+        (Cost::Integer, _) | (_, None) => work[Operation::Integer] += lanes,
+        (Cost::Fused, Some(ty)) => {
             work[precision(ty)] += 2.0 * lanes;
-            Operation::Fused
+            work[Operation::Fused] += lanes;
         }
-        Some(_) if SIMPLE_MATH.contains(&name) => Operation::SimpleMath,
-        Some(ty) if ty.bits == 64 => Operation::DoubleMath,
-        Some(_) if is_native => Operation::NativeMath,
-        Some(_) => Operation::Math,
-        None => Operation::Integer,
-    };
-    work[operation] += lanes;
+        (Cost::SimpleMath, _) => work[Operation::SimpleMath] += lanes,
+        (_, Some(ty)) if ty.bits == 64 => work[Operation::DoubleMath] += lanes,
+        (Cost::NativeMath, _) => work[Operation::NativeMath] += lanes,
+        (Cost::Math, _) => work[Operation::Math] += lanes,
+    }
 }
 
 fn precision(ty: Type) -> Operation {
