@@ -1,8 +1,8 @@
-//! Builds the clang shim, links clang and LLVM statically, and lists the files that the binary embeds.
+//! Builds the clang shim, and links clang and LLVM statically.
 
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 /// In link order: each library comes before those that it uses.
 const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis \
@@ -12,7 +12,6 @@ const MISSING_LLVM: &str = "kerncast needs LLVM and clang 19. On Debian or Ubunt
     llvm-19-dev libclang-19-dev libpolly-19-dev libzstd-dev zlib1g-dev libxml2-dev libffi-dev g++";
 
 fn main() {
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     let [includes, libraries] = ["--includedir", "--libdir"].map(|flag| PathBuf::from(llvm_config(flag)));
     let header = libraries.join("clang/19/include/opencl-c-base.h");
     if !header.exists() || !libraries.join("libclangCodeGen.a").exists() {
@@ -42,10 +41,10 @@ fn main() {
     }
     of_llvm("--system-libs").iter().for_each(|library| println!("cargo::rustc-link-lib={library}"));
 
-    embed_folder("hardware/devices", &out.join("devices.rs"));
-    embed_folder("datasets/corpus", &out.join("corpus.rs"));
-    embed_folder("examples/kernels", &out.join("examples.rs"));
-    embed_folder("web/page", &out.join("page.rs"));
+    // `include_dir!` cannot tell cargo that a file was added to one of its folders.
+    for folder in ["hardware/devices", "datasets/corpus", "examples/kernels", "web/page"] {
+        println!("cargo::rerun-if-changed={folder}");
+    }
 }
 
 fn llvm_config(flag: &str) -> String {
@@ -63,15 +62,4 @@ fn llvm_config(flag: &str) -> String {
 fn missing_llvm() -> ! {
     println!("cargo::error={MISSING_LLVM}");
     std::process::exit(0)
-}
-
-/// Writes a slice of `(file name, text)` pairs, sorted by name.
-fn embed_folder(folder: &str, target: &Path) {
-    println!("cargo::rerun-if-changed={folder}");
-    let folder = fs::canonicalize(folder).expect("the folder is part of the package");
-    let entries = fs::read_dir(folder).expect("the folder is readable");
-    let mut paths: Vec<PathBuf> = entries.flatten().map(|entry| entry.path()).collect();
-    paths.sort();
-    let pair = |path: &PathBuf| format!("({:?}, include_str!({path:?})),", path.file_name().unwrap_or_default());
-    fs::write(target, format!("&[{}]", paths.iter().map(pair).collect::<String>())).expect("OUT_DIR is writable");
 }

@@ -4,12 +4,12 @@
 use std::path::PathBuf;
 
 use itertools::Itertools;
-use kerncast::advisor::extract;
-use kerncast::dataset::corpus::families;
-use kerncast::dataset::measurements::Measurements;
-use kerncast::hardware::DeviceTime;
+use kerncast::internals::analysis::extract;
+use kerncast::internals::hardware::DeviceTime;
+use kerncast::internals::machine::measurements::Measurements;
+use kerncast::internals::train::dataset::corpus::families;
+use kerncast::internals::workload::FullLaunch;
 use kerncast::table::Table;
-use kerncast::workload::FullLaunch;
 
 const SHORTEST_SECONDS: f64 = 1e-3;
 

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use kerncast::advisor::{Limits, WorkerPool};
-use kerncast::dataset::unpack_package;
+use kerncast::internals::analysis::extract;
+use kerncast::internals::train::dataset::unpack_package;
 use kerncast::project::{FILE_NAME, Project};
 use kerncast::table::Table;
-use kerncast::wire::{Code, Failure, PredictResponse};
-use kerncast::{Advisor, Launch, Platform, Source};
+use kerncast::{Advisor, CompileError, Error, Launch, Platform, Source};
 
 const PACKAGES: [&str; 5] = ["darktable", "ufo-filters-data", "python3-silx", "python3-pyfai", "hashcat-data"];
 
@@ -40,10 +40,10 @@ fn main() {
         let (mut sums, mut slowest) = ([0; 5], (0.0, String::new()));
         for file in files.filter(|path| path.extension().is_some_and(|extension| extension == "cl") && is_wanted(path))
         {
-            let (seconds, tally) = answer(&advisor, &file).unwrap_or_else(|failure| {
-                let is_helpers = failure.error.code == Code::NoKernel;
+            let (seconds, tally) = answer(&advisor, &file).unwrap_or_else(|error| {
+                let is_helpers = matches!(error, Error::Compile(CompileError::NoKernel));
                 if !is_helpers {
-                    eprintln!("{}: {}", file.display(), failure.error.message);
+                    eprintln!("{}: {error}", file.display());
                 }
                 (0.0, [1, usize::from(!is_helpers), 0, 0, 0])
             });
@@ -58,12 +58,11 @@ fn main() {
 }
 
 /// The time to answer, and the file's part of each count in the table.
-fn answer(advisor: &Advisor, file: &Path) -> Result<(f64, [usize; 5]), Failure> {
+fn answer(advisor: &Advisor, file: &Path) -> Result<(f64, [usize; 5]), Error> {
     let (source, platform) = (Project::find(file)?.configure(Source::open(file).unwrap())?, Platform::default());
     let start = Instant::now();
     let analysis = advisor.analyze(&source)?;
     let advice = advisor.advise(&analysis, &Launch::default(), &platform)?;
-    std::hint::black_box(serde_json::to_string(&PredictResponse::new(advisor, &platform, &analysis, &advice)).unwrap());
     let seconds = start.elapsed().as_secs_f64();
     let not_finite = advice.iter().filter(|advice| {
         let (workload, speedups) = (&advice.workload, advice.coarsening.speedups);
@@ -75,7 +74,7 @@ fn answer(advisor: &Advisor, file: &Path) -> Result<(f64, [usize; 5]), Failure> 
         ];
         !figures.iter().chain(&speedups).all(|figure| figure.is_finite())
     });
-    let kernels = advisor.extract(&source)?.kernels;
+    let kernels = extract(&source)?.kernels;
     let broken = kernels
         .iter()
         .filter(|kernel| kernel.ast.nodes.is_empty() || kernel.ast.tokens.iter().any(|token| token == "ERROR"));

@@ -17,41 +17,71 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-pub mod advisor;
-pub mod balance;
-pub mod builtins;
-mod chart;
+// The floors, from the top. `docs/architecture.md` describes them.
+
+// Interfaces
 #[doc(hidden)]
 pub mod cli;
-pub mod dataset;
-pub mod frontend;
-pub mod graph;
-pub mod hardware;
 mod http;
-mod ipc;
 mod lsp;
-pub mod machine;
-pub mod model;
-mod phrases;
-pub mod pipeline;
-pub mod plan;
-pub mod probe;
-mod progress;
-pub mod project;
-pub mod rewrite;
-mod storage;
-#[doc(hidden)]
-pub mod table;
-pub mod train;
-mod units;
-pub mod wire;
-pub mod workload;
+mod render;
+mod wire;
 
-pub use advisor::{Advice, Advisor, Analysis};
+// Application
+mod app;
+
+// Features
+mod advice;
+mod analysis;
+pub mod balance;
+mod machine;
+mod plan;
+pub mod rewrite;
+mod train;
+
+// Core
+mod builtins;
+mod frontend;
+mod graph;
+mod hardware;
+mod launch;
+mod model;
+mod workload;
+
+// Ground
+mod system;
+
+#[doc(hidden)]
+pub mod internals;
+
+pub use advice::Advice;
+pub use analysis::Analysis;
+pub use app::{Advisor, Error};
 pub use frontend::{CompileError, Source};
 pub use hardware::{DeviceKind, Platform};
+pub use launch::{Arguments, Launch, Scalar};
 pub use model::Model;
-pub use workload::{Launch, LaunchError};
+#[doc(hidden)]
+pub use render::table;
+pub use workload::LaunchError;
+
+/// What an [`Advisor`] takes and gives, beyond the names at the top of the crate.
+pub mod advisor {
+    pub use crate::advice::{
+        Assessment, BreakEven, Coarsening, DeviceExplanation, Explanation, Mapping, Roofline, ScaledLaunch, Scaling,
+    };
+    pub use crate::analysis::KernelAnalysis;
+    pub use crate::app::{IrregularLoop, Limits, WORKER_COMMAND, WorkerPool, run_worker};
+    pub use crate::frontend::{Diagnostic, Position, Severity};
+    pub use crate::hardware::{Bottleneck, Device, DeviceTime, Estimate, PlatformError};
+    pub use crate::model::BundleError;
+    pub use crate::workload::{Counts, FullLaunch, Operation};
+}
+
+/// `kerncast.toml`, as the command line applies it.
+pub mod project {
+    pub use crate::app::{FILE_NAME, Project};
+}
 
 /// Property tests draw the same cases on every run.
 #[cfg(test)]

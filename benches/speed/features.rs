@@ -3,9 +3,11 @@
 use std::process::Command;
 
 use indexmap::IndexMap;
+use kerncast::internals::analysis::extract;
 use kerncast::rewrite::coarsen::Request;
 use kerncast::table::Table;
 use kerncast::{Advisor, Launch, Platform, Source};
+use rayon::prelude::*;
 use serde_json::json;
 
 use crate::editor::{Editor, uri};
@@ -54,7 +56,8 @@ pub fn report() {
                     .unwrap()
             };
             let explain = |(advice, analysis): (Vec<_>, kerncast::Analysis)| {
-                kerncast::wire::ExplainResponse::new(&advisor, &platform, &analysis, &advice)
+                let kernels = analysis.kernels.par_iter().zip(&advice);
+                kernels.map(|(kernel, advice)| advisor.explain(kernel, advice, &platform)).collect::<Vec<_>>()
             };
             let (one, by_four) = (
                 Source { kernel: Some(first.name.clone()), ..source.clone() },
@@ -62,7 +65,7 @@ pub fn report() {
             );
             note("predict, library", seconds(advised), &|| None);
             note("explain, library", seconds(|| explain(advised())), &|| None);
-            note("graph, library", seconds(|| advisor.extract(&source).unwrap()), &|| None);
+            note("graph, library", seconds(|| extract(&source).unwrap()), &|| None);
             note("coarsen, library", seconds(|| advisor.coarsen(&one, &by_four).unwrap()), &|| None);
             for (feature, flags, query) in [
                 ("predict", &[][..], ""),

@@ -5,8 +5,9 @@ use std::process::Command;
 
 use itertools::{Itertools, iproduct};
 use kerncast::balance::{EdgeCost, Matrix, Model};
-use kerncast::pipeline::plan_graph;
-use kerncast::plan::task_graph::TaskGraph;
+use kerncast::internals::plan::pipeline::plan_graph;
+use kerncast::internals::plan::task_graph::TaskGraph;
+use kerncast::internals::system::deadline::Deadline;
 use kerncast::table::Table;
 use rand::{RngExt, SeedableRng};
 
@@ -73,7 +74,7 @@ pub fn report_plans() {
 /// The plan and RHOP over HEFT, the plan over the optimum, and the seconds of planning.
 fn judge(graph: &TaskGraph) -> [f64; 4] {
     let (judge, mut planned) = (Judge::new(graph), None);
-    let taken = seconds(|| planned = plan_graph(graph).ok());
+    let taken = seconds(|| planned = plan_graph(graph, &Deadline::NONE).ok());
     let (comparison, heft) = (planned.unwrap(), judge.heft());
     let (plan, rhop) = (&comparison.plan.schedule, &comparison.others.last().unwrap().schedule);
     judge

@@ -1,7 +1,7 @@
 //! The sources that are timed.
 
 use kerncast::Source;
-use kerncast::dataset::{DataSettings, Dataset, corpus};
+use kerncast::internals::train::dataset::{DataSettings, Dataset, corpus};
 
 const USUAL_LINES: usize = 500;
 

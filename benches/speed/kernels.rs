@@ -3,11 +3,12 @@
 use std::process::Command;
 
 use indexmap::IndexMap;
-use kerncast::frontend::syntax::Syntax;
-use kerncast::graph::{ast_graph, ir_graph};
+use kerncast::internals::frontend;
+use kerncast::internals::frontend::syntax::Syntax;
+use kerncast::internals::graph::{ast_graph, ir_graph};
+use kerncast::internals::workload::{FullLaunch, summarise};
 use kerncast::table::Table;
-use kerncast::workload::{FullLaunch, summarise};
-use kerncast::{Advisor, Launch, Platform, Source, frontend};
+use kerncast::{Advisor, Launch, Platform, Source};
 
 use crate::inputs::{corpus_kernels, public_kernels};
 use crate::running::{BINARY, Server, quantile, run, seconds, yardstick};

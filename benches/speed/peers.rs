@@ -4,10 +4,10 @@ use std::process::Command;
 
 use burn::module::Module;
 use burn::optim::{AdamWConfig, GradientsParams};
-use kerncast::graph::{Channels, Edge, Graph, Node, View};
-use kerncast::model::encoder::{Encoder, EncoderShape};
-use kerncast::model::weights::Weights;
-use kerncast::model::word2vec::Vocabulary;
+use kerncast::internals::graph::{Channels, Edge, Graph, Node, View};
+use kerncast::internals::model::encoder::{Encoder, EncoderShape};
+use kerncast::internals::model::weights::Weights;
+use kerncast::internals::model::word2vec::Vocabulary;
 use rand::{RngExt, SeedableRng};
 
 use crate::inputs::corpus_kernels;

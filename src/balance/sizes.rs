@@ -3,6 +3,7 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::launch::parse_sizes;
 use crate::rewrite::balance::Schedule;
 
 /// In the order of a matrix's measured times.
@@ -41,6 +42,20 @@ pub enum SizeRule {
 
 /// A matrix, and the logarithm of each schedule's time over the best.
 type Example = (Sizes, [f64; 3]);
+
+impl std::str::FromStr for Sizes {
+    type Err = String;
+
+    /// Reads `ROWS,COLUMNS,ENTRIES`.
+    fn from_str(text: &str) -> Result<Sizes, String> {
+        match parse_sizes(text)?[..] {
+            [rows, columns, entries] => {
+                Ok(Sizes { rows: rows as f64, columns: columns as f64, entries: entries as f64 })
+            }
+            _ => Err("give three numbers".into()),
+        }
+    }
+}
 
 impl SizeRule {
     pub fn shipped() -> SizeRule {

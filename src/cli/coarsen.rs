@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 
-use super::input::KernelFlags;
+use super::flags::KernelFlags;
 use super::output::{self, Stop};
+use crate::app::{self, CoarseningOrder};
 use crate::wire::CoarsenResponse;
 
 #[derive(Args)]
@@ -31,22 +32,20 @@ impl Coarsen {
     }
 
     fn coarsen(&self) -> Result<(), Stop> {
-        let (advisor, (source, project)) = (self.flags.advisor.advisor(1)?, self.flags.source(&self.file)?);
-        let analysis = advisor.analyze(&source)?;
-        let asked = self.flags.launch()?;
-        asked.check_names(&analysis.summaries().collect_vec())?;
-        let launch = project.launch(&analysis.kernels[0], &asked);
-        let response =
-            CoarsenResponse::new(&advisor, &source, &analysis, &launch, [self.factor, self.dimension], self.stride)?;
+        let advisor = self.flags.advisor.advisor(1)?;
+        let question = self.flags.reading()?.open(&self.file)?;
+        let order = CoarseningOrder { factor: self.factor, dimension: self.dimension as usize, stride: self.stride };
+        let response = CoarsenResponse::new(app::coarsen(&self.flags.advisor.call(&advisor), &question, order)?, order);
         if self.flags.json {
             return output::print_json(&response);
         }
-        let sizes = [("global", &response.global), ("local", &response.local)];
-        let sizes = sizes
-            .iter()
-            .filter_map(|(name, sizes)| Some(format!("{name} size {}", sizes.as_ref()?.iter().join(","))))
-            .join(", ");
-        let launch = if sizes.is_empty() { sizes } else { format!("// The new launch: {sizes}.\n") };
-        output::print_raw(&(launch + &response.source))
+        let mut new_sizes = Vec::new();
+        for (name, sizes) in [("global", &response.global), ("local", &response.local)] {
+            new_sizes.extend(sizes.as_ref().map(|sizes| format!("{name} size {}", sizes.iter().join(","))));
+        }
+        if !new_sizes.is_empty() {
+            output::print_raw(&format!("// The new launch: {}.\n", new_sizes.join(", ")))?;
+        }
+        output::print_raw(&response.source)
     }
 }

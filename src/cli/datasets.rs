@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::output::{self, Stop};
-use crate::dataset::fetch::{DEFAULT_BASE_URL, FileState, NOTICE, public_files};
-use crate::dataset::{PACKAGES, unpack_package};
-use crate::storage::cache_folder;
-use crate::table::Table;
-use crate::wire::{Code, Failure};
+use crate::app::{self, FetchOutcome};
+use crate::render::table::Table;
+use crate::system::files::cache_folder;
+use crate::train::dataset::fetch::{DEFAULT_BASE_URL, NOTICE};
 
 #[derive(Args)]
 pub struct DataFlag {
@@ -53,33 +52,37 @@ impl DataFlag {
 impl Datasets {
     pub fn run(&self) -> Result<(), Stop> {
         super::logs::start();
-        let (folder, files) = (self.data.folder(), public_files(self.manifest.as_deref()).map_err(Stop::other)?);
-        let Some(Action::Fetch { base_url, replace }) = &self.action else {
-            let mut table = Table::new([format!("File in {}", folder.display()), "State".into()]);
-            files.iter().for_each(|file| table.row([file.file.clone(), <&str>::from(file.state(&folder)).into()]));
-            return output::print(&format!("{table}\n{NOTICE}\n"));
-        };
+        match &self.action {
+            Some(Action::Fetch { base_url, replace }) => self.fetch(base_url, *replace),
+            Some(Action::List) | None => self.list(),
+        }
+    }
+
+    fn list(&self) -> Result<(), Stop> {
+        let folder = self.data.folder();
+        let mut table = Table::new([&format!("File in {}", folder.display()), "State"]);
+        for (file, state) in app::list_datasets(&folder, self.manifest.as_deref())? {
+            table.row([file.file, <&str>::from(state).into()]);
+        }
+        output::print(&format!("{table}\n{NOTICE}\n"))
+    }
+
+    fn fetch(&self, base_url: &str, replace: bool) -> Result<(), Stop> {
         output::print(&format!("{NOTICE}\n\n"))?;
-        let mut failed = false;
-        for file in &files {
-            let outcome = match file.state(&folder) {
-                FileState::Present => Ok("present"),
-                FileState::Differs if !replace => {
-                    Ok("differs from the published file, and is kept; --replace fetches it")
+        let mut has_failed = false;
+        app::fetch_datasets(&self.data.folder(), self.manifest.as_deref(), base_url, replace, &mut |path, outcome| {
+            let state = match outcome {
+                FetchOutcome::Present => "present",
+                FetchOutcome::Kept => "differs from the published file, and is kept; --replace fetches it",
+                FetchOutcome::Fetched => "fetched",
+                FetchOutcome::Failed(error) => {
+                    has_failed = true;
+                    return output::report(&error);
                 }
-                _ => file.fetch(base_url, &folder).map(|()| "fetched"),
             };
-            failed |= outcome.is_err();
-            match outcome {
-                Ok(state) => output::print(&format!("{}: {state}\n", folder.join(&file.file).display()))?,
-                Err(error) => output::report(&Failure::new(Code::BadFile, error)),
-            }
-        }
-        for package in PACKAGES.iter().filter(|_| self.manifest.is_none() && !failed) {
-            if let Err(error) = unpack_package(package) {
-                tracing::warn!("cannot get the package {package}, so training will go without its kernels: {error}");
-            }
-        }
-        if failed { Err(Stop::Reported) } else { Ok(()) }
+            // The downloads go on even if nobody reads this.
+            let _ = output::print(&format!("{}: {state}\n", path.display()));
+        })?;
+        output::fail_if(has_failed)
     }
 }

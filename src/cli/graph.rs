@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use super::input::KernelFlags;
+use super::flags::KernelFlags;
 use super::output::{self, Stop};
+use crate::app::{self, Error};
+use crate::launch::Launch;
 use crate::wire::{GraphResponse, ViewName};
 
 #[derive(Args)]
@@ -34,16 +36,19 @@ impl Graph {
     }
 
     fn print(&self) -> Result<(), Stop> {
-        let extraction = self.flags.advisor.advisor(1)?.extract(&self.flags.source(&self.file)?.0)?;
-        if self.flags.json || self.format == Format::Json {
+        if self.flags.json && self.format == Format::Dot {
+            return Err(Error::BadQuestion("--json and --format dot ask for different output".into()).into());
+        }
+        let advisor = self.flags.advisor.advisor(1)?;
+        let question = self.flags.reading()?.open(&self.file)?;
+        let extraction = app::graph(&self.flags.advisor.call(&advisor), &question)?;
+        if question.launch != Launch::default() {
+            output::warn("the graphs are the same for every launch, so the one that you gave is not used");
+        }
+        if self.format == Format::Json {
             return output::print_json(&GraphResponse::new(&extraction, self.view));
         }
-        output::print(
-            &extraction
-                .kernels
-                .iter()
-                .map(|kernel| kernel.graph(self.view.into()).to_dot(&kernel.name))
-                .collect::<String>(),
-        )
+        let graphs = extraction.kernels.iter().map(|kernel| kernel.graph(self.view.into()).to_dot(&kernel.name));
+        output::print(&graphs.collect::<String>())
     }
 }

@@ -2,8 +2,9 @@
 
 use clap::Args;
 
-use super::input::{AdvisorFlags, cores};
-use super::output::Stop;
+use super::flags::AdvisorFlags;
+use super::output::{self, Stop};
+use crate::system::cores;
 
 #[derive(Args)]
 pub struct Lsp {
@@ -18,6 +19,7 @@ impl Lsp {
     pub fn run(&self) -> Result<(), Stop> {
         super::logs::start();
         let advisor = self.advisor.advisor(cores().clamp(2, 4))?;
-        crate::lsp::serve(advisor, self.advisor.platform.clone()).then_some(()).ok_or(Stop::Reported)
+        let was_shut_down = crate::lsp::serve(advisor, self.advisor.platform.clone(), self.advisor.time_limit());
+        output::fail_if(!was_shut_down)
     }
 }

@@ -1,4 +1,4 @@
-//! The command line. It reads flags and files, asks the advisor, and prints.
+//! The command line. Each command turns its flags into a call of one use case, and prints the result.
 
 mod balance;
 mod calibrate;
@@ -6,8 +6,8 @@ mod coarsen;
 mod datasets;
 mod devices;
 mod explain;
+mod flags;
 mod graph;
-mod input;
 mod logs;
 mod lsp;
 mod measure;
@@ -24,9 +24,8 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use self::output::Stop;
-use crate::advisor::{WORKER_COMMAND, run_worker};
-use crate::probe::{PROBE_COMMAND, run_probe};
+use crate::app::{Error, WORKER_COMMAND, run_worker};
+use crate::machine::probe::{PROBE_COMMAND, run_probe};
 
 /// Tells where and how an OpenCL kernel will run fastest, without running it.
 #[derive(Parser)]
@@ -76,8 +75,8 @@ enum Command {
 
 pub fn main() -> ExitCode {
     match std::env::args_os().nth(1) {
-        Some(role) if role == WORKER_COMMAND => return output::finish(run_worker().map_err(Stop::other)),
-        Some(role) if role == PROBE_COMMAND => return output::finish(run_probe().map_err(Stop::other)),
+        Some(role) if role == WORKER_COMMAND => return finish_as_helper(run_worker()),
+        Some(role) if role == PROBE_COMMAND => return finish_as_helper(run_probe()),
         _ => {}
     }
     let command = Arguments::parse().command;
@@ -100,4 +99,8 @@ pub fn main() -> ExitCode {
         Command::Lsp(lsp) => lsp.run(),
         Command::ShellFiles(files) => files.run(Arguments::command()),
     })
+}
+
+fn finish_as_helper(outcome: std::io::Result<()>) -> ExitCode {
+    output::finish(outcome.map_err(|error| Error::Unavailable(error.to_string()).into()))
 }

@@ -1,15 +1,17 @@
 //! `kerncast serve`.
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{NonEmptyStringValueParser, RangedU64ValueParser};
 
-use super::input::{AdvisorFlags, cores};
+use super::flags::AdvisorFlags;
 use super::output::{self, Stop};
+use crate::app::{Error, Project};
 use crate::http::{self, Settings};
-use crate::project::Project;
+use crate::system::cores;
 
 #[derive(Args)]
 pub struct Serve {
@@ -22,7 +24,7 @@ pub struct Serve {
     /// Processes to compile in [default: one for each core, and at least 2]
     #[arg(long, value_name = "N", value_parser = RangedU64ValueParser::<usize>::new().range(1..=256))]
     workers: Option<usize>,
-    /// Requests that may wait for a worker before the next gets 429
+    /// Requests that may wait for a worker, or do other long work, before the next gets 429
     #[arg(long, value_name = "N", default_value_t = 128, value_parser = RangedU64ValueParser::<usize>::new().range(0..=4096))]
     queue: usize,
     /// The largest request body
@@ -52,14 +54,16 @@ impl Serve {
             token: self.token.clone(),
             model: self.advisor.model()?,
             model_folder: self.advisor.model_folder(),
-            platform: Project::find(Path::new("."))?.platform(self.advisor.platform.as_deref())?,
+            platform: Arc::new(Project::find(Path::new("."))?.platform(self.advisor.platform.as_deref())?),
             workers: self.advisor.workers(workers)?,
             admitted: workers + self.queue,
             body_bytes: usize::from(self.body_limit) << 20,
             client_time: Duration::from_secs(self.client_seconds.into()),
+            request_time: self.advisor.time_limit(),
             cache_bytes: u64::from(self.cache) << 20,
         };
         let _logs = super::logs::start_as_json();
-        http::serve(settings).map_err(|error| Stop::other(format!("cannot serve on {}: {error}", self.listen)))
+        http::serve(settings)
+            .map_err(|error| Error::Unavailable(format!("cannot serve on {}: {error}", self.listen)).into())
     }
 }

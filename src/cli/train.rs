@@ -1,19 +1,17 @@
 //! `kerncast train` and `kerncast evaluate`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use itertools::Itertools;
-use strum::{VariantArray, VariantNames};
+use strum::VariantNames;
 
 use super::datasets::DataFlag;
 use super::output::{self, Stop};
-use crate::dataset::Folds;
-use crate::model::Model;
-use crate::storage::write_atomically;
-use crate::train::{Recipe, Split, Trainer, coarsening_report, mapping_report};
-use crate::wire::Failure;
+use crate::app::{self, Evaluation, EvaluationOrder, TrainingData};
+use crate::render::evaluation::{as_csv, coarsening_report, mapping_report};
+use crate::system::destination::Destination;
+use crate::train::Split;
 
 #[derive(Args)]
 struct RecipeFlags {
@@ -40,7 +38,7 @@ pub struct Evaluate {
     #[command(flatten)]
     recipe: RecipeFlags,
     /// rows, program and suite are for mapping; kernel and pair are for coarsening [default: all]
-    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(<Split as VariantNames>::VARIANTS).try_map(|name| name.parse::<Split>()))]
+    #[arg(long, value_delimiter = ',', value_parser = PossibleValuesParser::new(Split::VARIANTS).try_map(|name| name.parse::<Split>()))]
     split: Vec<Split>,
     /// A table of folds to use instead of the standard one
     #[arg(long, value_name = "FILE")]
@@ -56,57 +54,76 @@ pub struct Evaluate {
     details: bool,
 }
 
+/// Where the out-of-fold answers of each kind go.
+struct AnswerFiles {
+    mapping: Destination,
+    coarsening: Destination,
+}
+
 impl RecipeFlags {
-    fn trainer(&self) -> Result<Trainer, Stop> {
-        super::logs::start();
-        let mut recipe = Recipe::read(self.recipe.as_deref()).map_err(Stop::other)?;
-        recipe.data.measurements.extend_from_slice(&self.measurements);
-        Trainer::new(recipe, &self.data.folder()).map_err(Stop::other)
+    fn training_data(&self) -> TrainingData {
+        TrainingData {
+            recipe: self.recipe.clone(),
+            folder: self.data.folder(),
+            measurements: self.measurements.clone(),
+        }
     }
 }
 
 impl Train {
     pub fn run(&self) -> Result<(), Stop> {
-        Model::check_destination(&self.out).map_err(Stop::other)?;
-        self.recipe.trainer()?.train().map_err(Stop::other)?.save(&self.out).map_err(Stop::other)?;
-        let saved = Model::load(&self.out).map_err(Stop::other)?;
-        output::print(&format!("wrote the model {} {} to {}\n", saved.name(), saved.version(), self.out.display()))
+        super::logs::start();
+        let model = app::train(&self.recipe.training_data(), &self.out)?;
+        output::print(&format!("wrote the model {} {} to {}\n", model.name(), model.version(), self.out.display()))
     }
 }
 
 impl Evaluate {
     pub fn run(&self) -> Result<(), Stop> {
-        let folds = Folds::read(&self.recipe.data.folder(), self.folds.as_deref()).map_err(Stop::other)?;
-        let trainer = self.recipe.trainer()?;
-        let seeds = if self.seed.is_empty() { vec![trainer.seed()] } else { self.seed.clone() };
-        let splits = if self.split.is_empty() { <Split as VariantArray>::VARIANTS } else { &self.split };
-        let (mut mapping, mut coarsening) = (Vec::new(), Vec::new());
-        for &split in splits.iter().unique() {
-            let report = if split.is_mapping() {
-                let answers = seeds.iter().map(|&seed| trainer.evaluate_mapping(split, &folds, seed)).flatten_ok();
-                let answers: Vec<_> = answers.try_collect().map_err(Stop::other)?;
-                mapping.extend_from_slice(&answers);
-                format!("Mapping, `{split}` split\n\n{}\n", mapping_report(&answers, self.details))
-            } else {
-                let answers = seeds.iter().map(|&seed| trainer.evaluate_coarsening(split, seed)).flatten_ok();
-                let answers: Vec<_> = answers.try_collect().map_err(Stop::other)?;
-                coarsening.extend_from_slice(&answers);
-                format!("Coarsening, `{split}` split\n\n{}\n", coarsening_report(&answers))
-            };
-            output::print(&report)?;
+        super::logs::start();
+        let order = EvaluationOrder {
+            data: self.recipe.training_data(),
+            splits: self.split.clone(),
+            folds: self.folds.clone(),
+            seeds: self.seed.clone(),
+        };
+        let files = self.answer_files(&order)?;
+        let mut mapping = Vec::new();
+        let mut coarsening = Vec::new();
+        for evaluation in app::evaluate(&order)? {
+            match evaluation? {
+                Evaluation::Mapping(split, answers) => {
+                    output::print(&format!(
+                        "Mapping, `{split}` split\n\n{}\n",
+                        mapping_report(&answers, self.details)
+                    ))?;
+                    mapping.extend(answers);
+                }
+                Evaluation::Coarsening(split, answers) => {
+                    output::print(&format!("Coarsening, `{split}` split\n\n{}\n", coarsening_report(&answers)))?;
+                    coarsening.extend(answers);
+                }
+            }
         }
-        let Some(path) = &self.predictions else { return Ok(()) };
-        let beside = path.with_file_name(format!("{}-coarsening.csv", path.file_stem().unwrap_or_default().display()));
-        write_table(path, &mapping)?;
-        write_table(if mapping.is_empty() { path } else { &beside }, &coarsening)
+        let Some(files) = files else { return Ok(()) };
+        if !mapping.is_empty() {
+            files.mapping.write(as_csv(&mapping))?;
+        }
+        if !coarsening.is_empty() {
+            files.coarsening.write(as_csv(&coarsening))?;
+        }
+        Ok(())
     }
-}
 
-fn write_table(path: &Path, rows: &[impl serde::Serialize]) -> Result<(), Stop> {
-    if rows.is_empty() {
-        return Ok(());
+    fn answer_files(&self, order: &EvaluationOrder) -> Result<Option<AnswerFiles>, Stop> {
+        let Some(path) = &self.predictions else { return Ok(None) };
+        let mappings = self.split.iter().filter(|split| split.is_mapping()).count();
+        let has_both_kinds = self.split.is_empty() || (1..self.split.len()).contains(&mappings);
+        let beside = path.with_file_name(format!("{}-coarsening.csv", path.file_stem().unwrap_or_default().display()));
+        let inputs = order.inputs()?;
+        Ok(Some(AnswerFiles {
+            mapping: Destination::new(path, &inputs)?,
+            coarsening: Destination::new(if has_both_kinds { &beside } else { path }, &inputs)?,
+        }))
     }
-    let mut table = csv::Writer::from_writer(Vec::new());
-    rows.iter().try_for_each(|row| table.serialize(row)).map_err(Stop::other)?;
-    Ok(write_atomically(path, &table.into_inner().map_err(Stop::other)?).map_err(|error| Failure::file(path, error))?)
 }

@@ -2,17 +2,19 @@
 
 use super::diagnostic::{Diagnostic, Severity};
 
-/// After `//` or `/*`, at the start of a line.
+/// What a launch comment starts with, after `//` or `/*`.
 pub const COMMENT_MARK: &str = "kerncast:";
+const OWN_NAME: &str = "kerncast";
 
+/// One line of such a comment.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Comment {
     pub file: String,
     pub line: u32,
     /// What follows the mark.
     pub text: String,
-    /// The next line that is not blank, a comment or a directive.
-    pub above_line: u32,
+    /// The line of code that it is about: its own, or else the next that is not blank, a comment or a directive.
+    pub code_line: u32,
 }
 
 impl Comment {
@@ -22,47 +24,161 @@ impl Comment {
 }
 
 pub fn find(file: &str, text: &str) -> Vec<Comment> {
-    let (mut comments, mut placed, mut in_block, mut continues) = (Vec::<Comment>::new(), 0, false, false);
-    for (line, number) in text.lines().map(str::trim).zip(1..) {
-        let is_block = in_block || line.starts_with("/*");
-        let is_comment = is_block || line.starts_with("//");
-        let (own, after) = line.split_once("*/").filter(|_| is_block).unwrap_or((line, ""));
-        let own = own.trim_start_matches(['/', '*', '!']).split("//").next().unwrap_or_default();
-        let said = own
-            .split_once(':')
-            .filter(|(mark, _)| is_comment && mark.trim().eq_ignore_ascii_case(COMMENT_MARK.trim_end_matches(':')));
-        if let Some(text) = said.map(|(_, text)| text).or(continues.then_some(own)) {
-            comments.push(Comment { file: file.into(), line: number, text: text.into(), above_line: 0 });
+    if find_own_name(text).is_none() {
+        return Vec::new();
+    }
+    let mut comments = Vec::new();
+    let mut placed = 0;
+    let mut scanner = Scanner::default();
+    for (line, number) in text.lines().zip(1..) {
+        let scanned = scanner.scan(line.trim());
+        for text in scanned.addressed {
+            comments.push(Comment { file: file.into(), line: number, text: text.into(), code_line: 0 });
         }
-        // A block that opens with the mark is all for kerncast.
-        continues = (continues || said.is_some() && !in_block) && is_block && !line.contains("*/");
-        in_block = is_block && !line.contains("*/");
-        if !line.is_empty() && !line.starts_with('#') && (!is_comment || !after.is_empty()) {
-            comments[placed..].iter_mut().for_each(|comment| comment.above_line = number);
+        if scanned.has_code {
+            for comment in &mut comments[placed..] {
+                comment.code_line = number;
+            }
             placed = comments.len();
         }
     }
     comments
 }
 
+/// Tells comments from code, one line after another.
+#[derive(Default)]
+struct Scanner {
+    is_in_block: bool,
+    /// The open block comment began with the mark, so all of its lines are for kerncast.
+    is_block_addressed: bool,
+    /// The last line was a directive that ended in a backslash.
+    is_in_directive: bool,
+}
+
+#[derive(Default)]
+struct ScannedLine<'a> {
+    addressed: Vec<&'a str>,
+    has_code: bool,
+}
+
+impl Scanner {
+    fn scan<'a>(&mut self, line: &'a str) -> ScannedLine<'a> {
+        let is_directive = self.is_in_directive || !self.is_in_block && line.starts_with('#');
+        self.is_in_directive = is_directive && line.ends_with('\\');
+        let mut scanned = ScannedLine::default();
+        let mut rest = line;
+        if self.is_in_block {
+            rest = self.scan_block(rest, false, &mut scanned);
+        }
+        while let Some(first) = rest.chars().next() {
+            if let Some(comment) = rest.strip_prefix("//") {
+                scanned.addressed.extend(after_mark(undecorated(comment)));
+                break;
+            }
+            if let Some(comment) = rest.strip_prefix("/*") {
+                rest = self.scan_block(comment, true, &mut scanned);
+                continue;
+            }
+            scanned.has_code |= !is_directive && !first.is_whitespace();
+            rest = &rest[first.len_utf8()..];
+            if matches!(first, '"' | '\'') {
+                rest = after_literal(rest, first);
+            }
+        }
+        scanned
+    }
+
+    /// Reads this line's part of a block comment, and gives what follows the comment.
+    fn scan_block<'a>(&mut self, text: &'a str, is_first_line: bool, scanned: &mut ScannedLine<'a>) -> &'a str {
+        let closed = text.split_once("*/");
+        let (comment, rest) = closed.unwrap_or((text, ""));
+        let comment = undecorated(comment);
+        let addressed = after_mark(comment);
+        if is_first_line {
+            self.is_block_addressed = addressed.is_some();
+        }
+        scanned.addressed.extend(addressed.or(self.is_block_addressed.then_some(comment)));
+        self.is_in_block = closed.is_none();
+        rest
+    }
+}
+
+/// Drops the stars and slashes in front of a comment's text, and a remark after another `//`.
+fn undecorated(comment: &str) -> &str {
+    let text = comment.trim_start_matches(['/', '*', '!']);
+    text.split_once("//").map_or(text, |(own, _)| own)
+}
+
+/// The mark counts at the start with its colon, and in any other form where a setting follows it.
+fn after_mark(comment: &str) -> Option<&str> {
+    let start = find_own_name(comment)?;
+    let after_name = &comment[start + OWN_NAME.len()..];
+    let after_colon = after_name.trim_start().strip_prefix(':');
+    if after_colon.is_some() && comment[..start].trim().is_empty() {
+        return after_colon;
+    }
+    let text = after_colon.or(after_name.strip_prefix([' ', '\t', ';', ',']))?;
+    starts_with_setting(text).then_some(text)
+}
+
+fn starts_with_setting(text: &str) -> bool {
+    let text = text.trim();
+    let after_word = text.trim_start_matches(|letter: char| letter.is_alphanumeric() || "_.@".contains(letter));
+    let has_word = after_word.len() < text.len();
+    has_word && after_word.trim_start().starts_with('=') || text.split_whitespace().next() == Some("resident")
+}
+
+fn find_own_name(text: &str) -> Option<usize> {
+    let is_name_at = |&start: &usize| {
+        text.get(start..start + OWN_NAME.len()).is_some_and(|word| word.eq_ignore_ascii_case(OWN_NAME))
+    };
+    memchr::memchr2_iter(b'k', b'K', text.as_bytes()).find(is_name_at)
+}
+
+/// Skips a string or a character whose opening quote has been read. A quote that never closes opens nothing.
+fn after_literal(text: &str, quote: char) -> &str {
+    let mut letters = text.chars();
+    while let Some(letter) = letters.next() {
+        if letter == quote {
+            return letters.as_str();
+        }
+        if letter == '\\' {
+            letters.next();
+        }
+    }
+    text
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[test]
-    fn a_comment_belongs_to_the_next_code() {
-        let text = "// kerncast: a=1 // why\n\n/* prose\n * kerncast: b=2\n */\nkernel\nx; // kerncast: c=3\n/* kerncast: d=4 */ kernel\n/*! Kerncast : e=5\n f=6 */\n#pragma x\nkernel";
+    /// Each comment that is expected is its text, its line, and the line of its code.
+    #[track_caller]
+    fn check(source: &str, expected: &[(&str, u32, u32)]) {
+        let comments = find("", source);
         let found: Vec<_> =
-            find("", text).into_iter().map(|found| (found.text, found.line, found.above_line)).collect();
-        assert_eq!(
-            found,
-            [
-                (" a=1 ".into(), 1, 6),
-                (" b=2".into(), 4, 6),
-                (" d=4 ".into(), 8, 8),
-                (" e=5".into(), 9, 12),
-                ("f=6 ".into(), 10, 12)
-            ]
-        );
+            comments.iter().map(|comment| (comment.text.trim(), comment.line, comment.code_line)).collect();
+        assert_eq!(found, expected);
+    }
+
+    #[test]
+    fn a_comment_belongs_to_the_code_beside_it_or_below_it() {
+        check("// kerncast: a=1 // why\n\n/* prose\n * kerncast: b=2\n */\nkernel", &[("a=1", 1, 6), ("b=2", 4, 6)]);
+        check("x; // kerncast: c=3\n/* kerncast: d=4 */ kernel", &[("c=3", 1, 1), ("d=4", 2, 2)]);
+        check("/*! Kerncast : e=5\n f=6 */\n#define x \\\n y\nkernel", &[("e=5", 1, 5), ("f=6", 2, 5)]);
+        check("x; /* starts here\n kerncast: g=7 */\nkernel", &[("g=7", 2, 3)]);
+    }
+
+    #[test]
+    fn a_setting_after_the_name_needs_no_colon() {
+        check("// kerncast global=1024\nkernel", &[("global=1024", 1, 2)]);
+        check("// Adds. For kerncast: n = 4\nkernel", &[("n = 4", 1, 2)]);
+    }
+
+    #[test]
+    fn prose_strings_and_disabled_comments_are_not_addressed() {
+        check("// kerncast says this is slow\n// Run: kerncast predict --arg n=3\nkernel", &[]);
+        check("printf(\"\\\" // kerncast: n=1\");\n// // kerncast: n=2\nkernel", &[]);
     }
 }

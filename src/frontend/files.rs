@@ -7,7 +7,8 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::comments::{self, Comment};
 use super::diagnostic::{Diagnostic, Severity};
-use super::source::{Position, Source, read_text};
+use super::source::{Position, Source};
+use crate::system::files::read_text;
 
 pub const BUILTIN_FOLDER: &str = "/<kerncast>";
 

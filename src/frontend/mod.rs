@@ -27,8 +27,9 @@ pub use self::diagnostic::{Diagnostic, Severity};
 use self::options::BuildOptions;
 pub use self::options::{quote_option, rebase_options};
 pub use self::outline::{Outline, TypeNames, is_builtin_type};
-pub use self::source::{MAX_FILE_BYTES, Position, Source, decode, read_text};
+pub use self::source::{Position, Source};
 pub use self::tokens::{TokenKind, Tokens};
+use crate::system::files::MAX_FILE_BYTES;
 
 /// Drivers build as 1.2 unless told otherwise. What fails there may have been written for a later version.
 const DEFAULT_STANDARDS: [&str; 3] = ["1.2", "3.0", "2.0"];
@@ -71,10 +72,6 @@ pub enum CompileError {
     Recursion(String),
     #[error("{0}")]
     Limit(String),
-    #[error("{file}:{line}: cannot {verb}: {reason}")]
-    CannotRewrite { verb: String, file: String, line: u32, column: u32, reason: String },
-    #[error("name the kernel; there are {}", .0.join(", "))]
-    SeveralKernels(Vec<String>),
     /// No fault of the source's.
     #[error("{0}")]
     Unavailable(String),

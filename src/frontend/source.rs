@@ -1,13 +1,12 @@
 //! What the caller hands over, and positions in it.
 
 use std::collections::BTreeMap;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-/// The most that one source file or header may hold.
-pub const MAX_FILE_BYTES: usize = 8 << 20;
+use crate::system::files::read_text;
 
 /// An OpenCL program and how to build it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -42,25 +41,14 @@ impl Source {
         Source { name: "source.cl".into(), text: text.into(), ..Source::default() }
     }
 
+    /// The same program, with only this kernel to be analysed.
+    pub(crate) fn for_kernel(&self, name: &str) -> Source {
+        Source { kernel: Some(name.into()), ..self.clone() }
+    }
+
     /// A program on disk, whose includes are read from there too.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
         let name = path.as_ref().to_string_lossy().into_owned();
         Ok(Source { name, text: read_text(std::fs::File::open(path)?)?, read_disk: true, ..Source::default() })
     }
-}
-
-/// Reads UTF-8, or UTF-16 with its byte order mark, up to [`MAX_FILE_BYTES`].
-pub fn read_text(reader: impl Read) -> io::Result<String> {
-    let mut bytes = Vec::new();
-    reader.take(MAX_FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
-    if bytes.len() > MAX_FILE_BYTES {
-        let message = format!("larger than the limit of {} MiB", MAX_FILE_BYTES >> 20);
-        return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
-    }
-    Ok(decode(&bytes).into_owned())
-}
-
-/// The same for bytes that are in memory already, however many.
-pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
-    encoding_rs::UTF_8.decode(bytes).0
 }

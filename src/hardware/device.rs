@@ -1,15 +1,17 @@
 //! A device profile. `docs/hardware.md` describes each figure.
 
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
+use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use super::PlatformError;
+use crate::system::files::embedded_texts;
 use crate::workload::{Operation, Tally};
 
 pub const FORMAT_VERSION: u32 = 1;
 
-const SHIPPED: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/devices.rs"));
+static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/hardware/devices");
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -103,22 +105,23 @@ pub struct Segment {
 
 impl Device {
     pub fn shipped_ids() -> impl Iterator<Item = &'static str> {
-        SHIPPED.iter().map(|(file, _)| file.trim_end_matches(".toml"))
+        embedded_texts(&SHIPPED).map(|(file, _)| file.trim_end_matches(".toml"))
     }
 
     /// The file of a shipped profile, with the source of each figure.
     pub fn shipped_text(id: &str) -> Option<&'static str> {
-        SHIPPED.iter().find(|(file, _)| file.strip_suffix(".toml") == Some(id)).map(|(_, text)| *text)
+        embedded_texts(&SHIPPED).find(|(file, _)| file.strip_suffix(".toml") == Some(id)).map(|(_, text)| text)
     }
 
     pub fn shipped(id: &str) -> Option<Device> {
-        static PARSED: [OnceLock<Device>; SHIPPED.len()] = [const { OnceLock::new() }; SHIPPED.len()];
+        static PARSED: LazyLock<Vec<OnceLock<Device>>> =
+            LazyLock::new(|| vec![OnceLock::new(); SHIPPED.entries().len()]);
         let index = Device::shipped_ids().position(|shipped| shipped == id)?;
-        Some(
-            PARSED[index]
-                .get_or_init(|| toml::from_str(SHIPPED[index].1).expect("a test reads every shipped profile"))
-                .clone(),
-        )
+        let parse = || {
+            let text = Device::shipped_text(id).unwrap_or_default();
+            toml::from_str(text).expect("a test reads every shipped profile")
+        };
+        Some(PARSED[index].get_or_init(parse).clone())
     }
 
     /// Some of its compute units, with their share of everything else, as when the others are busy too.

@@ -6,7 +6,8 @@ use super::cpu::Cpu;
 use super::device::{Device, DeviceKind, Link};
 use super::gpu::Gpu;
 use super::platform::Platform;
-use crate::workload::{Access, AccessCount, Counts, Launch, Pattern, RegionCount, Summary, Tally};
+use crate::launch::Launch;
+use crate::workload::{Access, AccessCount, Counts, Pattern, RegionCount, Summary, Tally};
 
 /// One kind of device under one launch. Times are in seconds, with the whole device busy.
 pub(super) trait Roofs {
@@ -95,7 +96,7 @@ impl Estimate {
                 .gpu
                 .as_ref()
                 .and_then(|gpu| gpu.link.as_ref())
-                .filter(|_| !launch.resident)
+                .filter(|_| !launch.is_resident())
                 .map_or(0.0, transfer),
             data_bytes,
         }

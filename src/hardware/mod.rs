@@ -1,18 +1,13 @@
 //! Devices, the links to them, and how counts become seconds.
 
-mod clpeak;
 mod collective;
 mod cpu;
 mod device;
 mod estimate;
-mod fit;
 mod gpu;
 mod platform;
-mod typical;
 
-pub use self::clpeak::import_clpeak;
 pub use self::collective::{CollectiveModel, Collectives, SmallNetwork, linear_terms, neural_inputs};
 pub use self::device::{Costs, Device, DeviceKind, Link, Segment};
 pub use self::estimate::{Bottleneck, DeviceTime, Estimate, LineCost, line_costs};
-pub use self::fit::{fit_link, non_negative_fit};
 pub use self::platform::{DEFAULT_PLATFORM, MEASURED_PLATFORMS, Platform, PlatformError};

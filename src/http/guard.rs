@@ -11,6 +11,7 @@ use axum::response::{IntoResponse, Response};
 use subtle::ConstantTimeEq;
 
 use super::service::Service;
+use crate::app::Error;
 use crate::wire::{Code, Failure};
 
 /// A browser cannot send a token when it loads a page, and the page itself holds nothing of the user's.
@@ -18,7 +19,8 @@ const OPEN_ROUTES: [&str; 3] = ["/health", "/", "/page/{file}"];
 
 /// The log has the route and never the query or a message, since those can quote the source.
 pub async fn guard(State(service): State<Arc<Service>>, request: Request, next: Next) -> Response {
-    let (start, matched) = (Instant::now(), request.extensions().get::<MatchedPath>().cloned());
+    let start = Instant::now();
+    let matched = request.extensions().get::<MatchedPath>().cloned();
     let route = matched.as_ref().map_or("unknown", MatchedPath::as_str);
     let response = match &service.settings.token {
         Some(token) if !OPEN_ROUTES.contains(&route) && !bears(&request, token) => {
@@ -26,7 +28,8 @@ pub async fn guard(State(service): State<Arc<Service>>, request: Request, next: 
         }
         _ => next.run(request).await,
     };
-    let (status, time) = (response.status().as_u16(), start.elapsed());
+    let status = response.status().as_u16();
+    let time = start.elapsed();
     service.metrics.record(route, status, time);
     if route != "/health" {
         tracing::info!(route, status, microseconds = time.as_micros() as u64, "answered");
@@ -52,6 +55,7 @@ pub fn status(code: Code) -> StatusCode {
         Code::TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         Code::CompileError
         | Code::CompileLimit
+        | Code::TimeLimit
         | Code::NoKernel
         | Code::UnknownKernel
         | Code::BadLaunch
@@ -60,6 +64,12 @@ pub fn status(code: Code) -> StatusCode {
         | Code::CannotPlan => StatusCode::UNPROCESSABLE_ENTITY,
         Code::Busy => StatusCode::TOO_MANY_REQUESTS,
         Code::Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+    }
+}
+
+impl IntoResponse for Error {
+    fn into_response(self) -> Response {
+        Failure::from(self).into_response()
     }
 }
 

@@ -13,13 +13,23 @@ use prometheus_client::registry::Registry;
 pub const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 pub struct Metrics {
-    pub cache_hits: Counter,
-    pub cache_misses: Counter,
+    cache_hits: Counter,
+    cache_misses: Counter,
     requests: Family<Labels, Counter>,
     seconds: Family<Labels, Histogram>,
     queued: Gauge,
+    in_progress: Gauge,
     worker_losses: Counter,
     registry: Registry,
+}
+
+/// What other parts of the service count for themselves.
+pub struct Readings {
+    pub cache_hits: u64,
+    pub cache_misses: u64,
+    pub queued: usize,
+    pub in_progress: usize,
+    pub worker_losses: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
@@ -46,7 +56,18 @@ impl Default for Metrics {
             cache_misses: add(&mut registry, "cache_misses", "Sources whose analysis was not", Counter::default()),
             requests: add(&mut registry, "requests", "Requests answered", Family::default()),
             seconds: add(&mut registry, "request_seconds", "The time to answer", Family::new_with_constructor(buckets)),
-            queued: add(&mut registry, "queued", "Requests that are compiling or waiting to", Gauge::default()),
+            queued: add(
+                &mut registry,
+                "queued",
+                "Requests that are compiling, waiting to, or doing other long work",
+                Gauge::default(),
+            ),
+            in_progress: add(
+                &mut registry,
+                "in_progress",
+                "Requests being worked on, the queued ones included",
+                Gauge::default(),
+            ),
             worker_losses: add(
                 &mut registry,
                 "worker_losses",
@@ -65,9 +86,12 @@ impl Metrics {
         self.seconds.get_or_create(&labels).observe(time.as_secs_f64());
     }
 
-    pub fn text(&self, queued: usize, worker_losses: u64) -> String {
-        self.queued.set(queued as i64);
-        self.worker_losses.inner().store(worker_losses, Ordering::Relaxed);
+    pub fn text(&self, readings: Readings) -> String {
+        self.cache_hits.inner().store(readings.cache_hits, Ordering::Relaxed);
+        self.cache_misses.inner().store(readings.cache_misses, Ordering::Relaxed);
+        self.queued.set(readings.queued as i64);
+        self.in_progress.set(readings.in_progress as i64);
+        self.worker_losses.inner().store(readings.worker_losses, Ordering::Relaxed);
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &self.registry).expect("a string takes any text");
         text

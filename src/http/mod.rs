@@ -1,11 +1,13 @@
-//! The HTTP service. It reads requests, asks the advisor on a blocking thread, and writes JSON.
+//! The HTTP service. It reads requests, calls the application on a blocking thread, and writes JSON.
 
+mod body;
 mod connections;
 mod guard;
 mod metrics;
+mod openapi;
 mod page;
-mod plan;
-mod request;
+mod query;
+mod question;
 mod routes;
 mod service;
 
@@ -18,7 +20,7 @@ use tokio::signal::unix::{SignalKind, signal};
 
 pub use self::routes::openapi;
 use self::service::Service;
-use crate::advisor::WorkerPool;
+use crate::app::WorkerPool;
 use crate::hardware::Platform;
 use crate::model::Model;
 
@@ -28,22 +30,23 @@ pub struct Settings {
     pub model: Arc<Model>,
     /// Where SIGHUP loads the model from again.
     pub model_folder: Option<PathBuf>,
-    /// For requests that name none.
-    pub platform: Platform,
+    /// The platform of requests that name none.
+    pub platform: Arc<Platform>,
     pub workers: Arc<WorkerPool>,
-    /// Requests that may be compiling or waiting to.
+    /// The places in the queue.
     pub admitted: usize,
     pub body_bytes: usize,
     pub client_time: Duration,
+    pub request_time: Duration,
     pub cache_bytes: u64,
 }
 
 /// Serves until SIGINT or SIGTERM, and then finishes the requests that have begun.
 pub fn serve(settings: Settings) -> std::io::Result<()> {
-    // Every admitted request may block a thread on a worker, and cached ones must still find one.
-    let threads = settings.admitted + service::MAX_COMPUTING;
+    let threads = settings.most_in_progress();
     tokio::runtime::Builder::new_multi_thread().enable_all().max_blocking_threads(threads).build()?.block_on(async {
-        let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+        let mut interrupt = signal(SignalKind::interrupt())?;
+        let mut terminate = signal(SignalKind::terminate())?;
         let mut hangup = signal(SignalKind::hangup())?;
         let listener = TcpListener::bind(&settings.listen).await?;
         let service = Arc::new(Service::new(settings));

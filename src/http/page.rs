@@ -4,12 +4,14 @@ use axum::Json;
 use axum::extract::Path;
 use axum::http::header;
 use axum::response::{IntoResponse, Response};
+use include_dir::{Dir, include_dir};
 use serde_json::json;
 
+use crate::system::files::embedded_texts;
 use crate::wire::{Code, Failure};
 
-const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/page.rs"));
-const EXAMPLES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));
+static FILES: Dir = include_dir!("$CARGO_MANIFEST_DIR/web/page");
+static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/examples/kernels");
 /// The browser itself then refuses anything from outside, and any markup that a source might smuggle in.
 const POLICY: &str = "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'; require-trusted-types-for 'script'";
@@ -20,10 +22,10 @@ pub async fn index() -> Result<Response, Failure> {
 
 pub async fn file(Path(name): Path<String>) -> Result<Response, Failure> {
     if name == "examples.json" {
-        let examples = EXAMPLES.iter().map(|(name, source)| json!({ "name": name, "source": source }));
+        let examples = embedded_texts(&EXAMPLES).map(|(name, source)| json!({ "name": name, "source": source }));
         return Ok(Json(examples.collect::<Vec<_>>()).into_response());
     }
-    let found = FILES.iter().find(|(known, _)| *known == name);
+    let found = embedded_texts(&FILES).find(|(known, _)| *known == name);
     let (_, text) = found.ok_or_else(|| Failure::new(Code::NotFound, "the page has no such file"))?;
     let media_type = match name.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
@@ -37,5 +39,5 @@ pub async fn file(Path(name): Path<String>) -> Result<Response, Failure> {
         (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
         (header::CACHE_CONTROL, "no-cache"),
     ];
-    Ok((headers, *text).into_response())
+    Ok((headers, text).into_response())
 }

@@ -1,4 +1,4 @@
-//! The routes, and their OpenAPI description.
+//! The routes. Each turns a request into a call of one use case, and its result into a response.
 
 use std::sync::Arc;
 
@@ -7,25 +7,33 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
-use utoipa::{IntoParams, IntoResponses, OpenApi, ToSchema};
+use utoipa::{OpenApi, ToSchema};
 
+use super::body::Received;
 use super::guard::{guard, status};
-use super::request::{Received, bad_request};
+use super::openapi::{BalanceParameters, Failures, PlanRequest, SourceParameters};
+use super::question::{balance_question, question};
 use super::service::Service;
-use super::{metrics, page, plan};
-use crate::advisor::Advisor;
+use super::{Settings, metrics, page};
+use crate::app::{self, Call, ClusterOrder, CoarseningOrder, Error, Hardware, PipelineFiles, Prediction};
+use crate::balance::Evidence;
+use crate::plan::pipeline::PlanInput;
+use crate::render::gantt::gantt;
+use crate::render::schedule_chart::schedule_chart;
 use crate::wire::{
-    CoarsenResponse, Code, DEFAULT_MOVE_LATENCY, ExplainResponse, Failure, GraphResponse, Launch, PlatformsResponse,
-    PredictResponse, Request, ViewName,
+    BalanceResponse, Batch, CoarsenResponse, Code, ExplainResponse, Failure, GraphResponse, Item, KernelRequest,
+    PlanResponse, PlatformsResponse, PredictResponse, Results, Sweep, ViewName,
 };
 
-const MAX_BATCH: usize = 256;
-/// Kernels times launches, in one sweep.
-const MAX_SWEEP: usize = 10_000;
+type Shared = State<Arc<Service>>;
+type Answer = Result<Response, Error>;
 
-pub type Shared = State<Arc<Service>>;
+#[derive(Serialize, ToSchema)]
+struct Health {
+    status: &'static str,
+}
 
 pub fn router(service: Arc<Service>) -> Router {
     Router::new()
@@ -36,7 +44,8 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/sweep", post(sweep))
         .route("/explain", post(explain))
         .route("/coarsen", post(coarsen))
-        .route("/plan", post(plan::plan))
+        .route("/balance", post(balance))
+        .route("/plan", post(plan))
         .route("/graph", post(graph))
         .route("/platforms", get(platforms))
         .route("/health", get(health))
@@ -50,7 +59,7 @@ pub fn router(service: Arc<Service>) -> Router {
 
 pub fn openapi() -> utoipa::openapi::OpenApi {
     #[derive(OpenApi)]
-    #[openapi(paths(predict, batch, sweep, explain, coarsen, plan::plan, graph, platforms, health, metrics), components(schemas(Failure, ViewName)), security((), ("token" = [])))]
+    #[openapi(paths(predict, batch, sweep, explain, coarsen, balance, plan, graph, platforms, health, metrics), components(schemas(Failure, ViewName)), security((), ("token" = [])))]
     struct Api;
     let mut api = Api::openapi();
     let bearer = SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());
@@ -58,123 +67,30 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     api
 }
 
-#[derive(IntoResponses)]
-#[expect(dead_code, reason = "it only describes the failures")]
-pub enum Failures {
-    /// The request is malformed, or has an unknown field, option or platform.
-    #[response(status = 400)]
-    Malformed(Failure),
-    /// The token is missing or wrong.
-    #[response(status = 401)]
-    Unauthorized(Failure),
-    /// The body arrived too slowly.
-    #[response(status = 408)]
-    Timeout(Failure),
-    /// The request is too large.
-    #[response(status = 413)]
-    TooLarge(Failure),
-    /// The source does not compile or exceeds a compile limit, or the launch is impossible.
-    #[response(status = 422)]
-    Unprocessable(Failure),
-    /// The queue is full. `Retry-After` says when to try again.
-    #[response(status = 429)]
-    Busy(Failure),
-    /// No worker could be kept running.
-    #[response(status = 503)]
-    Unavailable(Failure),
-}
-
-/// These go with a body that is the source itself, and not with a JSON one.
-#[derive(IntoParams)]
-#[into_params(parameter_in = Query)]
-#[expect(dead_code, reason = "it only describes the query string")]
-struct SourceParameters {
-    kernel: Option<String>,
-    options: Option<String>,
-    platform: Option<String>,
-    /// `X[,Y[,Z]]`
-    global: Option<String>,
-    /// `X[,Y[,Z]]`
-    local: Option<String>,
-    /// `NAME=VALUE[,NAME=VALUE]`
-    arg: Option<String>,
-    data_bytes: Option<u64>,
-    resident: Option<bool>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Batch {
-    /// A malformed one fails alone.
-    #[schema(value_type = Vec<Request>, max_items = 256)]
-    requests: Vec<serde_json::Value>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct Sweep {
-    request: Request,
-    /// What one of these leaves out comes from the request's own launch.
-    launches: Vec<Launch>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Results {
-    /// In the order asked.
-    results: Vec<Item>,
-}
-
-/// The status and the body that `/predict` would have given.
-#[derive(Serialize, ToSchema)]
-#[serde(untagged)]
-enum Item {
-    Answered {
-        status: u16,
-        #[serde(flatten)]
-        response: PredictResponse,
-    },
-    Failed {
-        status: u16,
-        #[serde(flatten)]
-        failure: Failure,
-    },
-}
-
-#[derive(Serialize, ToSchema)]
-struct Health {
-    status: &'static str,
-}
-
-impl FromIterator<Result<PredictResponse, Failure>> for Results {
-    fn from_iter<I: IntoIterator<Item = Result<PredictResponse, Failure>>>(outcomes: I) -> Self {
-        let item = |outcome: Result<_, Failure>| match outcome {
-            Ok(response) => Item::Answered { status: 200, response },
-            Err(failure) => Item::Failed { status: status(failure.error.code).as_u16(), failure },
-        };
-        Results { results: outcomes.into_iter().map(item).collect() }
-    }
-}
-
 /// The device, the coarsening factor and the workload of each kernel.
 #[utoipa::path(post, path = "/predict", params(SourceParameters),
-    request_body(content((Request = "application/json"), (String = "text/plain"))),
+    request_body(content((KernelRequest = "application/json"), (String = "text/plain"))),
     responses((status = 200, description = "The advice.", body = PredictResponse), Failures))]
-async fn predict(State(service): Shared, received: Received) -> Result<Response, Failure> {
-    service.compute(move |service, advisor| predict_one(service, advisor, received.request()?).map(json)).await
+async fn predict(State(service): Shared, received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
+        let prediction = app::predict(call, &question(received.request()?, settings)?)?;
+        Ok(json(PredictResponse::from(&prediction)))
+    };
+    service.compute(work).await
 }
 
 /// Several requests, each with its own answer or failure.
 #[utoipa::path(post, path = "/batch", request_body = Batch,
     responses((status = 200, description = "A result for each request.", body = Results), Failures))]
-async fn batch(State(service): Shared, received: Received) -> Result<Response, Failure> {
-    let work = move |service: &Service, advisor: &Advisor| {
+async fn batch(State(service): Shared, received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
         let Batch { requests } = received.json()?;
-        if requests.len() > MAX_BATCH {
-            return Err(Failure::new(Code::TooLarge, format!("a batch may have at most {MAX_BATCH} requests")));
-        }
-        let answer =
-            |request| predict_one(service, advisor, serde_path_to_error::deserialize(request).map_err(bad_request)?);
-        Ok(json(requests.into_iter().map(answer).collect::<Results>()))
+        let questions = requests.into_iter().map(|request| {
+            let request =
+                serde_path_to_error::deserialize(request).map_err(|error| Error::BadQuestion(error.to_string()))?;
+            question(request, settings)
+        });
+        Ok(results(app::batch(call, questions)?))
     };
     service.compute(work).await
 }
@@ -182,22 +98,11 @@ async fn batch(State(service): Shared, received: Received) -> Result<Response, F
 /// Many launches of one source, which is compiled once.
 #[utoipa::path(post, path = "/sweep", request_body = Sweep,
     responses((status = 200, description = "A result for each launch.", body = Results), Failures))]
-async fn sweep(State(service): Shared, received: Received) -> Result<Response, Failure> {
-    let work = move |service: &Service, advisor: &Advisor| {
+async fn sweep(State(service): Shared, received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
         let Sweep { request, launches } = received.json()?;
-        let (source, shared, platform) = request.into_parts(&service.settings.platform)?;
-        let analysis = service.analyze(advisor, &source)?;
-        if launches.len() * analysis.kernels.len() > MAX_SWEEP {
-            return Err(Failure::new(
-                Code::TooLarge,
-                format!("a sweep may have at most {MAX_SWEEP} kernels times launches"),
-            ));
-        }
-        let answer = |launch: Launch| {
-            let advice = advisor.advise(&analysis, &crate::Launch::from(launch).or(&shared), &platform)?;
-            Ok(PredictResponse::new(advisor, &platform, &analysis, &advice))
-        };
-        Ok(json(launches.into_iter().map(answer).collect::<Results>()))
+        let question = question(request, settings)?;
+        Ok(results(app::sweep(call, &question, launches)?))
     };
     service.compute(work).await
 }
@@ -205,21 +110,19 @@ async fn sweep(State(service): Shared, received: Received) -> Result<Response, F
 /// The advice, with the cost of each line, the bottleneck and the break-even size.
 #[utoipa::path(post, path = "/explain",
     params(("clusters" = Option<u64>, Query, minimum = 1, maximum = 256), ("move_latency" = Option<u32>, Query), SourceParameters),
-    request_body(content((Request = "application/json"), (String = "text/plain"))),
+    request_body(content((KernelRequest = "application/json"), (String = "text/plain"))),
     responses((status = 200, description = "The explanation.", body = ExplainResponse), Failures))]
-async fn explain(State(service): Shared, mut received: Received) -> Result<Response, Failure> {
-    let work = move |service: &Service, advisor: &Advisor| {
-        let (clusters, move_latency) = (received.take_count("clusters")?, received.take_count("move_latency")?);
-        let move_latency = move_latency.map_or(Ok(DEFAULT_MOVE_LATENCY), u32::try_from).map_err(bad_request)?;
-        let (source, launch, platform) = received.request()?.into_parts(&service.settings.platform)?;
-        let analysis = service.analyze(advisor, &source)?;
-        let advice = advisor.advise(&analysis, &launch, &platform)?;
-        let mut response = ExplainResponse::new(advisor, &platform, &analysis, &advice);
-        if let Some(clusters) = clusters {
-            let _place = service.join_queue()?;
-            response.add_clusters(advisor, (&source, &analysis, &advice), clusters as usize, move_latency)?;
-        }
-        Ok(json(response))
+async fn explain(State(service): Shared, mut received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
+        let clusters = match (received.take_count("clusters")?, received.take_count("move_latency")?) {
+            (Some(clusters), latency) => {
+                Some(ClusterOrder { clusters, move_latency: latency.unwrap_or(app::DEFAULT_MOVE_LATENCY) })
+            }
+            (None, Some(_)) => return Err(Error::BadQuestion("`move_latency` needs `clusters`".into())),
+            (None, None) => None,
+        };
+        let explained = app::explain(call, &question(received.request()?, settings)?, clusters)?;
+        Ok(json(ExplainResponse::from(&explained)))
     };
     service.compute(work).await
 }
@@ -227,44 +130,78 @@ async fn explain(State(service): Shared, mut received: Received) -> Result<Respo
 /// The kernel with several work-items merged into each, and its new launch.
 #[utoipa::path(post, path = "/coarsen",
     params(("factor" = u64, Query, minimum = 1, maximum = 64), ("dimension" = Option<u64>, Query, maximum = 2), ("stride" = Option<u64>, Query), SourceParameters),
-    request_body(content((Request = "application/json"), (String = "text/plain"))),
+    request_body(content((KernelRequest = "application/json"), (String = "text/plain"))),
     responses((status = 200, description = "The coarsened program.", body = CoarsenResponse), Failures))]
-async fn coarsen(State(service): Shared, mut received: Received) -> Result<Response, Failure> {
-    let work = move |service: &Service, advisor: &Advisor| {
-        let factor = received
-            .take_count("factor")?
-            .ok_or_else(|| bad_request("give the factor in the query string, as in /coarsen?factor=4"))?;
-        let (dimension, stride) = (received.take_count("dimension")?.unwrap_or(0), received.take_count("stride")?);
-        let (source, launch, _) = received.request()?.into_parts(&service.settings.platform)?;
-        let (analysis, _place) = (service.analyze(advisor, &source)?, service.join_queue()?);
-        CoarsenResponse::new(advisor, &source, &analysis, &launch, [factor, dimension], stride).map(json)
+async fn coarsen(State(service): Shared, mut received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
+        let no_factor = || Error::BadQuestion("give the factor in the query string, as in /coarsen?factor=4".into());
+        let order = CoarseningOrder {
+            factor: received.take_count("factor")?.ok_or_else(no_factor)?,
+            dimension: received.take_count("dimension")?.unwrap_or(0),
+            stride: received.take_count("stride")?,
+        };
+        let coarsened = app::coarsen(call, &question(received.request()?, settings)?, order)?;
+        Ok(json(CoarsenResponse::new(coarsened, order)))
+    };
+    service.compute(work).await
+}
+
+/// The best schedule for an irregular loop over the request's `matrix`, and the kernel rewritten for it.
+#[utoipa::path(post, path = "/balance", params(BalanceParameters, SourceParameters),
+    request_body(content((KernelRequest = "application/json"), (String = "text/plain"))),
+    responses((status = 200, description = "The schedules and the rewrite.", content((BalanceResponse = "application/json"), (String = "image/svg+xml"))), Failures))]
+async fn balance(State(service): Shared, mut received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
+        let wants_chart = received.take_wish_for_chart()?;
+        let question = balance_question(&mut received, settings)?;
+        if wants_chart && !matches!(question.evidence, Evidence::Matrix(_)) {
+            return Err(Error::BadQuestion("a chart needs a `matrix`".into()));
+        }
+        let balancing = app::balance(call, question)?;
+        if wants_chart {
+            return Ok(svg(schedule_chart(&balancing.choice)));
+        }
+        let response = BalanceResponse::from(&balancing);
+        balancing.rewritten.map(|_| json(response))
+    };
+    service.compute(work).await
+}
+
+/// A device and a start for each step of a pipeline or a task graph. With `format=svg`, a Gantt chart.
+#[utoipa::path(post, path = "/plan", params(("format" = Option<String>, Query, pattern = "^(json|svg)$")),
+    request_body(content((PlanRequest = "application/json"), (String = "application/toml"))),
+    responses((status = 200, description = "The plan.", content((PlanResponse = "application/json"), (String = "image/svg+xml"))), Failures))]
+async fn plan(State(service): Shared, mut received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
+        let wants_chart = received.take_wish_for_chart()?;
+        let input = PlanInput::parse(&received.text()?).map_err(Error::BadQuestion)?;
+        let planned =
+            app::plan(call, &input, PipelineFiles::None { default_platform: &settings.platform }, Hardware::AsListed)?;
+        Ok(if wants_chart { svg(gantt(&planned)) } else { json(PlanResponse::from(&planned)) })
     };
     service.compute(work).await
 }
 
 /// The graphs that the model reads.
 #[utoipa::path(post, path = "/graph", params(("view" = Option<ViewName>, Query), SourceParameters),
-    request_body(content((Request = "application/json"), (String = "text/plain"))),
+    request_body(content((KernelRequest = "application/json"), (String = "text/plain"))),
     responses((status = 200, description = "A graph for each kernel.", body = GraphResponse), Failures))]
-async fn graph(State(service): Shared, mut received: Received) -> Result<Response, Failure> {
-    let work = move |service: &Service, advisor: &Advisor| {
-        let view = received
-            .take_parameter("view")?
-            .map(|name| serde_json::from_value(name.into()).map_err(bad_request))
-            .transpose()?;
-        let (source, ..) = received.request()?.into_parts(&service.settings.platform)?;
-        let _place = service.join_queue()?;
-        Ok(json(GraphResponse::new(&advisor.extract(&source)?, view.unwrap_or_default())))
+async fn graph(State(service): Shared, mut received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
+        let view = received.take("view", |name| serde_json::from_value(name.into()))?;
+        let extraction = app::graph(call, &question(received.request()?, settings)?)?;
+        Ok(json(GraphResponse::new(&extraction, view.unwrap_or_default())))
     };
     service.compute(work).await
 }
 
 /// The known hardware.
 #[utoipa::path(get, path = "/platforms", responses((status = 200, description = "Platforms and devices.", body = PlatformsResponse), Failures))]
-async fn platforms(State(service): Shared) -> Result<Response, Failure> {
-    service
-        .compute(|service, advisor| Ok(json(PlatformsResponse::new(advisor.model(), &service.settings.platform))))
-        .await
+async fn platforms(State(service): Shared) -> Answer {
+    let work = |settings: &Settings, call: &Call| {
+        Ok(json(PlatformsResponse::from(app::known_hardware(call.advisor.model(), &settings.platform))))
+    };
+    service.compute(work).await
 }
 
 /// Answers once the service is ready. It needs no token.
@@ -280,12 +217,18 @@ async fn metrics(State(service): Shared) -> impl IntoResponse {
     ([(header::CONTENT_TYPE, metrics::CONTENT_TYPE)], service.metrics_text())
 }
 
-fn predict_one(service: &Service, advisor: &Advisor, request: Request) -> Result<PredictResponse, Failure> {
-    let (source, launch, platform) = request.into_parts(&service.settings.platform)?;
-    let analysis = service.analyze(advisor, &source)?;
-    Ok(PredictResponse::new(advisor, &platform, &analysis, &advisor.advise(&analysis, &launch, &platform)?))
+fn results(outcomes: impl Iterator<Item = Result<Prediction, Error>>) -> Response {
+    let item = |outcome: Result<Prediction, Error>| match outcome {
+        Ok(prediction) => Item::Answered { status: 200, response: (&prediction).into() },
+        Err(error) => Item::Failed { status: status((&error).into()).as_u16(), failure: error.into() },
+    };
+    json(Results { results: outcomes.map(item).collect() })
 }
 
 fn json(value: impl Serialize) -> Response {
     Json(value).into_response()
+}
+
+fn svg(chart: String) -> Response {
+    ([(header::CONTENT_TYPE, "image/svg+xml")], chart).into_response()
 }

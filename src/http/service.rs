@@ -3,25 +3,33 @@
 use std::sync::Arc;
 
 use arc_swap::ArcSwap;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::sync::Semaphore;
 
 use super::Settings;
-use super::metrics::Metrics;
-use crate::advisor::{Advisor, Analysis, AnalysisCache};
-use crate::frontend::Source;
-use crate::model::Model;
-use crate::wire::{Code, Failure};
+use super::metrics::{Metrics, Readings};
+use crate::app::{Advisor, AnalysisCache, Call, Error, Queue, installed};
+use crate::system::deadline::Deadline;
 
-/// Requests in progress beyond those that are compiling or waiting to.
-pub const MAX_COMPUTING: usize = 256;
+/// Requests in progress beyond those that have a place in the queue.
+const MAX_QUICK_REQUESTS: usize = 256;
 
 pub struct Service {
     pub settings: Settings,
     pub metrics: Metrics,
     advisor: ArcSwap<Advisor>,
-    cache: AnalysisCache,
-    compiling: Semaphore,
-    computing: Arc<Semaphore>,
+    cache: Arc<AnalysisCache>,
+    queue: Arc<Queue>,
+    in_progress: Arc<Semaphore>,
+}
+
+/// hyper drops a request's future when its client goes away, and this then stops the work.
+struct CancelOnDrop(Deadline);
+
+impl Settings {
+    /// Each request in progress has a thread of its own, since it may block.
+    pub(super) fn most_in_progress(&self) -> usize {
+        self.admitted + MAX_QUICK_REQUESTS
+    }
 }
 
 impl Service {
@@ -29,9 +37,9 @@ impl Service {
         Service {
             metrics: Metrics::default(),
             advisor: ArcSwap::from_pointee(Advisor::new(settings.model.clone()).with_workers(settings.workers.clone())),
-            cache: AnalysisCache::new(settings.cache_bytes),
-            compiling: Semaphore::new(settings.admitted),
-            computing: Arc::new(Semaphore::new(settings.admitted + MAX_COMPUTING)),
+            cache: Arc::new(AnalysisCache::new(settings.cache_bytes)),
+            queue: Arc::new(Queue::new(settings.admitted)),
+            in_progress: Arc::new(Semaphore::new(settings.most_in_progress())),
             settings,
         }
     }
@@ -45,46 +53,44 @@ impl Service {
         let Some(folder) = &self.settings.model_folder else {
             return tracing::warn!("there is no --model to load again");
         };
-        match Model::load(folder) {
+        match installed::load_model(Some(folder)) {
             Ok(model) => {
-                let advisor = Arc::new(Advisor::new(Arc::new(model)).with_workers(self.settings.workers.clone()));
-                self.advisor.store(advisor.clone());
-                tracing::info!(model = advisor.model().version(), "loaded the model");
+                self.advisor.store(Arc::new(Advisor::new(model.clone()).with_workers(self.settings.workers.clone())));
+                tracing::info!(model = model.version(), "loaded the model");
             }
             Err(error) => tracing::error!(%error, "kept the old model"),
         }
     }
 
-    /// Runs `work` off the async threads.
+    /// Runs `work` off the async threads, until it ends, its time is up or its client has gone.
     pub async fn compute<T: Send + 'static>(
         self: Arc<Self>,
-        work: impl FnOnce(&Service, &Advisor) -> Result<T, Failure> + Send + 'static,
-    ) -> Result<T, Failure> {
-        let place = self.computing.clone().try_acquire_owned().map_err(|_| busy())?;
-        let task = tokio::task::spawn_blocking(move || (work(&self, &self.advisor()), place).0);
-        task.await.unwrap_or_else(|_| Err(Failure::new(Code::Unavailable, "the request failed inside kerncast")))
-    }
-
-    /// A source in the cache needs no place in the queue.
-    pub fn analyze(&self, advisor: &Advisor, source: &Source) -> Result<Arc<Analysis>, Failure> {
-        if let Some(analysis) = self.cache.get(advisor, source) {
-            self.metrics.cache_hits.inc();
-            return Ok(analysis);
-        }
-        let _place = self.join_queue()?;
-        self.metrics.cache_misses.inc();
-        Ok(self.cache.analyze(advisor, source)?)
-    }
-
-    pub fn join_queue(&self) -> Result<SemaphorePermit<'_>, Failure> {
-        self.compiling.try_acquire().map_err(|_| busy())
+        work: impl FnOnce(&Settings, &Call) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        let permit = self.in_progress.clone().try_acquire_owned().map_err(|_| Error::Busy)?;
+        let deadline = Deadline::after(self.settings.request_time);
+        let _cancel = CancelOnDrop(deadline.clone());
+        let task = tokio::task::spawn_blocking(move || {
+            let _permit = permit;
+            let call = Call::new(&self.advisor(), deadline).sharing(self.cache.clone(), self.queue.clone());
+            work(&self.settings, &call)
+        });
+        task.await.unwrap_or_else(|_| Err(Error::Unavailable("the request failed inside kerncast".into())))
     }
 
     pub fn metrics_text(&self) -> String {
-        self.metrics.text(self.settings.admitted - self.compiling.available_permits(), self.settings.workers.losses())
+        self.metrics.text(Readings {
+            cache_hits: self.cache.hits(),
+            cache_misses: self.cache.misses(),
+            queued: self.queue.taken(),
+            in_progress: self.settings.most_in_progress() - self.in_progress.available_permits(),
+            worker_losses: self.settings.workers.losses(),
+        })
     }
 }
 
-fn busy() -> Failure {
-    Failure::new(Code::Busy, "the queue is full; try again in a second")
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
+    }
 }

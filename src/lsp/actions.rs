@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::Answer;
 use super::document::{ShownKernel, View};
-use crate::advisor::Advisor;
+use crate::app::{self, Call};
 use crate::frontend::COMMENT_MARK;
 
 pub const KIND: &str = "refactor.rewrite";
@@ -22,7 +22,7 @@ pub struct Wish {
 }
 
 /// An editor that `resolves` actions later is offered every factor, and any other only the best.
-pub fn offer(advisor: &Advisor, view: &View, parameters: &CodeActionParams, resolves: bool) -> Value {
+pub fn offer(call: &Call, view: &View, parameters: &CodeActionParams, resolves: bool) -> Value {
     let line = parameters.range.start.line.saturating_add(1);
     let Some(shown) = view.kernel_at(line).filter(|shown| !shown.program.is_stale) else { return json!([]) };
     let coarsening = &shown.advice.coarsening;
@@ -33,18 +33,18 @@ pub fn offer(advisor: &Advisor, view: &View, parameters: &CodeActionParams, reso
             "isPreferred": factor == coarsening.factor,
             "data": Wish { uri: view.uri.clone(), version: view.version, line, factor },
         });
-        if resolves { Some(action) } else { resolve(advisor, view, action).ok() }
+        if resolves { Some(action) } else { resolve(call, view, action).ok() }
     });
     coarsenings.chain(launch_comment(view, shown)).collect()
 }
 
-pub fn resolve(advisor: &Advisor, view: &View, mut action: Value) -> Answer {
+pub fn resolve(call: &Call, view: &View, mut action: Value) -> Answer {
     let outdated = || (ErrorCode::ContentModified, "the document has changed".to_owned());
     let wish =
         Wish::deserialize(&action["data"]).ok().filter(|wish| wish.version == view.version).ok_or_else(outdated)?;
     let shown = view.kernel_at(wish.line).filter(|shown| !shown.program.is_stale).ok_or_else(outdated)?;
     let advised = &shown.program.advised;
-    let addition = advisor.coarsen_beside(&advised.source, shown.kernel, shown.advice, wish.factor);
+    let addition = app::coarsen_beside(call, &advised.source, shown.kernel, shown.advice, wish.factor);
     let addition = addition.map_err(|error| (ErrorCode::RequestFailed, error.to_string()))?;
     // A string may end on the kernel's last line.
     let end = view.text.position_at(advised.bytes.end);
@@ -61,7 +61,7 @@ pub fn resolve(advisor: &Advisor, view: &View, mut action: Value) -> Answer {
 }
 
 /// It spells out the launch that the hints are for.
-fn launch_comment(view: &View, ShownKernel { program, kernel, advice }: ShownKernel) -> Option<Value> {
+fn launch_comment(view: &View, ShownKernel { program, kernel, advice, .. }: ShownKernel) -> Option<Value> {
     let (start, launch) = (kernel.span[0], advice.launch(kernel));
     let own_start = view.text.range_of(start.line).start.max(view.text.position_at(program.advised.bytes.start));
     let indentation: String = view.text.line(start.line).chars().take_while(|c| c.is_whitespace()).collect();

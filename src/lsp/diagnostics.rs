@@ -8,10 +8,11 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::document::View;
-use super::report::{Advised, Report};
+use super::report::Report;
 use super::text::word_at;
-use crate::phrases;
-use crate::wire::{Access, Code, Diagnostic};
+use crate::app::Prediction;
+use crate::render::phrases;
+use crate::wire::{Access, Diagnostic, Failure};
 
 const ERROR: u8 = 1;
 const WARNING: u8 = 2;
@@ -31,17 +32,21 @@ impl Collector<'_> {
         for (lines, outcome) in &report.programs {
             match outcome {
                 Ok(advised) => {
-                    let warnings = advised.analysis.diagnostics.iter().map(Diagnostic::from).collect_vec();
+                    let warnings = advised.prediction.diagnostics().map(Diagnostic::from).collect_vec();
                     found.extend(self.of_compiler(&warnings, *lines.start()));
                     found.extend(
-                        performance_notes(advised).into_iter().map(|(line, note)| self.on_line(line, HINT, &note)),
+                        performance_notes(&advised.prediction)
+                            .into_iter()
+                            .map(|(line, note)| self.on_line(line, HINT, &note)),
                     );
                 }
-                Err(failure) if failure.error.code == Code::NoKernel => {}
-                Err(failure) if failure.diagnostics.is_empty() => {
-                    found.push(self.on_line(*lines.start(), ERROR, &failure.error.message))
-                }
-                Err(failure) => found.extend(self.of_compiler(&failure.diagnostics, *lines.start())),
+                Err(error) if error.is_source_without_kernel() => {}
+                Err(error) => match Failure::from(error) {
+                    Failure { error, diagnostics } if diagnostics.is_empty() => {
+                        found.push(self.on_line(*lines.start(), ERROR, &error.message));
+                    }
+                    Failure { diagnostics, .. } => found.extend(self.of_compiler(&diagnostics, *lines.start())),
+                },
             }
         }
         let mut by_file = BTreeMap::from([(self.view.uri.clone(), Vec::new())]);
@@ -96,11 +101,12 @@ fn diagnostic(range: Range, severity: u8, message: &str) -> Value {
     json!({ "range": range, "severity": severity, "source": "kerncast", "message": message })
 }
 
-fn performance_notes(Advised { analysis, advice, .. }: &Advised) -> Vec<(u32, String)> {
+fn performance_notes(prediction: &Prediction) -> Vec<(u32, String)> {
     let mut notes = Vec::new();
-    for (kernel, advice) in analysis.kernels.iter().zip(advice).filter(|(kernel, _)| kernel.position.file == 0) {
+    for (kernel, advice) in prediction.kernels().filter(|(kernel, _)| kernel.position.file == 0) {
         notes.extend(advice.warnings.iter().map(|warning| (kernel.position.line, warning.clone())));
-        let accesses = Access::all(analysis, kernel, advice).into_iter().filter(|access| access.place.file.is_none());
+        let accesses =
+            Access::all(&prediction.analysis, kernel, advice).into_iter().filter(|access| access.place.file.is_none());
         notes.extend(accesses.filter_map(|access| {
             Some((access.place.line, format!("{}, so a warp's accesses do not coalesce", phrases::costly(&access)?)))
         }));

@@ -12,8 +12,9 @@ use lsp_server::Request;
 use super::embedded::Language;
 use super::report::{Advised, Report};
 use super::text::{Shift, Text};
-use crate::advisor::{Advice, Cancellation, KernelAnalysis};
-use crate::wire::Code;
+use crate::advice::Advice;
+use crate::analysis::KernelAnalysis;
+use crate::system::deadline::Deadline;
 
 pub struct Document {
     pub view: View,
@@ -36,7 +37,7 @@ pub struct Document {
 pub struct Running {
     pub number: u64,
     pub since: Instant,
-    pub cancellation: Cancellation,
+    pub deadline: Deadline,
 }
 
 /// What an answer is made from.
@@ -60,6 +61,8 @@ pub struct Shown {
 #[derive(Clone, Copy)]
 pub struct ShownKernel<'a> {
     pub program: &'a Shown,
+    /// The kernel's index in the program's prediction.
+    pub index: usize,
     pub kernel: &'a KernelAnalysis,
     pub advice: &'a Advice,
 }
@@ -107,7 +110,7 @@ impl Document {
         for (lines, outcome) in report.programs {
             match outcome {
                 Ok(advised) => self.view.programs.push(Shown { advised, is_stale: false, shifts: Vec::new() }),
-                Err(failure) if failure.error.code == Code::NoKernel => {}
+                Err(error) if error.is_source_without_kernel() => {}
                 Err(_) => {
                     let kept = earlier.iter().filter(|shown| shown.has_kernel_in(&lines));
                     self.view.programs.extend(kept.map(|shown| Shown { is_stale: true, ..shown.clone() }));
@@ -145,12 +148,9 @@ impl Shown {
     }
 
     fn kernels(&self) -> impl Iterator<Item = ShownKernel<'_>> {
-        let all = self.advised.analysis.kernels.iter().zip(&self.advised.advice);
-        all.filter(|(kernel, _)| kernel.position.file == 0).map(|(kernel, advice)| ShownKernel {
-            program: self,
-            kernel,
-            advice,
-        })
+        let all = self.advised.prediction.kernels().enumerate();
+        let shown = all.map(|(index, (kernel, advice))| ShownKernel { program: self, index, kernel, advice });
+        shown.filter(|shown| shown.kernel.position.file == 0)
     }
 
     fn has_kernel_in(&self, lines: &RangeInclusive<u32>) -> bool {

@@ -5,14 +5,14 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::document::{ShownKernel, View};
-use crate::advisor::Advisor;
-use crate::phrases;
-use crate::wire::{Access, KernelExplanation, KernelPrediction, Place};
+use crate::app::{Call, Error};
+use crate::render::phrases;
+use crate::wire::{Access, KernelPrediction, Place};
 
 const STALE: &str = "This is from the last version that compiled.";
 const LABEL_COLUMNS: usize = 12;
 
-/// Each stands at the end of its line.
+/// Each hint stands at the end of its line.
 pub fn inlay_hints(view: &View, parameters: &InlayHintParams) -> Value {
     let wanted = parameters.range.start.line..=parameters.range.end.line;
     let labels = view.kernels().flat_map(|shown| {
@@ -26,8 +26,8 @@ pub fn inlay_hints(view: &View, parameters: &InlayHintParams) -> Value {
         .collect()
 }
 
-fn labels(ShownKernel { program, kernel, advice }: ShownKernel) -> Vec<(u32, String)> {
-    let analysis = &program.advised.analysis;
+fn labels(ShownKernel { program, kernel, advice, .. }: ShownKernel) -> Vec<(u32, String)> {
+    let analysis = &program.advised.prediction.analysis;
     let KernelPrediction { mapping, coarsening, workload, place, .. } = KernelPrediction::new(analysis, kernel, advice);
     let confidence = if mapping.pinned { "pinned".into() } else { format!("{:.0}%", mapping.confidence * 100.0) };
     let limit = match workload.bottleneck {
@@ -43,12 +43,12 @@ fn labels(ShownKernel { program, kernel, advice }: ShownKernel) -> Vec<(u32, Str
     all.filter(|(place, _)| place.file.is_none()).map(|(Place { line, .. }, label)| (line, label)).collect()
 }
 
-/// Anywhere in a kernel.
-pub fn hover(advisor: &Advisor, view: &View, parameters: &HoverParams) -> Option<Value> {
+/// Any line of a kernel has a hover.
+pub fn hover(call: &Call, view: &View, parameters: &HoverParams) -> Result<Value, Error> {
     let line = parameters.text_document_position_params.position.line.saturating_add(1);
-    let ShownKernel { program, kernel, advice } = view.kernel_at(line)?;
+    let Some(ShownKernel { program, index, kernel, .. }) = view.kernel_at(line) else { return Ok(Value::Null) };
     let advised = &program.advised;
-    let explanation = KernelExplanation::new(advisor, &advised.platform, &advised.analysis, kernel, advice);
+    let explanation = advised.explanation(call, index)?;
     let own =
         explanation.lines.iter().find(|cost| cost.place.file.is_none() && program.line(cost.place.line) == Some(line));
     let share = own.map(|cost| {
@@ -62,8 +62,8 @@ pub fn hover(advisor: &Advisor, view: &View, parameters: &HoverParams) -> Option
     // In a code block, and never at the start of a line, the user's text cannot be taken for markup.
     let one_line = |text: String| text.replace(char::is_control, " ");
     let rows = fields.map(|(label, text)| format!("{label:LABEL_COLUMNS$}{}\n", one_line(text))).join("");
-    let hardware = one_line(phrases::platform(&(&advised.platform).into()));
+    let hardware = one_line(phrases::platform(&advised.prediction.platform.as_ref().into()));
     let stale = if program.is_stale { format!("*{STALE}*\n\n") } else { String::new() };
     let value = format!("{stale}```text\nkernel {}\n{hardware}\n\n{rows}```", kernel.name);
-    Some(json!({ "contents": { "kind": "markdown", "value": value }, "range": view.text.range_of(line) }))
+    Ok(json!({ "contents": { "kind": "markdown", "value": value }, "range": view.text.range_of(line) }))
 }

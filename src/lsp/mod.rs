@@ -1,4 +1,4 @@
-//! The language server. It keeps the open texts, asks the advisor, and renders the answers.
+//! The language server. It keeps the open texts, calls the application, and renders the answers.
 //!
 //! One thread owns the documents. Analyses and answers are made on threads of their own, so a source
 //! that hangs the compiler holds up nothing else.
@@ -10,20 +10,22 @@ mod document;
 mod embedded;
 mod hints;
 mod report;
+mod requests;
 mod server;
 mod text;
 
 use std::io::{self, ErrorKind};
+use std::time::Duration;
 
 use lsp_server::Message;
 
 use self::server::{Event, Server};
-use crate::advisor::Advisor;
+use crate::app::Advisor;
 
-/// Serves standard input and output. Says whether the client shut it down in order.
-pub fn serve(advisor: Advisor, platform: Option<String>) -> bool {
+/// Serves standard input and output, with `time_limit` for each analysis and each answer. Says whether the client shut it down in order.
+pub fn serve(advisor: Advisor, platform: Option<String>, time_limit: Duration) -> bool {
     let (sender, events) = std::sync::mpsc::channel();
-    let server = Server::new(advisor, platform, sender.clone());
+    let server = Server::new(advisor, platform, time_limit, sender.clone());
     std::thread::spawn(move || {
         let mut input = io::stdin().lock();
         loop {

@@ -1,26 +1,25 @@
-//! The advisor's answers for one version of a document.
+//! The application's answers for one version of a document.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::{Range, RangeInclusive};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::embedded::{Language, Program};
 use super::text::Text;
-use crate::advisor::{Advice, Advisor, Analysis};
+use crate::app::{self, Call, Error, Prediction, Project, Reading};
 use crate::frontend::Source;
-use crate::hardware::Platform;
-use crate::project::Project;
-use crate::wire::{Code, Failure};
-use crate::workload::Launch;
+use crate::wire::{Failure, KernelExplanation};
 
-/// Each is compiled by itself, so a file with more is generated, and not worth the wait.
+/// Each program is compiled by itself, so a file with more is generated, and not worth the wait.
 const MAX_PROGRAMS: usize = 256;
 
-pub type Outcome = Result<Arc<Advised>, Failure>;
+pub type Outcome = Result<Arc<Advised>, Error>;
 
-pub struct Job {
-    pub advisor: Advisor,
+/// Everything that analysing a document on another thread needs.
+pub struct Reanalysis {
+    pub call: Call,
     pub path: PathBuf,
     pub language: Language,
     pub text: Arc<Text>,
@@ -41,42 +40,59 @@ pub struct Advised {
     pub source: Source,
     /// Where it stands in the document.
     pub bytes: Range<usize>,
-    pub platform: Platform,
-    pub analysis: Analysis,
-    /// For each kernel.
-    pub advice: Vec<Advice>,
+    pub prediction: Prediction,
+    /// Each kernel is explained when the first hover asks for that.
+    explanations: Vec<Mutex<Option<Arc<KernelExplanation>>>>,
 }
 
-impl Job {
+impl Reanalysis {
     pub fn run(&self) -> Report {
         // A file that was never saved still belongs to the project around it.
-        let near = self.path.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
-        let project = Project::find(near);
-        let mut inputs = Project::settings_files(near, project.as_ref().ok(), self.platform.as_deref());
+        let place = self.path.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
+        let project = Project::find(place);
+        let mut inputs =
+            project.as_ref().unwrap_or(&Project::default()).settings_files(place, self.platform.as_deref());
         let mut programs = Vec::new();
         for program in self.language.programs(&self.text.whole).into_iter().take(MAX_PROGRAMS) {
             let lines = self.text.line_at(program.bytes.start)..=self.text.line_at(program.bytes.end);
-            let advise = || project.clone().and_then(|project| self.advise(&project, program));
-            let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(advise))
-                .unwrap_or_else(|_| Err(Failure::new(Code::Unavailable, "the analysis failed inside kerncast")));
-            match &outcome {
-                Ok(advised) => inputs.extend(advised.analysis.headers.iter().map(PathBuf::from)),
-                Err(failure) => {
-                    // A missing header may turn up in the folder.
-                    let named = failure.diagnostics.iter().map(|found| PathBuf::from(&found.file));
-                    inputs.extend(named.filter(|path| *path != self.path).chain(self.path.parent().map(PathBuf::from)));
-                }
-            }
-            programs.push((lines, outcome.map(Arc::new)));
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.advise(project.clone()?, program)))
+                .unwrap_or_else(|_| Err(Error::Unavailable("the analysis failed inside kerncast".into())));
+            inputs.extend(self.files_behind(&outcome));
+            programs.push((lines, outcome));
         }
         Report { programs, inputs }
     }
 
-    fn advise(&self, project: &Project, Program { text, bytes }: Program) -> Result<Advised, Failure> {
-        let (name, headers) = (self.path.to_string_lossy().into(), self.headers.clone());
-        let source = project.configure(Source { name, headers, read_disk: true, ..Source::new(text) })?;
-        let (analysis, platform) = (self.advisor.analyze(&source)?, project.platform(self.platform.as_deref())?);
-        let advice = project.advise(&self.advisor, &analysis, &Launch::default(), &platform)?;
-        Ok(Advised { source, bytes, platform, analysis, advice })
+    fn advise(&self, project: Project, Program { text, bytes }: Program) -> Outcome {
+        let name = self.path.to_string_lossy().into_owned();
+        let source = Source { name, headers: self.headers.clone(), read_disk: true, ..Source::new(text) };
+        let question = Reading { platform: self.platform.clone(), ..Reading::default() }.ask_about(source, project)?;
+        let prediction = app::predict(&self.call, &question)?;
+        let explanations = prediction.advice.iter().map(|_| Mutex::default()).collect();
+        Ok(Arc::new(Advised { source: question.source, bytes, prediction, explanations }))
+    }
+
+    fn files_behind(&self, outcome: &Outcome) -> Vec<PathBuf> {
+        let error = match outcome {
+            Ok(advised) => return advised.prediction.analysis.headers.iter().map(PathBuf::from).collect(),
+            Err(error) => error,
+        };
+        let named = Failure::from(error).diagnostics.into_iter().map(|diagnostic| PathBuf::from(diagnostic.file));
+        // A missing header may turn up in the folder.
+        named.filter(|path| *path != self.path).chain(self.path.parent().map(PathBuf::from)).collect()
+    }
+}
+
+impl Advised {
+    /// Hovers that come together wait for one explanation. If its own hover is cancelled, the next takes over.
+    pub fn explanation(&self, call: &Call, kernel: usize) -> Result<Arc<KernelExplanation>, Error> {
+        let mut kept = self.explanations[kernel].lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(explanation) = &*kept {
+            return Ok(explanation.clone());
+        }
+        let Prediction { analysis, advice, .. } = &self.prediction;
+        let explanation = app::explain_kernel(call, &self.prediction, kernel)?;
+        let explanation = KernelExplanation::new(analysis, &analysis.kernels[kernel], &advice[kernel], &explanation);
+        Ok(kept.insert(Arc::new(explanation)).clone())
     }
 }

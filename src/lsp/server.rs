@@ -1,7 +1,6 @@
 //! The main loop: it follows the editor's messages, and decides what to analyse and when to answer.
 
 use std::collections::BTreeMap;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::{Receiver, Sender};
 use std::time::{Duration, Instant, SystemTime};
@@ -12,13 +11,14 @@ use lsp_server::{ErrorCode, Message, Notification, Request, RequestId};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::client::{self, Answer};
 use super::diagnostics::Collector;
-use super::document::{Document, Running, View};
+use super::document::{Document, Running};
 use super::embedded::Language;
-use super::report::{Job, Report};
-use super::{actions, hints};
-use crate::advisor::{Advisor, Cancellation};
+use super::report::{Reanalysis, Report};
+use super::requests::Answering;
+use super::{actions, client};
+use crate::app::{Advisor, Call};
+use crate::system::deadline::Deadline;
 
 /// After an edit, unless the editor asks for something sooner.
 const DEBOUNCE: Duration = Duration::from_millis(100);
@@ -41,14 +41,27 @@ pub struct Server {
     client: Option<Value>,
     is_shut_down: bool,
     documents: BTreeMap<Uri, Document>,
+    answering: Answering,
+    /// For each analysis and each answer.
+    time_limit: Duration,
     jobs: u64,
     events: Sender<Event>,
 }
 
 impl Server {
-    pub fn new(advisor: Advisor, platform: Option<String>, events: Sender<Event>) -> Server {
+    pub fn new(advisor: Advisor, platform: Option<String>, time_limit: Duration, events: Sender<Event>) -> Server {
         let platforms = [platform, None];
-        Server { advisor, platforms, client: None, is_shut_down: false, documents: BTreeMap::new(), jobs: 0, events }
+        Server {
+            advisor,
+            platforms,
+            client: None,
+            is_shut_down: false,
+            documents: BTreeMap::new(),
+            answering: Answering::default(),
+            time_limit,
+            jobs: 0,
+            events,
+        }
     }
 
     pub fn run(mut self, events: &Receiver<Event>) -> bool {
@@ -133,7 +146,10 @@ impl Server {
                 let uri = uri_in(params)?;
                 self.outdate_readers(&uri);
                 let closed = self.documents.remove(&uri)?;
-                closed.running.iter().for_each(|running| running.cancellation.cancel());
+                if let Some(running) = &closed.running {
+                    running.deadline.cancel();
+                }
+                self.answering.cancel_all_about(&uri);
                 refuse(closed.waiting.into_iter(), ErrorCode::ContentModified);
                 closed.diagnostics.keys().for_each(|file| self.publish(file));
             }
@@ -151,6 +167,7 @@ impl Server {
                     .values_mut()
                     .flat_map(|document| document.waiting.extract_if(.., |request| request.id == id));
                 refuse(waiting, ErrorCode::RequestCanceled);
+                self.answering.cancel(&id);
             }
             _ => {}
         }
@@ -211,10 +228,11 @@ impl Server {
             let headers = others.flat_map(|other| {
                 other.paths.iter().map(|path| (path.to_string_lossy().into(), other.view.text.whole.clone()))
             });
-            let (headers, cancellation) = (headers.collect(), Cancellation::default());
+            let headers = headers.collect();
+            let deadline = Deadline::after(self.time_limit);
             let Some(document) = self.documents.get_mut(&uri) else { continue };
-            let job = Job {
-                advisor: self.advisor.clone().cancelled_by(cancellation.clone()),
+            let job = Reanalysis {
+                call: Call::new(&self.advisor, deadline.clone()),
                 path: document.paths[0].clone(),
                 language: document.language,
                 text: document.view.text.clone(),
@@ -222,13 +240,13 @@ impl Server {
                 platform: self.platforms[1].clone().or(self.platforms[0].clone()),
             };
             self.jobs += 1;
-            let (number, events, started) = (self.jobs, self.events.clone(), SystemTime::now());
+            let number = self.jobs;
+            let events = self.events.clone();
+            let started = SystemTime::now();
             document.due = None;
-            document
-                .running
-                .replace(Running { number, since: Instant::now(), cancellation })
-                .iter()
-                .for_each(|old| old.cancellation.cancel());
+            if let Some(outdated) = document.running.replace(Running { number, since: Instant::now(), deadline }) {
+                outdated.deadline.cancel();
+            }
             std::thread::spawn(move || {
                 events.send(Event::Analysed { report: job.run(), uri, number, started }).is_ok()
             });
@@ -283,28 +301,10 @@ impl Server {
             return document.waiting.extend(requests);
         }
         for request in requests {
-            let (advisor, view) = (self.advisor.clone(), document.view.clone());
-            std::thread::spawn(move || {
-                let answer = catch_unwind(AssertUnwindSafe(|| answer(&advisor, &view, &request, resolves)));
-                client::respond(
-                    request.id,
-                    answer.unwrap_or(Err((ErrorCode::InternalError, "it failed inside kerncast".into()))),
-                );
-            });
+            let call = Call::new(&self.advisor, Deadline::after(self.time_limit));
+            self.answering.start(call, document.view.clone(), request, resolves);
         }
     }
-}
-
-fn answer(advisor: &Advisor, view: &View, Request { method, params, .. }: &Request, resolves: bool) -> Answer {
-    let invalid = |error: serde_json::Error| (ErrorCode::InvalidParams, error.to_string());
-    Ok(match &**method {
-        "textDocument/inlayHint" => hints::inlay_hints(view, &Deserialize::deserialize(params).map_err(invalid)?),
-        "textDocument/hover" => hints::hover(advisor, view, &Deserialize::deserialize(params).map_err(invalid)?).into(),
-        "textDocument/codeAction" => {
-            actions::offer(advisor, view, &Deserialize::deserialize(params).map_err(invalid)?, resolves)
-        }
-        _ => actions::resolve(advisor, view, params.clone())?,
-    })
 }
 
 fn refuse(requests: impl Iterator<Item = Request>, code: ErrorCode) {

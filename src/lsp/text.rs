@@ -3,6 +3,8 @@
 
 use gen_lsp_types::{Position, Range};
 
+use crate::render::terminal;
+
 pub struct Text {
     /// Every line ends in `\n`.
     pub whole: String,
@@ -78,11 +80,9 @@ impl Shift {
 
 /// The word or the one character at a column of a line whose text this is.
 pub fn word_at(text: &str, line: u32, column: u32) -> Range {
-    let start = text.char_indices().nth(column.saturating_sub(1) as usize).map_or(text.len(), |(start, _)| start);
-    let rest = &text[start..];
-    let word = rest.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(rest.len());
-    let length = word.max(rest.chars().next().map_or(0, char::len_utf8));
-    Range { start: position(line, &text[..start]), end: position(line, &text[..start + length]) }
+    let word = terminal::word_at(text, column);
+    let end = word.end.max(text.ceil_char_boundary(word.start + 1));
+    Range { start: position(line, &text[..word.start]), end: position(line, &text[..end]) }
 }
 
 fn position(line: u32, before: &str) -> Position {

@@ -1,128 +1,167 @@
-//! Times subjects on devices, at one factor or at all of them.
+//! Times kernels on devices, at one factor or at all of them.
 
 use indicatif::ProgressBar;
+use itertools::iproduct;
 
-use super::subject::Subject;
-use crate::advisor::Advisor;
-use crate::dataset::DataError;
-use crate::dataset::measurements::{MeasurementFile, Outcome, Record, Row};
+use super::calibration::reported_profile;
+use super::measurements::{MeasurementFile, Outcome, Record, Row};
+use super::probe::{ProbeError, Run, Variant};
+use super::{Machine, Runnable};
 use crate::frontend::{CompileError, Source};
 use crate::hardware::Platform;
 use crate::model::FACTORS;
-use crate::probe::{DeviceInfo, Probe, ProbeError, Run, Variant};
+use crate::rewrite::coarsen::Request;
+use crate::rewrite::{CoarsenedKernel, RewriteError};
+use crate::system::files::FileError;
 use crate::workload::Operation;
 
 const SEED: u64 = 1;
+const REPEAT_SECONDS: f64 = 0.25;
+
+/// Coarsens a source wherever the caller compiles.
+pub type Coarsener<'a> = &'a dyn Fn(&Source, &Request) -> Result<CoarsenedKernel, RewriteError>;
 
 pub struct Measurer<'a> {
-    pub advisor: &'a Advisor,
-    pub probe: Probe,
-    pub devices: Vec<DeviceInfo>,
+    pub machine: Machine,
+    coarsen: Coarsener<'a>,
     /// Repeating one timing stops after about this long. With zero, a kernel runs only once.
     pub repeat_seconds: f64,
 }
 
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
-    pub subject: &'a Subject,
+    pub runnable: &'a Runnable,
+    /// An index into the machine's devices.
     pub device: usize,
     pub factor: u32,
     pub dimension: usize,
 }
 
-impl Measurer<'_> {
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum MeasuringError {
+    #[error(transparent)]
+    File(#[from] FileError),
+    #[error(transparent)]
+    Probe(#[from] ProbeError),
+}
+
+impl<'a> Measurer<'a> {
+    pub fn new(machine: Machine, coarsen: Coarsener<'a>) -> Self {
+        Measurer { machine, coarsen, repeat_seconds: REPEAT_SECONDS }
+    }
+
     /// Adds to `file` the rows that it lacks. A device's profile comes from `platform` if that has it.
     pub fn measure(
         &mut self,
-        subjects: &[Subject],
+        runnables: &[Runnable],
         with_factors: bool,
         platform: &Platform,
         file: &mut MeasurementFile,
         progress: &ProgressBar,
-    ) -> Result<(), DataError> {
-        for info in &self.devices {
-            let (calibrated, recorded) =
-                (platform.devices().find(|device| device.name == info.name), file.contents.devices.get(&info.name));
-            if recorded.is_none() || calibrated.is_some_and(|calibrated| Some(calibrated) != recorded) {
-                let profile = Box::new(calibrated.cloned().unwrap_or_else(|| info.typical()));
-                file.append(Record::Device { driver: info.driver.clone(), profile })?;
+    ) -> Result<(), MeasuringError> {
+        self.record_devices(platform, file)?;
+        let mut trials = Vec::new();
+        for (runnable, device, factor) in iproduct!(runnables, 0..self.machine.devices.len(), FACTORS) {
+            if factor == 1 || with_factors && runnable.at_every_factor {
+                trials.push(Trial { runnable, device, factor, dimension: runnable.dimension() });
             }
         }
-        let trials = itertools::iproduct!(subjects, 0..self.devices.len(), FACTORS)
-            .map(|(subject, device, factor)| Trial { subject, device, factor, dimension: subject.dimension() });
-        let trials: Vec<Trial> =
-            trials.filter(|trial| trial.factor == 1 || with_factors && trial.subject.at_every_factor).collect();
         progress.set_length(trials.len() as u64);
-        for trial @ Trial { subject, device, factor, dimension } in trials {
-            let (case, device) = (&subject.case, self.devices[device].name.clone());
-            progress.set_message(format!("{} ×{factor}", case.kernel));
-            if file.ran(case, &device, factor, dimension).is_none()
-                && (factor == 1 || file.ran(case, &device, 1, dimension) == Some(true))
-            {
-                if !file.contents.programs.contains_key(&case.source) {
-                    file.append(Record::Source((*subject.program).clone()))?;
-                }
-                let outcome = self.time(trial).map_err(|error| DataError::bad("measuring", error))?;
-                if let Outcome::Failed(problem) = &outcome {
-                    progress
-                        .suspend(|| tracing::warn!("{} at factor {factor} failed on {device}: {problem}", case.kernel));
-                }
-                file.append(Record::Timing(Row {
-                    case: case.clone(),
-                    device: device.clone(),
-                    factor,
-                    dimension,
-                    outcome,
-                }))?;
-            }
+        for trial in trials {
+            progress.set_message(format!("{} ×{}", trial.runnable.case.kernel, trial.factor));
+            self.record_trial(trial, file, progress)?;
             progress.inc(1);
         }
         Ok(())
     }
 
-    /// A factor's time counts only if its output matches the original's. It is an error only to be interrupted.
-    pub fn time(&mut self, Trial { subject, device, factor, dimension }: Trial) -> Result<Outcome, ProbeError> {
-        let Subject { program, kernel, case, workload, .. } = subject;
+    /// A factor's time counts only if its output matches the original's. Only an interruption is an error.
+    pub fn time(&mut self, trial: Trial) -> Result<Outcome, ProbeError> {
+        let Runnable { program, kernel, case, workload, .. } = trial.runnable;
         let arguments = match case.setup.arguments(&kernel.summary, &workload.launch, &workload.counts) {
             Ok(arguments) => arguments,
             Err(problem) => return Ok(Outcome::Failed(problem)),
         };
-        let (source, options, kernel) = (program.text.clone(), program.options.clone(), case.kernel.clone());
-        let original = Variant { source, options, kernel, global: case.global.clone(), local: case.local.clone() };
-        let (variant, reference) = if factor == 1 {
-            (original, None)
-        } else {
-            let source = Source { kernel: Some(case.kernel.clone()), ..program.source() };
-            let coarsened = match self.advisor.coarsen(&source, &workload.coarsening_request(factor, dimension)) {
-                Ok(coarsened) => coarsened,
-                Err(CompileError::CannotRewrite { reason, .. }) => return Ok(Outcome::Refused(reason)),
-                Err(CompileError::Unavailable(problem)) => return Err(ProbeError::Interrupted(problem)),
-                Err(error) => return Ok(Outcome::Failed(error.to_string())),
-            };
-            let (program, options) = (coarsened.program, coarsened.options);
-            (
-                Variant {
-                    source: program.source,
-                    options,
-                    kernel: program.kernel,
-                    global: program.sizes.global,
-                    local: program.sizes.local,
-                },
-                Some(original),
-            )
+        let original = Variant {
+            source: program.text.clone(),
+            options: program.options.clone(),
+            kernel: case.kernel.clone(),
+            global: case.global.clone(),
+            local: case.local.clone(),
         };
-        match self.probe.run(&Run {
-            device: self.devices[device].index,
-            variant,
-            reference,
+        let mut run = Run {
+            device: self.machine.devices[trial.device].index,
+            variant: original,
+            reference: None,
             in_any_order: workload.counts.total[Operation::Atomic] > 0.0,
             arguments,
             seed: SEED,
             most_seconds: self.repeat_seconds,
-        }) {
+        };
+        if trial.factor > 1 {
+            match self.coarsened(trial) {
+                Ok(coarsened) => run.reference = Some(std::mem::replace(&mut run.variant, coarsened)),
+                Err(RewriteError::Refused { reason, .. }) => return Ok(Outcome::Refused(reason)),
+                Err(RewriteError::Compile(CompileError::Unavailable(why))) => return Err(ProbeError::Interrupted(why)),
+                Err(error) => return Ok(Outcome::Failed(error.to_string())),
+            }
+        }
+        match self.machine.probe.run(&run) {
             Ok(timing) => Ok(Outcome::Seconds(timing)),
             Err(ProbeError::Failed(problem)) => Ok(Outcome::Failed(problem)),
             Err(interrupted) => Err(interrupted),
         }
+    }
+
+    fn coarsened(&self, trial: Trial) -> Result<Variant, RewriteError> {
+        let Runnable { program, case, workload, .. } = trial.runnable;
+        let source = program.source().for_kernel(&case.kernel);
+        let request = workload.coarsening_request(trial.factor, trial.dimension);
+        let CoarsenedKernel { program, options } = (self.coarsen)(&source, &request)?;
+        Ok(Variant {
+            source: program.source,
+            options,
+            kernel: program.kernel,
+            global: program.sizes.global,
+            local: program.sizes.local,
+        })
+    }
+
+    fn record_devices(&self, platform: &Platform, file: &mut MeasurementFile) -> Result<(), FileError> {
+        for info in &self.machine.devices {
+            let calibrated = platform.devices().find(|device| device.name == info.name);
+            let recorded = file.contents.devices.get(&info.name);
+            let is_outdated = calibrated.is_some() && calibrated != recorded;
+            if recorded.is_none() || is_outdated {
+                let profile = calibrated.cloned().unwrap_or_else(|| reported_profile(info));
+                file.append(Record::Device { driver: info.driver.clone(), profile: Box::new(profile) })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Times a trial, unless the file has it or the kernel did not run as it is.
+    fn record_trial(
+        &mut self,
+        trial: Trial,
+        file: &mut MeasurementFile,
+        progress: &ProgressBar,
+    ) -> Result<(), MeasuringError> {
+        let Trial { runnable, factor, dimension, .. } = trial;
+        let case = &runnable.case;
+        let device = self.machine.devices[trial.device].name.clone();
+        let was_tried = file.ran(case, &device, factor, dimension).is_some();
+        let lacks_reference = factor > 1 && file.ran(case, &device, 1, dimension) != Some(true);
+        if was_tried || lacks_reference {
+            return Ok(());
+        }
+        if !file.contents.programs.contains_key(&case.source) {
+            file.append(Record::Source((*runnable.program).clone()))?;
+        }
+        let outcome = self.time(trial)?;
+        if let Outcome::Failed(problem) = &outcome {
+            progress.suspend(|| tracing::warn!("{} at factor {factor} failed on {device}: {problem}", case.kernel));
+        }
+        Ok(file.append(Record::Timing(Row { case: case.clone(), device, factor, dimension, outcome }))?)
     }
 }

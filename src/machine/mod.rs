@@ -1,10 +1,14 @@
-//! The user's own machine: its profile, timings of kernels on it, and what is installed for it.
+//! The user's own machine: running kernels on its devices, profiling them, and keeping the times.
 
-pub mod installed;
+pub mod calibration;
+mod devices;
 mod measure;
-mod profile;
-mod subject;
+pub mod measurements;
+pub mod probe;
+mod runnable;
+mod tune;
 
-pub use self::measure::{Measurer, Trial};
-pub use self::profile::{calibrate, platform_of};
-pub use self::subject::Subject;
+pub use self::devices::{DeviceChoice, Machine};
+pub use self::measure::{Coarsener, Measurer, MeasuringError, Trial};
+pub use self::runnable::Runnable;
+pub use self::tune::{TimedTrial, fastest};

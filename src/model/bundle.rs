@@ -2,8 +2,6 @@
 //! little-endian `f32`: the token vectors, the encoder, and then the heads.
 
 use std::collections::BTreeMap;
-use std::ffi::CString;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fs, io};
@@ -18,11 +16,14 @@ use super::heads::{CoarseningHead, Head, HeadLayout, MappingHead, TERMS};
 use super::weights::{Weights, to_vec, values};
 use super::word2vec::Vocabulary;
 use super::{FACTORS, Model};
-use crate::storage::sha256;
+use crate::system::destination::{DRAFT_PREFIX, Destination, check_folder_writable};
+use crate::system::files::{FileError, sha256};
 
 const FORMAT_VERSION: u32 = 1;
 const MANIFEST: &str = "manifest.json";
 const WEIGHTS: &str = "weights.bin";
+/// The new manifest waits under this name while the weights are replaced.
+const NEXT_MANIFEST: &str = ".kerncast-next-manifest.json";
 
 /// How a model came to be.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -35,10 +36,10 @@ pub struct Provenance {
     pub metrics: BTreeMap<String, f64>,
 }
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 pub enum BundleError {
-    #[error("{}: {source}", path.display())]
-    Io { path: PathBuf, source: io::Error },
+    #[error(transparent)]
+    File(#[from] FileError),
     #[error("the model bundle {} is refused: {problem}", path.display())]
     Refused { path: PathBuf, problem: String },
     #[error("{} holds files that are not part of a model bundle, so it is left alone; give another folder", .0.display())]
@@ -67,42 +68,54 @@ struct Layout {
 
 impl Model {
     pub fn load(folder: &Path) -> Result<Model, BundleError> {
-        let read =
-            |name| fs::read(folder.join(name)).map_err(|source| BundleError::Io { path: folder.join(name), source });
-        Model::from_bytes(&read(MANIFEST)?, &read(WEIGHTS)?)
-            .map_err(|problem| BundleError::Refused { path: folder.into(), problem })
+        let read = |name| fs::read(folder.join(name)).map_err(|error| FileError::new(folder.join(name), error));
+        let manifest = read(MANIFEST)?;
+        let weights = read(WEIGHTS)?;
+        let problem = match Model::from_bytes(&manifest, &weights) {
+            Ok(model) => return Ok(model),
+            Err(problem) => problem,
+        };
+        // The weights may be those of a save that was cut short, or that has ended since the manifest was read.
+        for name in [NEXT_MANIFEST, MANIFEST] {
+            if let Ok(manifest) = read(name)
+                && let Ok(model) = Model::from_bytes(&manifest, &weights)
+            {
+                return Ok(model);
+            }
+        }
+        Err(BundleError::Refused { path: folder.into(), problem })
     }
 
     /// Refuses a folder that [`Model::save`] would, so that a long training need not end that way.
     pub fn check_destination(folder: &Path) -> Result<(), BundleError> {
+        let file_error = |error| FileError::new(folder, error);
         match fs::read_dir(folder) {
             Ok(entries) => {
-                match entries.flatten().all(|entry| [MANIFEST, WEIGHTS].iter().any(|name| entry.file_name() == *name)) {
-                    true => Ok(()),
-                    false => Err(BundleError::Occupied(folder.into())),
+                let names = entries.flatten().map(|entry| entry.file_name().to_string_lossy().into_owned());
+                if !is_empty_or_a_bundle(folder, names.collect()) {
+                    return Err(BundleError::Occupied(folder.into()));
                 }
             }
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            Err(source) => Err(BundleError::Io { path: folder.into(), source }),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
+            Err(error) => return Err(file_error(error).into()),
         }
+        check_folder_writable(folder).map_err(file_error)?;
+        for name in [MANIFEST, WEIGHTS] {
+            Destination::new(folder.join(name), &[])?;
+        }
+        Ok(())
     }
 
-    /// Writes the bundle beside `folder` and then swaps it in, so a reader sees the old one or the new one.
+    /// The folder itself stays, since it may be a mount point or someone's current folder. Wherever this is
+    /// interrupted, [`Model::load`] finds the old model or the new one: replacing the weights switches between them.
     pub fn save(&self, folder: &Path) -> Result<(), BundleError> {
         Model::check_destination(folder)?;
         let (manifest, weights) = self.to_bytes();
-        let write = || {
-            fs::create_dir_all(folder)?;
-            let folder = fs::canonicalize(folder)?;
-            let draft = tempfile::Builder::new().prefix(".kerncast-").tempdir_in(folder.parent().unwrap_or(&folder))?;
-            fs::set_permissions(draft.path(), fs::metadata(&folder)?.permissions())?;
-            for (name, bytes) in [(MANIFEST, &manifest), (WEIGHTS, &weights)] {
-                fs::write(draft.path().join(name), bytes)?;
-                fs::File::open(draft.path().join(name))?.sync_all()?;
-            }
-            exchange(draft.path(), &folder)
-        };
-        write().map_err(|source| BundleError::Io { path: folder.into(), source })
+        for (name, bytes) in [(NEXT_MANIFEST, &manifest), (WEIGHTS, &weights), (MANIFEST, &manifest)] {
+            Destination::new(folder.join(name), &[])?.write(bytes)?;
+        }
+        let next_manifest = folder.join(NEXT_MANIFEST);
+        fs::remove_file(&next_manifest).map_err(|error| FileError::new(&next_manifest, error).into())
     }
 
     fn to_bytes(&self) -> (Vec<u8>, Vec<u8>) {
@@ -201,14 +214,23 @@ fn check_schema(stored: &[String]) -> Result<(), String> {
     Err(format!("its feature schema has {} where this kerncast has {}; train it again", name(stored), name(&own)))
 }
 
-/// Swaps two folders in one step.
-fn exchange(a: &Path, b: &Path) -> io::Result<()> {
-    let (a, b) = (CString::new(a.as_os_str().as_bytes())?, CString::new(b.as_os_str().as_bytes())?);
-    // SAFETY: both paths are live C strings.
-    match unsafe { libc::renameat2(libc::AT_FDCWD, a.as_ptr(), libc::AT_FDCWD, b.as_ptr(), libc::RENAME_EXCHANGE) } {
-        0 => Ok(()),
-        _ => Err(io::Error::last_os_error()),
+/// Other programs have a `manifest.json` and a `weights.bin` too, so the names alone do not tell.
+fn is_empty_or_a_bundle(folder: &Path, mut names: Vec<String>) -> bool {
+    #[derive(Deserialize)]
+    #[expect(dead_code, reason = "only the keys' presence matters")]
+    struct Signature {
+        format_version: u32,
+        provenance: serde::de::IgnoredAny,
     }
+    // A file system's own folder lies at the top of a fresh volume.
+    names.retain(|name| name != "lost+found" && !name.starts_with(DRAFT_PREFIX));
+    let is_own_manifest =
+        |name: &str| fs::read(folder.join(name)).is_ok_and(|bytes| serde_json::from_slice::<Signature>(&bytes).is_ok());
+    names.iter().all(|name| match name.as_str() {
+        MANIFEST => is_own_manifest(MANIFEST),
+        WEIGHTS => is_own_manifest(MANIFEST) || is_own_manifest(NEXT_MANIFEST),
+        _ => false,
+    })
 }
 
 #[cfg(test)]
@@ -236,6 +258,31 @@ mod tests {
         fs::write(bundle.join("notes.txt"), "mine").unwrap();
         assert!(matches!(model.save(&bundle), Err(BundleError::Occupied(_))));
         assert!(bundle.join("notes.txt").exists());
+    }
+
+    #[test]
+    fn another_programs_manifest_or_weights_are_left_alone() {
+        for (name, text) in [(MANIFEST, r#"{"name": "my app"}"#), (WEIGHTS, "mine")] {
+            let folder = tempfile::tempdir().unwrap();
+            fs::write(folder.path().join(name), text).unwrap();
+            assert!(matches!(Model::shipped().save(folder.path()), Err(BundleError::Occupied(_))));
+            assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn a_save_that_is_cut_short_leaves_the_old_model_or_the_new() {
+        let folder = tempfile::tempdir().unwrap();
+        let old = Model::shipped();
+        old.save(folder.path()).unwrap();
+        let mut new = Model::clone(&old);
+        new.coarsening.push(old.coarsening[0].clone());
+        let (manifest, weights) = new.to_bytes();
+
+        fs::write(folder.path().join(NEXT_MANIFEST), manifest).unwrap();
+        assert_eq!(Model::load(folder.path()).unwrap().to_bytes(), old.to_bytes());
+        fs::write(folder.path().join(WEIGHTS), weights).unwrap();
+        assert_eq!(Model::load(folder.path()).unwrap().to_bytes(), new.to_bytes());
     }
 
     #[test]

@@ -7,6 +7,7 @@ pub mod ensemble;
 pub mod features;
 pub mod heads;
 mod lanes;
+pub mod learning_rate;
 mod messages;
 pub mod topology;
 pub mod weights;

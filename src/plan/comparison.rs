@@ -1,6 +1,7 @@
 //! A plan beside the simpler ways to run the same tasks.
 
 use super::{Problem, Schedule, Stream};
+use crate::system::deadline::{Deadline, Stopped};
 
 pub struct Comparison {
     pub problem: Problem,
@@ -26,10 +27,15 @@ pub struct StreamComparison {
 }
 
 impl Comparison {
-    pub fn new(problem: Problem, mut others: Vec<Alternative>, stream: Option<StreamComparison>) -> Comparison {
-        let plan = problem.plan(others.iter().map(|other| &other.schedule));
+    pub fn new(
+        problem: Problem,
+        mut others: Vec<Alternative>,
+        stream: Option<StreamComparison>,
+        deadline: &Deadline,
+    ) -> Result<Comparison, Stopped> {
+        let plan = problem.plan(others.iter().map(|other| &other.schedule), deadline)?;
         others.extend([Alternative::new("HEFT", plan.heft), Alternative::new("RHOP alone", plan.rhop)]);
-        Comparison { problem, plan: Alternative::new("plan", plan.schedule), others, stream }
+        Ok(Comparison { problem, plan: Alternative::new("plan", plan.schedule), others, stream })
     }
 
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Alternative> {

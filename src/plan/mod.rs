@@ -1,8 +1,9 @@
-//! Places a graph of tasks on devices. It knows times and sizes, and nothing of kernels.
+//! Places a graph of tasks on devices. Only [`pipeline`] knows kernels; the rest knows times and sizes.
 
 mod comparison;
 pub mod dataflow;
-mod gantt;
+mod error;
+pub mod pipeline;
 mod problem;
 mod region;
 mod rhop;
@@ -13,15 +14,15 @@ pub mod task_graph;
 mod timeline;
 mod weights;
 
-use rayon::prelude::*;
-
 pub use self::comparison::{Alternative, Comparison, StreamComparison};
+pub use self::error::PlanningError;
 pub use self::problem::{
     Data, DataId, Device, DeviceId, HOST, MemoryId, Need, Network, Origin, PlanError, Problem, Task, TaskId,
 };
 pub use self::region::{Clustering, Operation};
 pub use self::schedule::{Schedule, Slot, Transfer};
 pub use self::stream::Stream;
+use crate::system::deadline::{Deadline, Stopped};
 
 pub struct Plan {
     pub schedule: Schedule,
@@ -32,13 +33,20 @@ pub struct Plan {
 
 impl Problem {
     /// Never longer than HEFT's schedule, RHOP's, or any of `others`.
-    pub fn plan<'a>(&self, others: impl IntoIterator<Item = &'a Schedule>) -> Plan {
-        let (rhop, heft) = rayon::join(|| self.placed(&self.partition()), || self.heft());
+    pub fn plan<'a>(
+        &self,
+        others: impl IntoIterator<Item = &'a Schedule>,
+        deadline: &Deadline,
+    ) -> Result<Plan, Stopped> {
+        let (rhop, heft) = rayon::join(|| self.placed(&self.partition(deadline)), || self.heft());
         let shorter = |a: &&Schedule, b: &&Schedule| a.makespan.total_cmp(&b.makespan);
-        let other = others.into_iter().fold(&heft, |best, other| std::cmp::min_by(best, other, shorter));
-        let refined: Vec<_> =
-            [&rhop, other].into_par_iter().enumerate().map(|(seed, start)| self.improve(start, seed as u64)).collect();
-        Plan { schedule: refined.iter().min_by(shorter).unwrap_or(other).clone(), rhop, heft }
+        let best_other = others.into_iter().fold(&heft, |best, other| std::cmp::min_by(best, other, shorter));
+        let (from_rhop, from_other) =
+            rayon::join(|| self.improve(&rhop, 0, deadline), || self.improve(best_other, 1, deadline));
+        // A search that was cut short would give another plan on a faster machine.
+        deadline.check()?;
+        let schedule = std::cmp::min_by(&from_rhop, &from_other, shorter).clone();
+        Ok(Plan { schedule, rhop, heft })
     }
 
     /// Each task on the device that runs it fastest, whatever that moves.

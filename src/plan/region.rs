@@ -4,8 +4,10 @@
 
 use itertools::Itertools;
 
-use super::problem::{Data, Device, DeviceId, Need, Network, Origin, PlanError, Problem, Task, TaskId};
+use super::PlanningError;
+use super::problem::{Data, Device, DeviceId, Need, Network, Origin, Problem, Task, TaskId};
 use super::schedule::{Schedule, Simulator};
+use crate::system::deadline::Deadline;
 
 pub struct Operation {
     /// Cycles from its start to its result.
@@ -24,7 +26,12 @@ pub struct Clustering {
 }
 
 impl Clustering {
-    pub fn new(operations: &[Operation], clusters: usize, move_latency: u32) -> Result<Clustering, PlanError> {
+    pub fn new(
+        operations: &[Operation],
+        clusters: usize,
+        move_latency: u32,
+        deadline: &Deadline,
+    ) -> Result<Clustering, PlanningError> {
         let needs = operations.iter().map(|operation| operation.operands.len() + operation.follows.len()).sum();
         Problem::check_size(operations.len(), needs, clusters)?;
         let task = |operation: &Operation| {
@@ -50,7 +57,7 @@ impl Clustering {
             results.collect(),
         )?;
         let (greedy, one_cluster) = (problem.placed(&bottom_up_greedy(&problem)), problem.all_on(0));
-        let plan = problem.plan([&greedy, &one_cluster]);
+        let plan = problem.plan([&greedy, &one_cluster], deadline)?;
         Ok(Clustering { refined: plan.schedule, rhop: plan.rhop, greedy, one_cluster })
     }
 }

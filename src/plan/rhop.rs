@@ -12,6 +12,7 @@ use ordered_float::OrderedFloat;
 
 use super::problem::{DeviceId, Problem};
 use super::weights::{Graph, STEPS, merge_parallel, weigh};
+use crate::system::deadline::Deadline;
 
 const MAX_PASSES: usize = 4;
 /// A pass goes on through this many moves that bring no new best, and then takes them back.
@@ -19,16 +20,16 @@ const MAX_UPHILL_MOVES: usize = 32;
 
 impl Problem {
     /// A device for each task.
-    pub fn partition(&self) -> Vec<DeviceId> {
-        partition(&weigh(self), self.devices.len())
+    pub fn partition(&self, deadline: &Deadline) -> Vec<DeviceId> {
+        partition(&weigh(self), self.devices.len(), deadline)
     }
 }
 
-fn partition(graph: &Graph, devices: usize) -> Vec<DeviceId> {
+fn partition(graph: &Graph, devices: usize, deadline: &Deadline) -> Vec<DeviceId> {
     let mut estimate = Estimate::new(graph, devices);
     match coarsen(graph).filter(|(coarse, _)| coarse.nodes.len() >= devices) {
         Some((coarse, groups)) => {
-            let placement = partition(&coarse, devices);
+            let placement = partition(&coarse, devices, deadline);
             groups.iter().enumerate().for_each(|(node, &group)| estimate.place(node, placement[group]));
         }
         None => {
@@ -40,7 +41,11 @@ fn partition(graph: &Graph, devices: usize) -> Vec<DeviceId> {
             }
         }
     }
-    (0..MAX_PASSES).all(|_| estimate.refine());
+    for _ in 0..MAX_PASSES {
+        if deadline.has_passed() || !estimate.refine() {
+            break;
+        }
+    }
     estimate.placement.into_iter().flatten().collect()
 }
 

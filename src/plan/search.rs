@@ -9,12 +9,15 @@ use rand::{RngExt, SeedableRng};
 
 use super::problem::{DeviceId, Network, Problem, TaskId};
 use super::schedule::{Schedule, Simulator, Slot};
+use crate::system::deadline::Deadline;
 
 /// The effort in simulated steps: for each task and dependency, but no more than is worth waiting for.
 const WORK_PER_ITEM: u64 = 200_000;
 const USUAL_WORK: u64 = 100_000_000;
 const WORK_PER_TASK: u64 = 100_000;
 const MAX_WORK: u64 = 1_000_000_000;
+/// The clock is read once in this much work.
+const WORK_PER_CHECK: u64 = 100_000;
 /// As shares of a typical task's time.
 const FIRST_TEMPERATURE: f64 = 0.1;
 const SHAKE: f64 = 3.0;
@@ -39,18 +42,30 @@ struct Search<'a> {
     recipe: Option<(Vec<TaskId>, Vec<DeviceId>)>,
     task_seconds: f64,
     bound: f64,
+    deadline: &'a Deadline,
+    /// The work after which the deadline is next looked at.
+    next_check: u64,
 }
 
 impl Problem {
     /// Never longer than `start`. The same seed gives the same result.
-    pub(super) fn improve(&self, start: &Schedule, seed: u64) -> Schedule {
+    pub(super) fn improve(&self, start: &Schedule, seed: u64, deadline: &Deadline) -> Schedule {
         let (tasks, simulator) = (self.tasks.len() as u64, Simulator::new(self));
         let budget = (self.size() as u64 * WORK_PER_ITEM).min(USUAL_WORK.max(tasks * WORK_PER_TASK)).min(MAX_WORK);
         let task_seconds = start.slots.iter().map(|slot| slot.finish - slot.start).sum::<f64>() / tasks as f64;
         let (best, random) =
             (State::new(start.makespan, &self.order, &start.slots), Xoshiro256PlusPlus::seed_from_u64(seed));
-        let mut search =
-            Search { problem: self, simulator, random, best, recipe: None, task_seconds, bound: self.lower_bound() };
+        let mut search = Search {
+            problem: self,
+            simulator,
+            random,
+            best,
+            recipe: None,
+            task_seconds,
+            bound: self.lower_bound(),
+            deadline,
+            next_check: 0,
+        };
         // The larger the graph, the less a change of a few tasks is worth.
         let shaking = (budget as f64 * (tasks as f64 / 1000.0).clamp(0.25, 0.9)) as u64;
         search.shake(shaking);
@@ -74,7 +89,13 @@ fn cost(makespan: f64, slots: &[Slot]) -> f64 {
 }
 
 impl Search<'_> {
-    fn goes_on(&self, until: u64) -> bool {
+    fn goes_on(&mut self, until: u64) -> bool {
+        if self.simulator.work >= self.next_check {
+            if self.deadline.has_passed() {
+                return false;
+            }
+            self.next_check = self.simulator.work + WORK_PER_CHECK;
+        }
         self.simulator.work < until && self.best.makespan > self.bound * (1.0 + 1e-9)
     }
 

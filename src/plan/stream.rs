@@ -5,6 +5,7 @@ use itertools::{Itertools, iproduct};
 use super::dataflow::Dataflow;
 use super::problem::{DeviceId, PlanError, Problem, TaskId};
 use super::schedule::{Schedule, Simulator};
+use crate::system::deadline::Deadline;
 
 /// Simulated steps. Every placement is tried where that fits within them.
 const MAX_WORK: u64 = 60_000_000;
@@ -25,7 +26,7 @@ struct Meter<'a> {
 
 impl Dataflow {
     /// The best placement that is found, and each of `others` with its period.
-    pub fn streams(&self, others: &[Vec<DeviceId>]) -> Result<(Stream, Vec<Stream>), PlanError> {
+    pub fn streams(&self, others: &[Vec<DeviceId>], deadline: &Deadline) -> Result<(Stream, Vec<Stream>), PlanError> {
         let (stages, devices) = (self.steps.len(), self.devices.len());
         let repeats = (2 * stages.min(devices)).min(super::problem::MAX_TASKS / (2 * stages).max(1)).max(1);
         let problems = [self.unroll(repeats)?.problem, self.unroll(2 * repeats)?.problem];
@@ -40,8 +41,8 @@ impl Dataflow {
         let is_exhaustive =
             (devices as u64).checked_pow(stages as u32).is_some_and(|tries| tries.saturating_mul(each_try) <= MAX_WORK);
         let mut offer = |best: &mut Stream, devices: Vec<DeviceId>| {
-            let other =
-                (meter.work() < 2 * MAX_WORK && self.allowed(&devices) == devices).then(|| meter.stream(devices));
+            let other = (meter.work() < 2 * MAX_WORK && !deadline.has_passed() && self.allowed(&devices) == devices)
+                .then(|| meter.stream(devices));
             other.filter(|other| other.period < best.period * (1.0 - 1e-6)).map(|other| *best = other).is_some()
         };
         others.iter().for_each(|other| _ = offer(&mut best, other.devices.clone()));

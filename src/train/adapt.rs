@@ -9,23 +9,49 @@ use super::evaluate::in_parallel;
 use super::examples::{CoarseningExample, Examples, MappingExample};
 use super::pretrain::Pretrained;
 use super::{Recipe, Trainer, coarsening, mapping};
-use crate::advisor::Coarsening;
-use crate::dataset::measurements::Measurements;
-use crate::dataset::{DataError, Dataset};
+use crate::advice::Coarsening;
 use crate::hardware::{DeviceKind, Platform};
+use crate::machine::measurements::Measurements;
 use crate::model::heads::{CoarseningHead, Head, MappingHead};
 use crate::model::{FACTORS, Model};
-use crate::table::Table;
+use crate::train::dataset::{DataError, Dataset};
 
 const FOLDS: usize = 10;
 const LEAST_KERNELS: usize = 3;
 
 pub struct Adaptation {
     pub model: Model,
-    /// The held-out figures, as Markdown.
-    pub report: String,
-    /// The time of the choices over that of perfect ones, in geometric mean: before, and after.
+    pub coarsening: CoarseningScores,
+    /// There are none where the platform has no GPU.
+    pub mapping: Option<MappingScores>,
+}
+
+/// The geometric mean speed-up on held-out launches, for each way to choose a factor.
+pub struct CoarseningScores {
+    pub launches: usize,
+    pub before: f64,
+    pub after: f64,
+    pub best_constant_factor: u32,
+    pub best_constant: f64,
+    pub two_trials: f64,
+    pub one_and_two: f64,
+    pub perfect: f64,
+}
+
+/// How well the device is chosen on held-out launches: before adapting, and after.
+pub struct MappingScores {
+    pub launches: usize,
+    pub accuracies: [f64; 2],
     pub slowdowns: [f64; 2],
+}
+
+impl Adaptation {
+    /// The time of the choices over that of perfect ones, in geometric mean: before, and after.
+    pub fn slowdowns(&self) -> [f64; 2] {
+        let CoarseningScores { before, after, perfect, .. } = self.coarsening;
+        let [device_before, device_after] = self.mapping.as_ref().map_or([1.0; 2], |mapping| mapping.slowdowns);
+        [perfect / before * device_before, perfect / after * device_after]
+    }
 }
 
 /// The head to start from, and which of its platforms.
@@ -33,7 +59,7 @@ pub(super) type Start<'a> = Option<(&'a Head, usize)>;
 
 pub fn adapt(base: &Model, measurements: &Measurements, platform: &Platform) -> Result<Adaptation, DataError> {
     let (mut dataset, recipe) = (Dataset::default(), Recipe::read(None)?);
-    measurements.add_to(&mut dataset, platform)?;
+    dataset.add_measurements(measurements, platform)?;
     if dataset.coarsening.iter().map(|row| &row.name).unique().count() < LEAST_KERNELS {
         return Err(DataError::bad(
             "the measurements",
@@ -47,35 +73,33 @@ pub fn adapt(base: &Model, measurements: &Measurements, platform: &Platform) -> 
         examples: examples.into(),
         hashes: BTreeMap::new(),
     };
-    let (mut model, mut report, mut slowdowns) = (base.clone(), String::new(), [1.0; 2]);
-    let mut add = |(table, own): (Table, [f64; 2])| {
-        report += &format!("{table}\n");
-        slowdowns = [0, 1].map(|when| slowdowns[when] * own[when]);
-    };
+    let mut model = base.clone();
     let (seed, hidden) = (trainer.recipe.seed, ProgressBar::hidden());
 
     let (head, index) = base.coarsening_for(platform);
     let fit = |examples: &[&CoarseningExample]| {
         coarsening::fit(&trainer, examples, Some((&head.head, index)), seed, &hidden).0
     };
-    add(judge_coarsening(&trainer, (head, index), &fit, platform));
+    let coarsening_scores = judge_coarsening(&trainer, (head, index), &fit, platform);
     model.coarsening.push(fit(&trainer.examples.coarsening.iter().collect_vec()));
 
+    let mut mapping_scores = None;
     if trainer.examples.mapping.iter().map(MappingExample::program).unique().count() >= LEAST_KERNELS {
         let start = base
             .mapping_for(platform)
             .or(base.mapping.first().map(|head| (head, 0)))
             .map(|(head, index)| (&head.head, index));
         let fit = |examples: &[&MappingExample]| mapping::fit(&trainer, examples, start, seed, &hidden).0;
-        add(judge_mapping(&trainer, base.mapping_for(platform), &fit));
+        mapping_scores = Some(judge_mapping(&trainer, base.mapping_for(platform), &fit));
         model.mapping.push(fit(&trainer.examples.mapping.iter().collect_vec()));
     }
     model.provenance.name = format!("{} adapted to {}", base.name(), platform.name);
-    model.provenance.metrics.extend([
-        ("adaptation.slowdown_before".into(), slowdowns[0]),
-        ("adaptation.slowdown_after".into(), slowdowns[1]),
-    ]);
-    Ok(Adaptation { model, report, slowdowns })
+    let mut adaptation = Adaptation { model, coarsening: coarsening_scores, mapping: mapping_scores };
+    let [before, after] = adaptation.slowdowns();
+    let metrics = &mut adaptation.model.provenance.metrics;
+    metrics.insert("adaptation.slowdown_before".into(), before);
+    metrics.insert("adaptation.slowdown_after".into(), after);
+    Ok(adaptation)
 }
 
 /// Pairs of training and held-out examples, with each kernel held out once.
@@ -91,7 +115,7 @@ fn judge_coarsening(
     before: (&CoarseningHead, usize),
     fit: &(impl Fn(&[&CoarseningExample]) -> CoarseningHead + Sync),
     platform: &Platform,
-) -> (Table, [f64; 2]) {
+) -> CoarseningScores {
     let answers =
         in_parallel(&folds(&trainer.examples.coarsening, |example| example.row.name.clone()), |training, held_out| {
             let after = fit(training);
@@ -118,31 +142,23 @@ fn judge_coarsening(
     };
     let constant =
         FACTORS.into_iter().max_by(|&a, &b| score(&|_| vec![a]).total_cmp(&score(&|_| vec![b]))).unwrap_or(1);
-    let (perfect, before, after) =
-        (score(&|_| FACTORS.into()), score(&|answer| vec![answer.1.factor]), score(&|answer| vec![answer.2.factor]));
-    let mut table = Table::new([
-        format!("Coarsening, {} held-out launches", answers.len()),
-        "Speed-up".into(),
-        "Of perfect".into(),
-    ]);
-    for (name, speedup) in [
-        ("the model before".into(), before),
-        ("the adapted model".into(), after),
-        (format!("the best constant factor, {constant}"), score(&|_| vec![constant])),
-        ("tune with two trials".into(), score(&|answer| answer.2.shortlist(2))),
-        ("trying 1 and 2".into(), score(&|_| vec![1, 2])),
-        ("trying all six".into(), perfect),
-    ] {
-        table.row([name, format!("{speedup:.3}"), format!("{:.1}%", 100.0 * speedup / perfect)]);
+    CoarseningScores {
+        launches: answers.len(),
+        before: score(&|answer| vec![answer.1.factor]),
+        after: score(&|answer| vec![answer.2.factor]),
+        best_constant_factor: constant,
+        best_constant: score(&|_| vec![constant]),
+        two_trials: score(&|answer| answer.2.shortlist(2)),
+        one_and_two: score(&|_| vec![1, 2]),
+        perfect: score(&|_| FACTORS.into()),
     }
-    (table, [perfect / before, perfect / after])
 }
 
 fn judge_mapping(
     trainer: &Trainer,
     before: Option<(&MappingHead, usize)>,
     fit: &(impl Fn(&[&MappingExample]) -> MappingHead + Sync),
-) -> (Table, [f64; 2]) {
+) -> MappingScores {
     let losses = in_parallel(
         &folds(&trainer.examples.mapping, |example| example.program().unwrap_or_default().into()),
         |training, held_out| {
@@ -158,15 +174,9 @@ fn judge_mapping(
         },
     );
     let mean = |of: &dyn Fn(&[f64; 2]) -> f64| losses.iter().map(of).sum::<f64>() / losses.len() as f64;
-    let slowdowns = [0, 1].map(|when| mean(&|loss| loss[when]).exp());
-    let mut table =
-        Table::new([format!("Device, {} held-out launches", losses.len()), "Right".into(), "Of perfect".into()]);
-    for (when, name) in ["the model before", "the adapted model"].into_iter().enumerate() {
-        table.row([
-            name.into(),
-            format!("{:.1}%", 100.0 * mean(&|loss| f64::from(loss[when] == 0.0))),
-            format!("{:.1}%", 100.0 / slowdowns[when]),
-        ]);
+    MappingScores {
+        launches: losses.len(),
+        accuracies: [0, 1].map(|when| mean(&|loss| f64::from(loss[when] == 0.0))),
+        slowdowns: [0, 1].map(|when| mean(&|loss| loss[when]).exp()),
     }
-    (table, slowdowns)
 }

@@ -7,10 +7,10 @@ use serde::Serialize;
 
 use super::examples::{CoarseningExample, MappingExample};
 use super::{Trainer, coarsening, mapping, progress_bar};
-use crate::advisor::{Coarsening, Mapping};
-use crate::dataset::{DataError, Folds, MAPPING_PLATFORMS, Origin};
+use crate::advice::{Coarsening, Mapping};
 use crate::hardware::{DeviceKind, MEASURED_PLATFORMS};
 use crate::model::FACTORS;
+use crate::train::dataset::{DataError, Folds, MAPPING_PLATFORMS, Origin};
 
 #[derive(
     Clone,
@@ -73,6 +73,16 @@ pub struct CoarseningAnswer {
     pub factor: u32,
     #[serde(skip)]
     pub speedups: [f64; FACTORS.len()],
+}
+
+impl Truth {
+    pub fn best(&self) -> DeviceKind {
+        if self.gpu_seconds < self.cpu_seconds { DeviceKind::Gpu } else { DeviceKind::Cpu }
+    }
+
+    pub fn seconds(&self, device: DeviceKind) -> f64 {
+        if device == DeviceKind::Gpu { self.gpu_seconds } else { self.cpu_seconds }
+    }
 }
 
 impl Split {

@@ -10,14 +10,17 @@ use rayon::prelude::*;
 
 use super::progress_bar;
 use super::recipe::Recipe;
-use crate::advisor::{Assessment, CoarsenedKernel, ExtractedKernel, coarsen, extract};
-use crate::dataset::{CoarseningRow, DataError, Dataset, MappingRow, Origin};
+use crate::advice::Assessment;
+use crate::analysis::{ExtractedKernel, extract, on_deep_stack};
 use crate::frontend::Source;
 use crate::hardware::Platform;
+use crate::launch::Launch;
 use crate::model::heads::MappingInput;
 use crate::model::{LearnedPlatform, Random};
 use crate::rewrite::coarsen::Request;
-use crate::workload::Launch;
+use crate::rewrite::source::{CoarsenedKernel, coarsen};
+use crate::system::deadline::without_deadline;
+use crate::train::dataset::{CoarseningRow, DataError, Dataset, MappingRow, Origin};
 
 pub struct Examples {
     pub kernels: Vec<ExtractedKernel>,
@@ -68,7 +71,7 @@ impl Examples {
         let (mapping_names, mapping_platforms) = platforms(dataset, dataset.mapping.iter().map(|row| &*row.platform));
         let launched = |kernel: usize, launch: &Launch, platform: usize| {
             let summary = &kernels[kernel].summary;
-            let workload = Assessment::new(summary, launch, &mapping_platforms[platform]);
+            let workload = assess(&kernels[kernel], launch, &mapping_platforms[platform]);
             Launched { kernel, platform, input: workload.mapping_input(summary, &mapping_platforms[platform]) }
         };
 
@@ -82,7 +85,7 @@ impl Examples {
             let (kernel, mut row) = (find(row.source, &row.kernel)?, row.clone());
             if let (Origin::Generated, Some(&size)) = (&row.origin, row.launch.global.first()) {
                 row.launch.args =
-                    kernels[kernel].summary.argument_names().map(|name| (name.into(), size as f64)).collect();
+                    kernels[kernel].summary.argument_names().map(|name| (name.to_owned(), size)).collect();
             }
             Ok(MappingExample {
                 rewritten: rewrites.get(&row.source).copied(),
@@ -95,7 +98,7 @@ impl Examples {
         let anchors = dataset.launches.iter().filter(|_| !mapping.is_empty()).enumerate().map(
             |(number, (source, kernel, launch))| {
                 let (platform, resident) = (number % mapping_platforms.len().max(1), number % 3 == 0);
-                Ok(launched(find(*source, kernel)?, &Launch { resident, ..launch.clone() }, platform))
+                Ok(launched(find(*source, kernel)?, &Launch { resident: Some(resident), ..launch.clone() }, platform))
             },
         );
         let anchors = anchors.collect::<Result<_, DataError>>()?;
@@ -105,7 +108,7 @@ impl Examples {
         let coarsening = dataset.coarsening.iter().map(|row| {
             let (kernel, platform) =
                 (find(row.source, &row.kernel)?, coarsening_names.get_index_of(&*row.platform).unwrap_or(0));
-            let workload = Assessment::new(&kernels[kernel].summary, &row.launch, &coarsening_platforms[platform]);
+            let workload = assess(&kernels[kernel], &row.launch, &coarsening_platforms[platform]);
             Ok(CoarseningExample { kernel, platform, workload, row: row.clone() })
         });
         let coarsening: Vec<_> = coarsening.collect::<Result<_, DataError>>()?;
@@ -134,12 +137,17 @@ impl MappingExample {
     }
 }
 
+pub fn assess(kernel: &ExtractedKernel, launch: &Launch, platform: &Platform) -> Assessment {
+    without_deadline(|deadline| Assessment::new(&kernel.summary, launch, platform, deadline))
+}
+
 /// Adds each benchmark kernel in another form with the same meaning. Gives its index for each source.
 fn add_rewrites(dataset: &Dataset, kernels: &mut Vec<ExtractedKernel>) -> BTreeMap<usize, usize> {
     let benchmarks = dataset.mapping.iter().filter(|row| matches!(row.origin, Origin::Benchmark { .. }));
     let rewrite = |source: usize| {
         let request = Request { factor: 1, dimension: 0, stride: None, global: Vec::new(), local: Vec::new() };
-        let CoarsenedKernel { program, options } = coarsen(&dataset.sources[source], &request).ok()?;
+        let CoarsenedKernel { program, options } =
+            on_deep_stack(|| coarsen(&dataset.sources[source], &request)).ok()?.ok()?;
         Some((
             source,
             extract(&Source { options, kernel: Some(program.kernel), ..Source::new(program.source) })

@@ -11,6 +11,7 @@ use super::recipe::HeadSettings;
 use crate::model::ensemble::{Ensemble, EnsembleShape};
 use crate::model::features::{Feature, Scaler};
 use crate::model::heads::{Head, HeadLayout, outputs};
+use crate::model::learning_rate::schedule;
 use crate::model::weights::{Weights, tensor, to_vec};
 use crate::model::{LearnedPlatform, Random};
 
@@ -114,12 +115,6 @@ impl Task<'_> {
         };
         Head { ensemble: Ensemble::new(ensemble, &mut Weights::fresh(seed)), layout }
     }
-}
-
-/// The share of the learning rate at a step: a short rise, and then half a cosine.
-pub fn schedule(step: usize, steps: usize) -> f64 {
-    let done = (step as f64 + 0.5) / steps as f64;
-    (done / 0.05).min(1.0) * (1.0 + (done * std::f64::consts::PI).cos()) / 2.0
 }
 
 /// Quadratic for small errors and linear for large ones, so that an odd measurement does not dominate.

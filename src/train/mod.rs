@@ -5,32 +5,29 @@
 
 mod adapt;
 mod coarsening;
-mod collective;
+pub mod dataset;
 mod evaluate;
 mod examples;
 mod fit;
 mod mapping;
 mod pretrain;
 mod recipe;
-mod report;
 mod tuning;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-pub use self::adapt::{Adaptation, adapt};
-pub use self::collective::fit_collective;
-pub use self::evaluate::{CoarseningAnswer, MappingAnswer, Split};
+pub use self::adapt::{Adaptation, CoarseningScores, MappingScores, adapt};
+use self::dataset::{DataError, Dataset};
+pub use self::evaluate::{CoarseningAnswer, MappingAnswer, Split, Truth};
 use self::examples::Examples;
 use self::pretrain::Pretrained;
 pub use self::recipe::Recipe;
-pub use self::report::{coarsening_report, mapping_report};
-use crate::advisor::Candidate;
-use crate::dataset::{DataError, Dataset};
+use crate::advice::Candidate;
 use crate::model::weights::values;
 use crate::model::{Model, Provenance};
-use crate::progress::progress_bar;
+use crate::system::progress::progress_bar;
 
 /// The data with everything done to it that needs no label.
 #[derive(Clone)]

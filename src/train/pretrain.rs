@@ -11,19 +11,21 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::examples::Examples;
-use super::fit::{huber, schedule};
+use super::examples::{Examples, assess};
+use super::fit::huber;
 use super::progress_bar;
 use super::recipe::Recipe;
-use crate::advisor::{Assessment, ExtractedKernel};
+use crate::analysis::ExtractedKernel;
 use crate::hardware::Platform;
+use crate::launch::Launch;
 use crate::model::encoder::{Encodable, Encoder};
 use crate::model::features::{COARSENING, MAPPING, Scaler};
+use crate::model::learning_rate::schedule;
 use crate::model::weights::{Weights, tensor, to_vec, values};
 use crate::model::word2vec::Vocabulary;
 use crate::model::{Model, Random};
-use crate::storage::{cache_folder, sha256, write_atomically};
-use crate::workload::Launch;
+use crate::system::destination::Destination;
+use crate::system::files::{cache_folder, sha256};
 
 /// The times that the encoder learns to tell are estimated for these.
 const SIMULATED_PLATFORMS: [&str; 3] = ["gtx970", "tahiti", "ryzen-7-3700x+a100"];
@@ -95,8 +97,8 @@ impl Pretrained {
             .inspect(|_| tracing::info!("the pre-trained encoder comes from {}", path.display()))
             .unwrap_or_else(|| {
                 let stored = pretrain(examples, &targets, recipe);
-                if let Err(error) = write_atomically(&path, &postcard::to_stdvec(&stored).expect("this is plain data"))
-                {
+                let bytes = postcard::to_stdvec(&stored).expect("this is plain data");
+                if let Err(error) = Destination::new(&path, &[]).and_then(|cached| cached.write(bytes)) {
                     tracing::warn!("cannot keep the pre-trained encoder in {}: {error}", path.display());
                 }
                 stored
@@ -111,12 +113,12 @@ impl Pretrained {
 /// For each kernel, standardised: the features of its default launch, and its simulated speed-ups.
 fn targets(kernels: &[ExtractedKernel]) -> Vec<Vec<f32>> {
     let platforms = SIMULATED_PLATFORMS.map(|name| Platform::named(name).expect("these are shipped"));
-    let of_kernel = |ExtractedKernel { summary, .. }: &ExtractedKernel| {
-        let default = Assessment::new(summary, &Launch::default(), &platforms[0]);
+    let of_kernel = |kernel: &ExtractedKernel| {
+        let summary = &kernel.summary;
+        let default = assess(kernel, &Launch::default(), &platforms[0]);
         let mut targets = [MAPPING, COARSENING].map(|features| default.situation(summary).features(features)).concat();
         for (platform, bytes) in itertools::iproduct!(&platforms, SIMULATED_BYTES) {
-            let estimate =
-                Assessment::new(summary, &Launch { data_bytes: Some(bytes), ..Launch::default() }, platform).estimate;
+            let estimate = assess(kernel, &Launch { data_bytes: Some(bytes), ..Launch::default() }, platform).estimate;
             targets.extend(
                 [estimate.gpu_speedup(), estimate.cpu.total() / estimate.target().total()]
                     .map(|speedup| speedup.ln() as f32),

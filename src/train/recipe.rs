@@ -4,11 +4,11 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use crate::dataset::{DataError, DataSettings};
-use crate::frontend::read_text;
 use crate::model::encoder::EncoderShape;
 use crate::model::features::{COARSENING, MAPPING};
 use crate::model::word2vec::Word2VecSettings;
+use crate::system::files::read_text;
+use crate::train::dataset::{DataError, DataSettings};
 
 const DEFAULT: &str = include_str!("../../training/default.toml");
 

@@ -14,8 +14,9 @@ use rand::seq::SliceRandom;
 
 use super::Trainer;
 use super::examples::{CoarseningExample, MappingExample};
-use super::fit::{huber, schedule};
+use super::fit::huber;
 use super::pretrain::Student;
+use crate::model::learning_rate::schedule;
 use crate::model::weights::{Weights, tensor};
 use crate::model::{FACTORS, Random};
 
@@ -77,7 +78,7 @@ impl Trainer {
         let mut tuned = self.clone();
         tuned.pretrained.encoder = student.encoder.valid();
         let embed =
-            |kernel: &crate::advisor::ExtractedKernel| tuned.pretrained.encoder.embed(vocabulary, kernel.graphs());
+            |kernel: &crate::analysis::ExtractedKernel| tuned.pretrained.encoder.embed(vocabulary, kernel.graphs());
         tuned.pretrained.vectors = self.examples.kernels.iter().map(embed).collect();
         Cow::Owned(tuned)
     }

@@ -1,14 +1,16 @@
 //! The answer of `balance`.
 
 use serde::Serialize;
+use utoipa::ToSchema;
 
 use super::prediction::PlatformName;
 use super::{Count, rounded};
-use crate::advisor::BalancedKernel;
-use crate::balance::{Costed, Matrix};
+use crate::app::{Balancing, RewrittenKernel};
+use crate::balance::{Costed, Evidence, Matrix};
+use crate::rewrite::BalancedKernel;
 use crate::rewrite::balance::{Request, Schedule};
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct BalanceResponse {
     pub platform: PlatformName,
     pub warp: u32,
@@ -21,7 +23,7 @@ pub struct BalanceResponse {
     pub assumptions: Vec<String>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct MatrixSummary {
     pub rows: usize,
     pub columns: u64,
@@ -29,39 +31,59 @@ pub struct MatrixSummary {
     pub longest_row: u32,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct ScheduleCost {
+    #[schema(value_type = String)]
     pub name: Schedule,
     pub group_size: u32,
     pub utilisation: f64,
     pub search_reads: Count,
-    /// An estimate.
+    /// This time is an estimate.
     pub seconds: f64,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Recommended {
+    #[schema(value_type = String)]
     pub name: Schedule,
     pub group_size: u32,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct Rewritten {
     pub source: String,
     pub options: String,
+    #[schema(value_type = String)]
     pub schedule: Schedule,
     /// The old global size, which the sizes below are for. It is each kernel's last argument.
     pub rows: u64,
-    /// Of the two buffers that follow the old arguments.
+    /// The sizes of the two buffers that follow the old arguments.
     pub scratch_bytes: [u64; 2],
     pub launches: Vec<BalancedLaunch>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, ToSchema)]
 pub struct BalancedLaunch {
     pub kernel: String,
     pub global: [u64; 1],
     pub local: [u32; 1],
+}
+
+impl From<&Balancing> for BalanceResponse {
+    fn from(Balancing { platform, evidence, choice, rewritten, .. }: &Balancing) -> Self {
+        BalanceResponse {
+            platform: platform.as_ref().into(),
+            warp: choice.warp,
+            matrix: match evidence {
+                Evidence::Matrix(matrix) => Some(matrix.into()),
+                Evidence::Sizes(_) | Evidence::Nothing => None,
+            },
+            schedules: choice.compared.iter().map(Into::into).collect(),
+            recommended: choice.recommended.into(),
+            rewritten: rewritten.iter().flatten().next().map(Into::into),
+            assumptions: choice.assumptions.clone(),
+        }
+    }
 }
 
 impl From<&Matrix> for MatrixSummary {
@@ -93,14 +115,20 @@ impl From<Request> for Recommended {
     }
 }
 
-impl Rewritten {
-    pub fn new(BalancedKernel { program, options }: BalancedKernel, rows: u64) -> Self {
-        let launch = |(kernel, extent): &(String, _)| BalancedLaunch {
+impl From<&RewrittenKernel> for Rewritten {
+    fn from(&RewrittenKernel { kernel: BalancedKernel { ref program, ref options }, rows }: &RewrittenKernel) -> Self {
+        let launches = program.kernels.iter().map(|(kernel, extent)| BalancedLaunch {
             kernel: kernel.clone(),
             global: [program.global(*extent, rows)],
             local: [program.request.group_size],
-        };
-        let (launches, scratch_bytes) = (program.kernels.iter().map(launch).collect(), program.scratch_bytes(rows));
-        Rewritten { schedule: program.request.schedule, source: program.source, options, rows, scratch_bytes, launches }
+        });
+        Rewritten {
+            source: program.source.clone(),
+            options: options.clone(),
+            schedule: program.request.schedule,
+            rows,
+            scratch_bytes: program.scratch_bytes(rows),
+            launches: launches.collect(),
+        }
     }
 }

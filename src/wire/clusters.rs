@@ -3,13 +3,10 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use super::Count;
 use super::prediction::Place;
-use super::{Count, Failure};
-use crate::advisor::{Advice, Advisor, Analysis, KernelAnalysis};
-use crate::frontend::Source;
-use crate::plan::{Clustering, Operation};
-
-pub const DEFAULT_MOVE_LATENCY: u32 = 1;
+use crate::app::ClusteredBlock;
+use crate::plan::Clustering;
 
 /// Lengths are in cycles. Each cluster starts one operation a cycle.
 #[derive(Debug, Serialize, ToSchema)]
@@ -40,41 +37,27 @@ pub struct ClusteredOperation {
 }
 
 impl HottestBlock {
-    /// `analysis` is of `source`.
-    pub fn new(
-        advisor: &Advisor,
-        source: &Source,
-        analysis: &Analysis,
-        (kernel, advice): (&KernelAnalysis, &Advice),
-        clusters: usize,
-        move_latency: u32,
-    ) -> Result<Self, Failure> {
-        let block = advisor.hot_block(source, &kernel.name, &advice.launch(kernel))?;
-        let operations = block.operations.iter().map(|found| Operation {
-            latency: found.latency,
-            operands: found.operands.clone(),
-            follows: found.follows.clone(),
-        });
-        let Clustering { refined, rhop, greedy, one_cluster } =
-            Clustering::new(&operations.collect::<Vec<_>>(), clusters, move_latency)?;
-        let operations = block.operations.into_iter().zip(&refined.slots).map(|(found, slot)| ClusteredOperation {
-            name: found.name,
-            place: Place::new(&analysis.files, found.position),
-            latency: found.latency,
-            operands: found.operands,
+    /// `files` holds the names that the block's positions refer to.
+    pub(super) fn new(ClusteredBlock { order, block, clustering }: &ClusteredBlock, files: &[String]) -> Self {
+        let Clustering { refined, rhop, greedy, one_cluster } = clustering;
+        let operations = block.operations.iter().zip(&refined.slots).map(|(operation, slot)| ClusteredOperation {
+            name: operation.name.clone(),
+            place: Place::new(files, operation.position),
+            latency: operation.latency,
+            operands: operation.operands.clone(),
             cluster: slot.device,
             cycle: slot.start as u64,
         });
-        Ok(HottestBlock {
+        HottestBlock {
             executions: Count(block.executions),
-            clusters,
-            move_latency,
+            clusters: order.clusters,
+            move_latency: order.move_latency,
             length: refined.makespan,
             rhop_length: rhop.makespan,
             greedy_length: greedy.makespan,
             one_cluster_length: one_cluster.makespan,
             moves: refined.transfers.len(),
             operations: operations.collect(),
-        })
+        }
     }
 }

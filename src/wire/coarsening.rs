@@ -3,11 +3,8 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::failure::Failure;
-use crate::advisor::{Advisor, Analysis};
-use crate::frontend::{CompileError, Source};
-use crate::rewrite::coarsen::Request;
-use crate::workload::{FullLaunch, Launch};
+use crate::app::CoarseningOrder;
+use crate::rewrite::CoarsenedKernel;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct CoarsenResponse {
@@ -28,40 +25,18 @@ pub struct CoarsenResponse {
 }
 
 impl CoarsenResponse {
-    /// `analysis` is of `source`, and has the one kernel to coarsen.
-    pub fn new(
-        advisor: &Advisor,
-        source: &Source,
-        analysis: &Analysis,
-        launch: &Launch,
-        [factor, dimension]: [u64; 2],
-        stride: Option<u64>,
-    ) -> Result<Self, Failure> {
-        let [kernel] = &analysis.kernels[..] else {
-            return Err(CompileError::SeveralKernels(
-                analysis.kernels.iter().map(|kernel| kernel.name.clone()).collect(),
-            )
-            .into());
-        };
-        let launch = &kernel.launch(launch.clone());
-        analysis.check(launch)?;
-        let mut local = launch.local.clone();
-        if local.is_empty() && kernel.summary.required_group.is_some() {
-            local = FullLaunch::new(&kernel.summary, launch).to_launch(&kernel.summary).local;
-        }
-        let request = Request { factor, dimension: dimension as usize, stride, global: launch.global.clone(), local };
-        let coarsened = advisor.coarsen(source, &request)?;
-        let (program, given) = (coarsened.program, |sizes: Vec<u64>| Some(sizes).filter(|sizes| !sizes.is_empty()));
-        Ok(CoarsenResponse {
+    pub fn new(CoarsenedKernel { program, options }: CoarsenedKernel, order: CoarseningOrder) -> Self {
+        let if_given = |sizes: Vec<u64>| (!sizes.is_empty()).then_some(sizes);
+        CoarsenResponse {
             source: program.source,
             kernel: program.kernel,
-            options: coarsened.options,
-            global: given(program.sizes.global),
-            local: given(program.sizes.local),
-            factor,
-            dimension: request.dimension,
+            options,
+            global: if_given(program.sizes.global),
+            local: if_given(program.sizes.local),
+            factor: order.factor,
+            dimension: order.dimension,
             stride: program.sizes.stride,
             divides_local: program.sizes.keeps_groups,
-        })
+        }
     }
 }

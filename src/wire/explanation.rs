@@ -2,16 +2,17 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::failure::Diagnostic;
 use super::prediction::{KernelPrediction, ModelName, Place, PlatformName};
-use super::{Count, Failure, HottestBlock, rounded};
-use crate::advisor::{self, Advice, Advisor, Analysis, KernelAnalysis};
-use crate::frontend::{Position, Source};
-use crate::hardware::{Device, Platform};
+use super::{Count, HottestBlock, rounded};
+use crate::advice::{self, Advice, DeviceExplanation, Explanation};
+use crate::analysis::{Analysis, KernelAnalysis};
+use crate::app::Explained;
+use crate::frontend::Position;
+use crate::workload::{Footprint, Pattern};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct ExplainResponse {
@@ -125,129 +126,138 @@ pub enum BreakEven {
     Above { global: Vec<u64>, data_bytes: Count },
 }
 
-impl ExplainResponse {
-    /// `advice` is for each kernel of the analysis.
-    pub fn new(advisor: &Advisor, platform: &Platform, analysis: &Analysis, advice: &[Advice]) -> Self {
-        let kernels = analysis
-            .kernels
-            .par_iter()
-            .zip(advice)
-            .map(|(kernel, advice)| KernelExplanation::new(advisor, platform, analysis, kernel, advice));
-        let diagnostics = analysis.diagnostics.iter().map(Diagnostic::from).collect();
-        ExplainResponse { model: advisor.into(), platform: platform.into(), kernels: kernels.collect(), diagnostics }
-    }
-
-    /// Adds each kernel's hottest block.
-    pub fn add_clusters(
-        &mut self,
-        advisor: &Advisor,
-        (source, analysis, advice): (&Source, &Analysis, &[Advice]),
-        clusters: usize,
-        move_latency: u32,
-    ) -> Result<(), Failure> {
-        for (explanation, kernel) in self.kernels.iter_mut().zip(analysis.kernels.iter().zip(advice)) {
-            explanation.hottest_block =
-                Some(HottestBlock::new(advisor, source, analysis, kernel, clusters, move_latency)?);
+impl From<&Explained> for ExplainResponse {
+    fn from(Explained { prediction, explanations, blocks }: &Explained) -> Self {
+        let analysis = &prediction.analysis;
+        let mut kernels = Vec::new();
+        for (index, (kernel, advice)) in prediction.kernels().enumerate() {
+            let hottest_block = blocks.get(index).map(|block| HottestBlock::new(block, &analysis.files));
+            kernels.push(KernelExplanation {
+                hottest_block,
+                ..KernelExplanation::new(analysis, kernel, advice, &explanations[index])
+            });
         }
-        Ok(())
+        ExplainResponse {
+            model: prediction.model.as_ref().into(),
+            platform: prediction.platform.as_ref().into(),
+            kernels,
+            diagnostics: prediction.diagnostics().map(Diagnostic::from).collect(),
+        }
     }
 }
 
 impl KernelExplanation {
-    pub fn new(
-        advisor: &Advisor,
-        platform: &Platform,
-        analysis: &Analysis,
-        kernel: &KernelAnalysis,
-        advice: &Advice,
-    ) -> Self {
-        let explanation = advisor.explain(kernel, advice, platform);
-        let (summary, counts, estimate) = (&kernel.summary, &advice.workload.counts, &advice.workload.estimate);
-        let time = |device: &Device| {
-            let (kind, flops) = (device.kind, counts.total.flops());
-            let time = estimate.on(kind);
-            let [peak_flops, bandwidth, flops] =
-                [device.peak_flops(&counts.total), device.memory.bandwidth, flops / time.kernel()].map(rounded);
-            let roofline = Roofline { peak_flops, bandwidth, flops };
-            let [launch, compute, memory, latency] =
-                [time.launch, time.compute, time.memory, time.latency].map(rounded);
-            DeviceTime { launch, compute, memory, latency, bottleneck: estimate.bottleneck(kind).into(), roofline }
-        };
-        let mut shares = BTreeMap::<Position, [f64; 2]>::new();
-        for (device, lines) in [explanation.cpu_lines, explanation.gpu_lines].into_iter().enumerate() {
-            for cost in lines {
-                shares.entry(Position { file: cost.file, line: cost.line, column: 0 }).or_default()[device] =
-                    rounded(cost.share);
-            }
-        }
-        let buffers = summary.buffers.iter().zip(&counts.buffers).filter_map(|(name, footprint)| {
-            let direction =
-                [["unused", "out"], ["in", "inout"]][usize::from(footprint.read)][usize::from(footprint.written)];
-            Some(Buffer {
-                name: name.clone()?,
-                bytes: Count(footprint.bytes.round()),
-                direction,
-                assumed: footprint.assumed,
-            })
-        });
-        let bytes = counts.total.global_bytes();
+    pub fn new(analysis: &Analysis, kernel: &KernelAnalysis, advice: &Advice, explanation: &Explanation) -> Self {
+        let Explanation { cpu, gpu, arithmetic_intensity, copied, resident } = explanation;
+        let footprints = kernel.summary.buffers.iter().zip(&advice.workload.counts.buffers);
         KernelExplanation {
             prediction: KernelPrediction::new(analysis, kernel, advice),
-            arithmetic_intensity: (bytes > 0.0).then(|| rounded(counts.total.flops() / bytes)),
-            cpu: time(&platform.cpu),
-            gpu: platform.gpu.as_ref().map(time),
-            lines: shares
-                .into_iter()
-                .map(|(at, [cpu, gpu])| LineShare { place: Place::new(&analysis.files, at), cpu, gpu })
-                .collect(),
+            arithmetic_intensity: arithmetic_intensity.map(rounded),
+            cpu: cpu.into(),
+            gpu: gpu.as_ref().map(Into::into),
+            lines: LineShare::all(explanation, &analysis.files),
             accesses: Access::all(analysis, kernel, advice),
-            buffers: buffers.collect(),
+            buffers: footprints.filter_map(|(name, footprint)| Some(Buffer::new(name.as_ref()?, footprint))).collect(),
+            break_even: BreakEvens { copied: (&copied.break_even).into(), resident: (&resident.break_even).into() },
+            scaling: Scalings {
+                copied: copied.points.iter().map(Into::into).collect(),
+                resident: resident.points.iter().map(Into::into).collect(),
+            },
             hottest_block: None,
-            scaling: Scalings { copied: points(&explanation.copied), resident: points(&explanation.resident) },
-            break_even: BreakEvens {
-                copied: explanation.copied.break_even.into(),
-                resident: explanation.resident.break_even.into(),
+        }
+    }
+}
+
+impl From<&DeviceExplanation> for DeviceTime {
+    fn from(DeviceExplanation { time, bottleneck, roofline, .. }: &DeviceExplanation) -> Self {
+        DeviceTime {
+            launch: rounded(time.launch),
+            compute: rounded(time.compute),
+            memory: rounded(time.memory),
+            latency: rounded(time.latency),
+            bottleneck: (*bottleneck).into(),
+            roofline: Roofline {
+                peak_flops: rounded(roofline.peak_flops),
+                bandwidth: rounded(roofline.bandwidth),
+                flops: rounded(roofline.flops),
             },
         }
     }
 }
 
-impl Access {
-    /// Those that the launch reaches.
-    pub fn all(analysis: &Analysis, kernel: &KernelAnalysis, advice: &Advice) -> Vec<Access> {
-        let (summary, counts) = (&kernel.summary, &advice.workload.counts);
-        let accesses = summary.accesses.iter().zip(&counts.accesses).filter_map(|(access, count)| {
-            let executions = counts.regions[access.region].executions;
-            (executions > 0.0).then(|| Access {
-                place: Place::new(&analysis.files, access.position),
-                buffer: summary.buffers[access.buffer].clone(),
-                pattern: count.pattern.into(),
-                stride_bytes: (count.pattern != crate::workload::Pattern::Indirect).then_some(Count(count.item_stride)),
-                read_bytes: Count((executions * access.read_bytes as f64).round()),
-                write_bytes: Count((executions * access.write_bytes as f64).round()),
-            })
-        });
-        accesses.collect()
+impl LineShare {
+    /// Each line that costs anything on either device, in the order of the source.
+    fn all(explanation: &Explanation, files: &[String]) -> Vec<LineShare> {
+        let mut shares = BTreeMap::<Position, LineShare>::new();
+        let on_cpu = explanation.cpu.lines.iter().map(|cost| (cost, false));
+        let on_gpu = explanation.gpu.iter().flat_map(|gpu| &gpu.lines).map(|cost| (cost, true));
+        for (cost, is_on_gpu) in on_cpu.chain(on_gpu) {
+            let position = Position { file: cost.file, line: cost.line, column: 0 };
+            let line = shares.entry(position).or_insert_with(|| LineShare {
+                place: Place::new(files, position),
+                cpu: 0.0,
+                gpu: 0.0,
+            });
+            let share = if is_on_gpu { &mut line.gpu } else { &mut line.cpu };
+            *share = rounded(cost.share);
+        }
+        shares.into_values().collect()
     }
 }
 
-fn points(scaling: &advisor::Scaling) -> Vec<ScaledLaunch> {
-    let point = |&advisor::ScaledLaunch { ref global, data_bytes, seconds: [cpu, gpu] }: &_| ScaledLaunch {
-        global: global.clone(),
-        data_bytes: Count(data_bytes.round()),
-        cpu: rounded(cpu),
-        gpu: gpu.is_finite().then(|| rounded(gpu)),
-    };
-    scaling.points.iter().map(point).collect()
+impl Access {
+    /// The accesses that the launch reaches.
+    pub fn all(analysis: &Analysis, kernel: &KernelAnalysis, advice: &Advice) -> Vec<Access> {
+        let counts = &advice.workload.counts;
+        let mut accesses = Vec::new();
+        for (access, count) in kernel.summary.accesses.iter().zip(&counts.accesses) {
+            let executions = counts.regions[access.region].executions;
+            if executions > 0.0 {
+                accesses.push(Access {
+                    place: Place::new(&analysis.files, access.position),
+                    buffer: kernel.summary.buffers[access.buffer].clone(),
+                    pattern: count.pattern.into(),
+                    stride_bytes: (count.pattern != Pattern::Indirect).then_some(Count(count.item_stride)),
+                    read_bytes: Count((executions * access.read_bytes as f64).round()),
+                    write_bytes: Count((executions * access.write_bytes as f64).round()),
+                });
+            }
+        }
+        accesses
+    }
 }
 
-impl From<advisor::BreakEven> for BreakEven {
-    fn from(break_even: advisor::BreakEven) -> Self {
+impl Buffer {
+    fn new(name: &str, footprint: &Footprint) -> Buffer {
+        let direction = match (footprint.read, footprint.written) {
+            (true, true) => "inout",
+            (true, false) => "in",
+            (false, true) => "out",
+            (false, false) => "unused",
+        };
+        Buffer { name: name.into(), bytes: Count(footprint.bytes.round()), direction, assumed: footprint.assumed }
+    }
+}
+
+impl From<&advice::ScaledLaunch> for ScaledLaunch {
+    fn from(point: &advice::ScaledLaunch) -> Self {
+        let [cpu, gpu] = point.seconds;
+        ScaledLaunch {
+            global: point.global.clone(),
+            data_bytes: Count(point.data_bytes.round()),
+            cpu: rounded(cpu),
+            gpu: gpu.is_finite().then(|| rounded(gpu)),
+        }
+    }
+}
+
+impl From<&advice::BreakEven> for BreakEven {
+    fn from(break_even: &advice::BreakEven) -> Self {
         match break_even {
-            advisor::BreakEven::Always => BreakEven::Always,
-            advisor::BreakEven::Never => BreakEven::Never,
-            advisor::BreakEven::Above { global, data_bytes } => {
-                BreakEven::Above { global, data_bytes: Count(data_bytes.round()) }
+            advice::BreakEven::Always => BreakEven::Always,
+            advice::BreakEven::Never => BreakEven::Never,
+            advice::BreakEven::Above { global, data_bytes } => {
+                BreakEven::Above { global: global.clone(), data_bytes: Count(data_bytes.round()) }
             }
         }
     }

@@ -3,19 +3,19 @@
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::app;
 use crate::frontend::{self, CompileError};
-use crate::hardware::PlatformError;
-use crate::plan::PlanError;
-use crate::workload::LaunchError;
+use crate::rewrite::{RewriteError, RewriteKind};
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
 pub struct Failure {
-    pub error: Error,
+    pub error: Cause,
     pub diagnostics: Vec<Diagnostic>,
 }
 
 #[derive(Clone, Debug, Serialize, ToSchema)]
-pub struct Error {
+#[schema(as = Error)]
+pub struct Cause {
     pub code: Code,
     pub message: String,
 }
@@ -34,6 +34,7 @@ pub enum Code {
     TooLarge,
     CompileError,
     CompileLimit,
+    TimeLimit,
     NoKernel,
     UnknownKernel,
     BadLaunch,
@@ -45,7 +46,7 @@ pub enum Code {
 }
 
 /// Lines and columns count from 1, and columns count characters.
-#[derive(Clone, Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, ToSchema)]
 pub struct Diagnostic {
     pub file: String,
     pub line: u32,
@@ -58,19 +59,57 @@ pub struct Diagnostic {
 }
 
 impl Failure {
+    /// For what only an interface can get wrong, such as a route or a token.
     pub fn new(code: Code, message: impl ToString) -> Self {
-        Failure { error: Error { code, message: message.to_string() }, diagnostics: Vec::new() }
+        Failure { error: Cause { code, message: message.to_string() }, diagnostics: Vec::new() }
     }
+}
 
-    /// Says where it happened.
-    pub fn within(mut self, place: &str) -> Self {
-        self.error.message = format!("{place}: {}", self.error.message);
-        self
+impl From<&app::Error> for Failure {
+    fn from(error: &app::Error) -> Self {
+        Failure { error: Cause { code: error.into(), message: error.to_string() }, diagnostics: diagnostics(error) }
     }
+}
 
-    /// A file that cannot be read or understood.
-    pub fn file(path: &std::path::Path, problem: impl std::fmt::Display) -> Self {
-        Failure::new(Code::BadFile, format!("{}: {}", path.display(), problem.to_string().trim_end()))
+impl From<app::Error> for Failure {
+    fn from(error: app::Error) -> Self {
+        Failure::from(&error)
+    }
+}
+
+impl From<&app::Error> for Code {
+    fn from(error: &app::Error) -> Code {
+        use app::Error;
+        match error {
+            Error::BadQuestion(_) => Code::BadRequest,
+            Error::TooLarge(_) => Code::TooLarge,
+            Error::NoKernel(_) => Code::NoKernel,
+            Error::File(_) | Error::Bundle(_) | Error::Data(_) => Code::BadFile,
+            Error::Compile(error) | Error::Rewrite(RewriteError::Compile(error)) => error.into(),
+            Error::Launch(_) => Code::BadLaunch,
+            Error::Platform(_) => Code::BadPlatform,
+            Error::Rewrite(RewriteError::SeveralKernels(_)) => Code::UnknownKernel,
+            Error::Rewrite(RewriteError::Refused { kind: RewriteKind::Coarsen, .. }) => Code::CannotCoarsen,
+            Error::Rewrite(RewriteError::Refused { kind: RewriteKind::Balance, .. }) => Code::CannotBalance,
+            Error::Plan(_) => Code::CannotPlan,
+            Error::Stopped(_) => Code::TimeLimit,
+            Error::Busy => Code::Busy,
+            Error::Probe(_) | Error::Unavailable(_) => Code::Unavailable,
+            Error::Within { cause, .. } => cause.as_ref().into(),
+        }
+    }
+}
+
+impl From<&CompileError> for Code {
+    fn from(error: &CompileError) -> Code {
+        match error {
+            CompileError::Options(_) => Code::BadOptions,
+            CompileError::Source(_) | CompileError::NotText | CompileError::Recursion(_) => Code::CompileError,
+            CompileError::NoKernel => Code::NoKernel,
+            CompileError::UnknownKernel { .. } => Code::UnknownKernel,
+            CompileError::Limit(_) => Code::CompileLimit,
+            CompileError::Unavailable(_) => Code::Unavailable,
+        }
     }
 }
 
@@ -81,48 +120,18 @@ impl From<&frontend::Diagnostic> for Diagnostic {
     }
 }
 
-impl From<CompileError> for Failure {
-    fn from(error: CompileError) -> Self {
-        let code = match error {
-            CompileError::Options(_) => Code::BadOptions,
-            CompileError::Source(_) | CompileError::NotText | CompileError::Recursion(_) => Code::CompileError,
-            CompileError::CannotRewrite { ref verb, .. } if verb == "balance" => Code::CannotBalance,
-            CompileError::CannotRewrite { .. } => Code::CannotCoarsen,
-            CompileError::SeveralKernels(_) => Code::UnknownKernel,
-            CompileError::NoKernel => Code::NoKernel,
-            CompileError::UnknownKernel { .. } => Code::UnknownKernel,
-            CompileError::Limit(_) => Code::CompileLimit,
-            CompileError::Unavailable(_) => Code::Unavailable,
-        };
-        let mut diagnostics: Vec<Diagnostic> = error.diagnostics().iter().map(Diagnostic::from).collect();
-        if let CompileError::CannotRewrite { verb, file, line, column, reason } = error.clone() {
-            diagnostics.push(Diagnostic {
-                file,
-                line,
-                column,
-                severity: "error",
-                message: format!("cannot {verb}: {reason}"),
-                excerpt: None,
-            });
-        }
-        Failure { diagnostics, ..Failure::new(code, &error) }
-    }
-}
-
-impl From<LaunchError> for Failure {
-    fn from(error: LaunchError) -> Self {
-        Failure::new(Code::BadLaunch, error)
-    }
-}
-
-impl From<PlatformError> for Failure {
-    fn from(error: PlatformError) -> Self {
-        Failure::new(Code::BadPlatform, error)
-    }
-}
-
-impl From<PlanError> for Failure {
-    fn from(error: PlanError) -> Self {
-        Failure::new(Code::CannotPlan, error)
+fn diagnostics(error: &app::Error) -> Vec<Diagnostic> {
+    match error {
+        app::Error::Compile(error) => error.diagnostics().iter().map(Diagnostic::from).collect(),
+        app::Error::Rewrite(RewriteError::Refused { kind, file, line, column, reason }) => vec![Diagnostic {
+            file: file.clone(),
+            line: *line,
+            column: *column,
+            severity: "error",
+            message: format!("cannot {kind}: {reason}"),
+            excerpt: None,
+        }],
+        app::Error::Within { cause, .. } => diagnostics(cause),
+        _ => Vec::new(),
     }
 }

@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use super::failure::Diagnostic;
 use super::prediction::Place;
 use super::rounded;
-use crate::advisor::Extraction;
+use crate::analysis::Extraction;
 use crate::graph::{Channels, View};
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, ToSchema, clap::ValueEnum)]

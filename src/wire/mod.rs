@@ -1,4 +1,6 @@
 //! The JSON that users depend on, shared by the command line and the HTTP service.
+//!
+//! This is data only. Each answer is copied from the result of a use case, and nothing is decided here.
 
 mod balance;
 mod clusters;
@@ -6,21 +8,25 @@ mod coarsening;
 mod explanation;
 mod failure;
 mod graph;
+mod measuring;
 mod plan;
 mod platforms;
 mod prediction;
 mod request;
 
-pub use self::balance::{BalanceResponse, Rewritten};
-pub use self::clusters::{DEFAULT_MOVE_LATENCY, HottestBlock};
+pub use self::balance::BalanceResponse;
+pub use self::clusters::HottestBlock;
 pub use self::coarsening::CoarsenResponse;
 pub use self::explanation::{Access, BreakEven, ExplainResponse, KernelExplanation};
 pub use self::failure::{Code, Diagnostic, Failure};
 pub use self::graph::{GraphResponse, ViewName};
+pub use self::measuring::{MeasureResponse, TuneResponse, TunedKernel};
 pub use self::plan::PlanResponse;
 pub use self::platforms::PlatformsResponse;
-pub use self::prediction::{KernelPrediction, Loop, Place, PlatformName, PredictResponse};
-pub use self::request::{Launch, Request, SourceText, requested_platform};
+pub use self::prediction::{
+    FilePrediction, Item, KernelPrediction, Loop, Place, PlatformName, PredictResponse, Results,
+};
+pub use self::request::{Batch, KernelRequest, SourceText, Sweep};
 
 /// A count. It is written as an integer unless it is too large for one.
 #[derive(Clone, Copy, Debug, utoipa::ToSchema)]

@@ -7,7 +7,8 @@ use utoipa::ToSchema;
 
 use super::prediction::PlatformName;
 use super::{Count, rounded};
-use crate::plan::{Alternative, Comparison, Stream, StreamComparison};
+use crate::app::Planned;
+use crate::plan::{Alternative, Comparison, Problem, Stream, StreamComparison};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct PlanResponse {
@@ -73,12 +74,9 @@ pub struct StreamSplit {
     pub speedup: f64,
 }
 
-impl PlanResponse {
-    pub fn new(
-        Comparison { problem, plan, others, stream }: &Comparison,
-        platform: Option<PlatformName>,
-        assumptions: Vec<String>,
-    ) -> Self {
+impl From<&Planned> for PlanResponse {
+    fn from(planned: &Planned) -> Self {
+        let Comparison { problem, plan, others, stream } = &planned.comparison;
         let tasks = problem.tasks.iter().zip(&plan.schedule.slots).map(|(task, slot)| PlannedTask {
             name: task.name.clone(),
             device: problem.devices[slot.device].name.clone(),
@@ -93,33 +91,36 @@ impl PlanResponse {
             start: copy.start,
             finish: copy.finish,
         });
-        let alternative = |Alternative { name, schedule, measured }: &_| PlanAlternative {
-            name: name.clone(),
-            makespan: schedule.makespan,
-            measured: *measured,
-        };
-        let streams = |StreamComparison { stages, balanced, naive, one_device }: &_| {
-            let split = |Stream { devices, period }: &_| StreamSplit {
-                devices: stages
-                    .iter()
-                    .cloned()
-                    .zip(devices.iter().map(|&device| problem.devices[device].name.clone()))
-                    .collect(),
-                period: rounded(*period),
-                speedup: rounded(one_device / period),
-            };
-            Streams { balanced: split(balanced), naive: split(naive) }
-        };
         PlanResponse {
             makespan: plan.schedule.makespan,
             measured: plan.measured,
             lower_bound: problem.lower_bound(),
             tasks: tasks.collect(),
             transfers: transfers.collect(),
-            alternatives: others.iter().map(alternative).collect(),
-            stream: stream.as_ref().map(streams),
-            platform,
-            assumptions,
+            alternatives: others.iter().map(Into::into).collect(),
+            stream: stream.as_ref().map(|compared| Streams {
+                balanced: StreamSplit::new(problem, compared, &compared.balanced),
+                naive: StreamSplit::new(problem, compared, &compared.naive),
+            }),
+            platform: planned.platform.as_ref().map(Into::into),
+            assumptions: planned.assumptions.clone(),
+        }
+    }
+}
+
+impl From<&Alternative> for PlanAlternative {
+    fn from(Alternative { name, schedule, measured }: &Alternative) -> Self {
+        PlanAlternative { name: name.clone(), makespan: schedule.makespan, measured: *measured }
+    }
+}
+
+impl StreamSplit {
+    fn new(problem: &Problem, compared: &StreamComparison, stream: &Stream) -> StreamSplit {
+        let device_names = stream.devices.iter().map(|&device| problem.devices[device].name.clone());
+        StreamSplit {
+            devices: compared.stages.iter().cloned().zip(device_names).collect(),
+            period: rounded(stream.period),
+            speedup: rounded(compared.one_device / stream.period),
         }
     }
 }

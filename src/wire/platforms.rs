@@ -4,8 +4,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::prediction::PlatformName;
-use crate::hardware::{Device, MEASURED_PLATFORMS, Platform};
-use crate::model::Model;
+use crate::app::KnownHardware;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct PlatformsResponse {
@@ -35,32 +34,25 @@ pub struct DeviceSummary {
     pub bytes_per_second: f64,
 }
 
-impl PlatformsResponse {
-    pub fn new(model: &Model, default: &Platform) -> Self {
-        let shipped = MEASURED_PLATFORMS
-            .iter()
-            .filter(|(name, _)| *name != default.name)
-            .filter_map(|(name, _)| Platform::named(name).ok());
-        let platforms = [default.clone()].into_iter().chain(shipped).map(|platform| {
-            let decisions = [
-                ("mapping", model.has_learned_mapping(&platform)),
-                ("coarsening", model.has_learned_coarsening(&platform)),
-            ];
-            let measured =
-                decisions.into_iter().filter_map(|(decision, learned)| learned.then_some(decision)).collect();
-            MeasuredPlatform { names: (&platform).into(), measured }
+impl From<KnownHardware> for PlatformsResponse {
+    fn from(KnownHardware { platforms, devices }: KnownHardware) -> Self {
+        let default = platforms[0].platform.name.clone();
+        let platforms = platforms.into_iter().map(|known| {
+            let mapping = known.has_learned_mapping.then_some("mapping");
+            let coarsening = known.has_learned_coarsening.then_some("coarsening");
+            MeasuredPlatform {
+                names: (&known.platform).into(),
+                measured: mapping.into_iter().chain(coarsening).collect(),
+            }
         });
-        let devices = Device::shipped_ids().filter_map(|id| {
-            let Device { name, kind, compute_units, rates, memory, .. } = Device::shipped(id)?;
-            Some(DeviceSummary {
-                id,
-                name,
-                kind: kind.into(),
-                compute_units,
-                flops_per_second: rates.single,
-                bytes_per_second: memory.bandwidth,
-            })
+        let devices = devices.into_iter().map(|(id, device)| DeviceSummary {
+            id,
+            name: device.name,
+            kind: device.kind.into(),
+            compute_units: device.compute_units,
+            flops_per_second: device.rates.single,
+            bytes_per_second: device.memory.bandwidth,
         });
-        PlatformsResponse { default: default.name.clone(), platforms: platforms.collect(), devices: devices.collect() }
+        PlatformsResponse { default, platforms: platforms.collect(), devices: devices.collect() }
     }
 }

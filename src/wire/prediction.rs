@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::failure::Diagnostic;
+use super::failure::{Diagnostic, Failure};
 use super::{Count, rounded};
-use crate::advisor::{Advice, Advisor, Analysis, KernelAnalysis};
+use crate::advice::Advice;
+use crate::analysis::{Analysis, KernelAnalysis};
+use crate::app::Prediction;
 use crate::frontend::Position;
 use crate::hardware::Platform;
-use crate::model::FACTORS;
+use crate::model::{FACTORS, Model};
 use crate::workload::Operation;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -19,6 +21,39 @@ pub struct PredictResponse {
     pub platform: PlatformName,
     pub kernels: Vec<KernelPrediction>,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+/// The answer of `/batch` and of `/sweep`.
+#[derive(Serialize, ToSchema)]
+pub struct Results {
+    /// The results are in the order asked.
+    pub results: Vec<Item>,
+}
+
+/// The status and the body that `/predict` would have given.
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+pub enum Item {
+    Answered {
+        status: u16,
+        #[serde(flatten)]
+        response: PredictResponse,
+    },
+    Failed {
+        status: u16,
+        #[serde(flatten)]
+        failure: Failure,
+    },
+}
+
+/// One of several files, with its answer or its failure.
+#[derive(Serialize)]
+pub struct FilePrediction {
+    pub file: String,
+    #[serde(flatten)]
+    pub response: Option<PredictResponse>,
+    #[serde(flatten)]
+    pub failure: Option<Failure>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -136,26 +171,22 @@ pub struct Seconds {
     pub transfer: f64,
 }
 
-impl PredictResponse {
-    /// `advice` is for each kernel of the analysis.
-    pub fn new(advisor: &Advisor, platform: &Platform, analysis: &Analysis, advice: &[Advice]) -> Self {
+impl From<&Prediction> for PredictResponse {
+    fn from(prediction: &Prediction) -> Self {
+        let kernels =
+            prediction.kernels().map(|(kernel, advice)| KernelPrediction::new(&prediction.analysis, kernel, advice));
         PredictResponse {
-            model: ModelName::from(advisor),
-            platform: platform.into(),
-            kernels: analysis
-                .kernels
-                .iter()
-                .zip(advice)
-                .map(|(kernel, advice)| KernelPrediction::new(analysis, kernel, advice))
-                .collect(),
-            diagnostics: analysis.diagnostics.iter().map(Diagnostic::from).collect(),
+            model: prediction.model.as_ref().into(),
+            platform: prediction.platform.as_ref().into(),
+            kernels: kernels.collect(),
+            diagnostics: prediction.diagnostics().map(Diagnostic::from).collect(),
         }
     }
 }
 
-impl From<&Advisor> for ModelName {
-    fn from(advisor: &Advisor) -> Self {
-        ModelName { name: advisor.model().name().into(), version: advisor.model().version().into() }
+impl From<&Model> for ModelName {
+    fn from(model: &Model) -> Self {
+        ModelName { name: model.name().into(), version: model.version().into() }
     }
 }
 
@@ -208,7 +239,7 @@ impl KernelPrediction {
                 global: sizes(workload.launch.global),
                 local: sizes(workload.launch.local),
                 data_bytes: Count(workload.estimate.data_bytes.round()),
-                resident: advice.asked.resident,
+                resident: advice.asked.is_resident(),
             },
             workload: Workload::new(analysis, advice),
             assumptions: advice.assumptions.clone(),
@@ -220,13 +251,14 @@ impl KernelPrediction {
 impl Workload {
     fn new(analysis: &Analysis, advice: &Advice) -> Self {
         use Operation::*;
-        let (counts, estimate) = (&advice.workload.counts, &advice.workload.estimate);
+        let counts = &advice.workload.counts;
+        let estimate = &advice.workload.estimate;
         let total = |operations: &[Operation]| Count(counts.total.sum(operations).round());
-        let loops = counts.source_loops().into_iter().map(|found| Loop {
-            place: Place::new(&analysis.files, found.position),
-            trips: Count(found.trips),
-            basis: found.basis.into(),
-            irregular: found.is_irregular,
+        let loops = counts.source_loops().into_iter().map(|count| Loop {
+            place: Place::new(&analysis.files, count.position),
+            trips: Count(count.trips),
+            basis: count.basis.into(),
+            irregular: count.is_irregular,
         });
         Workload {
             flops: Count(counts.total.flops().round()),

@@ -6,12 +6,13 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::check::padded;
 use super::counts::Counts;
-use super::irregular::RowShape;
-use super::launch::{Launch, largest, padded};
 use super::operations::Operation;
 use super::slice::Inputs;
 use super::summary::{Argument, Role, Summary};
+use crate::launch::{Launch, RowShape, Scalar};
+use crate::system::deadline::{Deadline, Stopped, without_deadline};
 
 /// The trip count of a loop that nothing is known about.
 pub const ASSUMED_TRIPS: u64 = 16;
@@ -33,7 +34,7 @@ pub struct FullLaunch {
     pub sub_group_width: u64,
     /// Whether the sizes were worked out from the size of the data, and so may not be the real ones.
     pub is_inferred: bool,
-    pub(super) arguments: Vec<f64>,
+    pub(super) arguments: Vec<Scalar>,
     pub(super) trips: BTreeMap<u32, f64>,
     pub(super) shares: BTreeMap<u32, f64>,
     pub(super) rows: Option<RowShape>,
@@ -42,18 +43,24 @@ pub struct FullLaunch {
 }
 
 impl FullLaunch {
-    /// `launch` has passed [`Launch::check`].
+    /// `launch` has been checked against the kernel.
     pub fn new(summary: &Summary, launch: &Launch) -> Self {
+        without_deadline(|deadline| FullLaunch::within(summary, launch, deadline))
+    }
+
+    /// The same under a deadline, since finding the problem size for `data_bytes` takes several counts.
+    pub fn within(summary: &Summary, launch: &Launch, deadline: &Deadline) -> Result<Self, Stopped> {
         let sizes = summary.arguments.iter().filter(|argument| matches!(argument.role, Role::Size(_)));
         let given =
-            sizes.filter_map(|argument| launch.args.get(&argument.name)).fold(0.0, |most: f64, &size| most.max(size));
+            sizes.filter_map(|argument| launch.args.get(&argument.name)).map(Scalar::to_float).fold(0.0, f64::max);
         let given = launch.rows.filter(|_| given < 1.0).map_or(given, |shape| shape.rows.max(1) as f64);
         let scale = match launch.data_bytes {
             _ if given >= 1.0 && (launch.global.is_empty() || launch.data_bytes.is_none()) => given as u64,
-            Some(bytes) => solve_scale(summary, launch, summary.default_scale, bytes as f64),
+            Some(bytes) => solve_scale(summary, launch, summary.default_scale, bytes as f64, deadline),
             None => launch.global.first().copied().unwrap_or(summary.default_scale),
         };
-        FullLaunch::at_scale(summary, launch, scale)
+        deadline.check()?;
+        Ok(FullLaunch::at_scale(summary, launch, scale))
     }
 
     pub(super) fn at_scale(summary: &Summary, launch: &Launch, scale: u64) -> Self {
@@ -61,10 +68,10 @@ impl FullLaunch {
             0 => summary.dimensions.max(launch.local.len()).max(1),
             given => given,
         };
-        let given = |argument: &Argument| launch.args.get(&argument.name).copied();
+        let given = |argument: &Argument| launch.args.get(&argument.name);
         let extents: [u64; 3] = std::array::from_fn(|dimension| {
             let guards = summary.arguments.iter().filter(|argument| argument.role == Role::Size(Some(dimension as u8)));
-            let guarded = guards.filter_map(given).map(|size| size as u64).max();
+            let guarded = guards.filter_map(given).map(|size| size.to_float() as u64).max();
             let unknown = if dimension < summary.dimensions { guarded.unwrap_or(scale) } else { 1 };
             let unknown = unknown.clamp(1, 1 << (48 / dimensions));
             if launch.global.is_empty() { unknown } else { padded(&launch.global)[dimension] }
@@ -84,7 +91,7 @@ impl FullLaunch {
                     Role::Count => ASSUMED_TRIPS,
                     Role::One | Role::Unused => 1,
                 };
-                (value as f64).min(largest(argument))
+                i128::from(value).min(*argument.range().end()).into()
             })
         });
         let irregular = summary.loops.iter().filter(|found| found.is_irregular);
@@ -113,14 +120,14 @@ impl FullLaunch {
         }
         for (value, argument) in scaled.arguments.iter_mut().zip(&summary.arguments) {
             if matches!(argument.role, Role::Size(_)) {
-                *value = grow(*value).min(largest(argument));
+                *value = (grow(value.to_float()) as i128).min(*argument.range().end()).into();
             }
         }
         scaled
     }
 
     /// The value of a scalar argument, if it was given or the counts depend on it.
-    pub fn argument(&self, summary: &Summary, name: &str) -> Option<f64> {
+    pub fn argument(&self, summary: &Summary, name: &str) -> Option<Scalar> {
         let index = summary.arguments.iter().position(|argument| argument.name == name)?;
         let is_unknown =
             summary.arguments[index].role == Role::Unused && self.assumed.arguments & Inputs::argument_bit(index) != 0;
@@ -129,14 +136,16 @@ impl FullLaunch {
 
     /// The same launch with everything spelled out, and the data neither sized nor resident.
     pub fn to_launch(&self, summary: &Summary) -> Launch {
-        let args =
-            summary.argument_names().filter_map(|name| Some((name.into(), self.argument(summary, name)?))).collect();
+        let args = summary
+            .argument_names()
+            .filter_map(|name| Some((name.to_owned(), self.argument(summary, name)?)))
+            .collect();
         let [global, local] = [self.global, self.local].map(|sizes| sizes[..self.dimensions].to_vec());
         Launch { global, local, args, trips: self.trips.clone(), shares: self.shares.clone(), ..Launch::default() }
     }
 
     /// The arguments that the counts depend on, with their values.
-    pub fn used_arguments<'a>(&'a self, summary: &'a Summary) -> impl Iterator<Item = (&'a str, f64)> {
+    pub fn used_arguments<'a>(&'a self, summary: &'a Summary) -> impl Iterator<Item = (&'a str, Scalar)> {
         let all = summary.arguments.iter().zip(&self.arguments);
         all.filter(|(argument, _)| argument.role != Role::Unused)
             .map(|(argument, &value)| (argument.name.as_str(), value))
@@ -152,7 +161,7 @@ impl FullLaunch {
         if launch.local.len() != self.dimensions && summary.required_group.is_none() {
             assumptions.push(format!("local size {}", sizes(&self.local)));
         }
-        let missing = self.used_arguments(summary).filter(|(name, _)| !launch.args.contains_key(*name));
+        let missing = self.used_arguments(summary).filter(|(name, _)| launch.args.get(name).is_none());
         assumptions.extend(missing.map(|(name, value)| format!("argument {name} = {value}")));
         let guessed =
             counts.loops.iter().filter(|found| (found.depends_on_data || found.is_endless) && found.entries > 0.0);
@@ -174,19 +183,20 @@ impl FullLaunch {
 
 /// A power of two, so that the assumed launch looks like one that a person would write.
 pub(super) fn default_scale(summary: &Summary) -> u64 {
-    let scale = solve_scale(summary, &Launch::default(), FIRST_SCALES[summary.dimensions.max(1) - 1], DEFAULT_BYTES);
+    let first_scale = FIRST_SCALES[summary.dimensions.max(1) - 1];
+    let scale = solve_scale(summary, &Launch::default(), first_scale, DEFAULT_BYTES, &Deadline::NONE);
     if Some(scale) == summary.longest_array { scale } else { 1 << scale.ilog2() }
 }
 
 /// The problem size at which the kernel touches `bytes`, by secant steps on a log-log scale.
-fn solve_scale(summary: &Summary, launch: &Launch, start: u64, bytes: f64) -> u64 {
+fn solve_scale(summary: &Summary, launch: &Launch, start: u64, bytes: f64, deadline: &Deadline) -> u64 {
     const LEAST_GROWTH: f64 = 0.3;
     let root = 1.0 / summary.dimensions.max(1) as f64;
     // A launch has no more work-items than words of data, and no index outgrows its array.
     let most = (bytes / 4.0).max(1.0).powf(root).min(summary.longest_array.map_or(f64::MAX, |length| length as f64));
     let miss = |scale: f64| {
         let launch = FullLaunch::at_scale(summary, launch, scale.exp().round() as u64);
-        let counts = summary.count_roughly(&launch);
+        let counts = summary.count_roughly(&launch, deadline);
         let too_long = (counts.total[Operation::Instruction] / MOST_INSTRUCTIONS).ln() / 2.0;
         (counts.footprint().max(1.0) / bytes.max(1.0)).ln().max(too_long)
     };

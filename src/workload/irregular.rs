@@ -1,22 +1,11 @@
 //! Finds loops such as `for (e = row[i]; e < row[i + 1]; e++)`, whose length each work-item reads from memory.
 
-use serde::{Deserialize, Serialize};
-
 use super::slice::{LoopId, Node, NodeId, Scope};
 use super::summary::{Advance, Summary};
 use crate::frontend::ir::BinaryOp;
 
 /// A loop's condition that joins more tests than this is not of so plain a form.
 const MAX_TESTS: usize = 64;
-
-/// What a matrix or a graph means for such a loop, with one work-item for each row.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct RowShape {
-    pub rows: u64,
-    pub mean: f64,
-    pub longest: f64,
-    pub utilisation: f64,
-}
 
 pub(super) fn mark(summary: &mut Summary) {
     for id in 0..summary.loops.len() {

@@ -5,12 +5,11 @@
 //! neither the launch size nor the trip counts.
 
 mod addresses;
+mod check;
 mod counter;
 mod counts;
 mod fill;
 mod irregular;
-mod launch;
-mod notation;
 mod operations;
 mod planes;
 mod roles;
@@ -18,11 +17,9 @@ mod slice;
 mod slicer;
 mod summary;
 
+pub use self::check::LaunchError;
 pub use self::counts::{AccessCount, Basis, Counts, Footprint, LoopCount, Pattern, RegionCount};
 pub use self::fill::FullLaunch;
-pub use self::irregular::RowShape;
-pub use self::launch::{Launch, LaunchError};
-pub use self::notation::{parse_assignment, parse_count, parse_sizes, parse_switch};
 pub use self::operations::{Operation, Tally};
 pub use self::slicer::InstructionFacts;
 pub use self::slicer::hot_block::{BlockOperation, HotBlock};

@@ -3,11 +3,12 @@
 use itertools::Itertools;
 
 use super::fill::FullLaunch;
-use super::launch::Launch;
 use super::operations::Operation;
 use super::slice::{Inputs, Node, NodeId, Scope};
 use super::summary::{Role, Summary};
 use crate::frontend::ir::BinaryOp;
+use crate::launch::Launch;
+use crate::system::deadline::Deadline;
 
 /// The problem size at which roles are tried out.
 const TRIAL_SCALE: u64 = 256;
@@ -97,7 +98,8 @@ impl Trial {
 }
 
 fn trial(summary: &Summary) -> Trial {
-    let counts = summary.count_roughly(&FullLaunch::at_scale(summary, &Launch::default(), TRIAL_SCALE));
+    let counts =
+        summary.count_roughly(&FullLaunch::at_scale(summary, &Launch::default(), TRIAL_SCALE), &Deadline::NONE);
     let accesses = summary
         .accesses
         .iter()

@@ -192,9 +192,9 @@ impl Summary {
         features.into_iter().filter_map(|(name, used)| used.then_some(name))
     }
 
-    /// Whether `--arg` may name this.
+    /// Whether the kernel takes a number by this name.
     pub fn has_argument(&self, name: &str) -> bool {
-        self.parameters.iter().any(|known| known.name == name) || self.arguments.iter().any(|known| known.name == name)
+        self.arguments.iter().any(|known| known.name == name)
     }
 
     pub fn has_buffer(&self, name: &str) -> bool {

@@ -1,15 +1,16 @@
 //! Coarsened kernels give the original's output on PoCL, and are clean under Oclgrind.
 
 use std::os::unix::fs::PermissionsExt;
+use std::sync::Arc;
 
 use itertools::{Itertools, iproduct};
-use kerncast::dataset::corpus::families;
-use kerncast::dataset::measurements::Outcome;
-use kerncast::machine::{Measurer, Subject, Trial};
-use kerncast::model::FACTORS;
-use kerncast::probe::{Probe, Setup};
+use kerncast::internals::machine::measurements::{Outcome, Program};
+use kerncast::internals::machine::probe::{Probe, Setup};
+use kerncast::internals::machine::{Machine, Measurer, Runnable, Trial};
+use kerncast::internals::model::FACTORS;
+use kerncast::internals::train::dataset::corpus::families;
 use kerncast::rewrite::coarsen::Request;
-use kerncast::{Advisor, Launch, Platform, Source};
+use kerncast::{Advisor, Analysis, Launch, Platform, Source};
 use rayon::prelude::*;
 use serde_json::json;
 
@@ -28,7 +29,7 @@ pub enum Runtime {
 }
 
 /// Runs each pair of a factor and a dimension against the original, and says which were accepted.
-pub fn verify(runtime: Runtime, subject: &Subject, trials: &[(u32, usize)]) -> Vec<bool> {
+pub fn verify(runtime: Runtime, subject: &Runnable, trials: &[(u32, usize)]) -> Vec<bool> {
     let (sandbox, advisor) = (Sandbox::with(&[]), Advisor::default());
     let oclgrind = format!("env {OCLGRIND} OCLGRIND_LOG='{}'", sandbox.path("log").display());
     let prefix = match runtime {
@@ -47,9 +48,11 @@ pub fn verify(runtime: Runtime, subject: &Subject, trials: &[(u32, usize)]) -> V
     );
     std::fs::set_permissions(sandbox.path("probe"), PermissionsExt::from_mode(0o755)).unwrap();
     let mut probe = Probe::new(sandbox.path("probe"), 600);
-    let mut measurer = Measurer { advisor: &advisor, devices: probe.devices().unwrap(), probe, repeat_seconds: 0.0 };
+    let coarsen = |source: &_, request: &_| advisor.coarsen(source, request);
+    let mut measurer = Measurer::new(Machine { devices: probe.devices().unwrap(), probe }, &coarsen);
+    measurer.repeat_seconds = 0.0;
     let run = |&(factor, dimension): &(u32, usize)| {
-        let outcome = measurer.time(Trial { subject, device: 0, factor, dimension }).unwrap();
+        let outcome = measurer.time(Trial { runnable: subject, device: 0, factor, dimension }).unwrap();
         let log = std::fs::read_to_string(sandbox.path("log")).unwrap_or_default();
         let context = || {
             format!(
@@ -63,19 +66,30 @@ pub fn verify(runtime: Runtime, subject: &Subject, trials: &[(u32, usize)]) -> V
     trials.iter().map(run).collect()
 }
 
-pub fn subject(text: &str, launch: &Launch) -> Subject {
-    let (program, analysis) = Subject::program(&Advisor::default(), &Source::new(text))
-        .unwrap_or_else(|failure| panic!("{failure:?}\n{text}"));
-    Subject::new(&program, analysis.kernels.last().unwrap(), launch, Setup::default()).unwrap()
+fn program(source: &Source) -> (Arc<Program>, Analysis) {
+    let advisor = Advisor::default();
+    let analysis = advisor.analyze(source).unwrap_or_else(|error| panic!("{error}\n{}", source.text));
+    let flattened = advisor.flatten(source).unwrap();
+    (Arc::new(Program::new(&source.name, flattened.text, flattened.options)), analysis)
+}
+
+pub fn subject(text: &str, launch: &Launch) -> Runnable {
+    let (program, analysis) = program(&Source::new(text));
+    Runnable::new(&program, analysis.kernels.last().unwrap(), launch.clone(), Setup::default())
 }
 
 /// Each kernel and dimension gets one factor in turn. With `KERNCAST_EXHAUSTIVE` set, it gets all five.
 #[test]
 fn the_corpus_keeps_its_meaning() {
     let mut subjects = Vec::new();
-    for mut family in families() {
-        family.kernels.iter_mut().for_each(|kernel| kernel.launches = kernel.checks[..1].into());
-        subjects.extend(Subject::listed(&Advisor::default(), &family.source, &family.kernels).unwrap());
+    for family in families() {
+        let (program, analysis) = program(&family.source);
+        for listed in &family.kernels {
+            let kernel = analysis.kernels.iter().find(|kernel| kernel.name == listed.name).unwrap();
+            let check = &listed.checks[0];
+            let setup = Setup { buffers: check.buffers.clone(), fill: listed.fill.clone() };
+            subjects.push(Runnable::new(&program, kernel, check.launch(), setup));
+        }
     }
     let is_exhaustive = std::env::var_os("KERNCAST_EXHAUSTIVE").is_some();
     let verified = subjects.par_iter().enumerate().map(|(index, subject)| {
@@ -137,7 +151,7 @@ fn a_coarsened_matrix_product_loads_less() {
     let original = launch(&[32, 32], &[8, 8], &[("n", 32.0)]);
     let read_bytes = |text: &str, launch: &Launch| {
         let source = Source::new(text);
-        let program = kerncast::frontend::compile(&source).unwrap();
+        let program = kerncast::internals::frontend::compile(&source).unwrap();
         simulate(
             &source,
             program.module.functions.iter().find(|function| function.is_kernel).unwrap(),

@@ -18,7 +18,7 @@ fn advise(text: &str, launch: &Launch, platform: &str) -> Advice {
 #[track_caller]
 fn check(text: &str, launch: &Launch, expected: DeviceKind) {
     for (platform, resident) in iproduct!(PLATFORMS, [false, true]) {
-        let mapping = advise(text, &Launch { resident, ..launch.clone() }, platform).mapping;
+        let mapping = advise(text, &Launch { resident: Some(resident), ..launch.clone() }, platform).mapping;
         assert_eq!(mapping.device, expected, "{platform}, resident {resident}: {mapping:?}");
     }
 }
@@ -56,7 +56,10 @@ fn a_vector_add_is_not_worth_its_copies_on_gtx970() {
         for items in [1 << 24, 5_592_320] {
             let launch = launch(&[items], &[256], &[("n", items as f64)]);
             assert_eq!(advise(&text, &launch, "gtx970").mapping.device, DeviceKind::Cpu);
-            assert_eq!(advise(&text, &Launch { resident: true, ..launch }, "gtx970").mapping.device, DeviceKind::Gpu);
+            assert_eq!(
+                advise(&text, &Launch { resident: Some(true), ..launch }, "gtx970").mapping.device,
+                DeviceKind::Gpu
+            );
         }
     }
 }
@@ -75,8 +78,10 @@ fn more_arithmetic_never_sends_a_large_launch_back_to_the_cpu() {
         let analyses =
             [1, 2, 4, 8, 16, 64, 256, 1024].map(|times| advisor.analyze(&Source::new(write(step, times))).unwrap());
         for (platform, resident, items) in iproduct!(PLATFORMS, [false, true], [1 << 20, 1 << 22, 1 << 24, 1 << 26]) {
-            let (launch, hardware) =
-                (Launch { resident, ..launch(&[items], &[256], &[]) }, Platform::named(platform).unwrap());
+            let (launch, hardware) = (
+                Launch { resident: Some(resident), ..launch(&[items], &[256], &[]) },
+                Platform::named(platform).unwrap(),
+            );
             let speedups = analyses
                 .each_ref()
                 .map(|analysis| advisor.advise(analysis, &launch, &hardware).unwrap()[0].mapping.gpu_speedup);

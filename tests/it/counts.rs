@@ -1,7 +1,7 @@
 //! Trip counts, shares, strides and footprints on small kernels whose answers are known.
 
 use kerncast::Launch;
-use kerncast::workload::{Basis, Counts, Operation, Pattern};
+use kerncast::internals::workload::{Basis, Counts, Operation, Pattern};
 
 use crate::support::{count, kernel, launch, relative_error};
 
@@ -146,7 +146,7 @@ fn calls_that_are_not_inlined_are_followed() {
         "void work(global volatile float *y, int i, int times) {{ for (int j = 0; j < times; j++) {{ {step} }} }}
          kernel void k(global float *y) {{ int i = get_global_id(0); {calls} }}"
     ));
-    assert!(kernel.ir.edges.iter().any(|edge| edge.relation == kerncast::graph::Relation::Call));
+    assert!(kernel.ir.edges.iter().any(|edge| edge.relation == kerncast::internals::graph::Relation::Call));
     assert_eq!(count(&kernel, &launch(&[10], &[], &[])).total.flops(), 10.0 * 210.0 * 800.0);
 }
 
@@ -162,7 +162,7 @@ fn an_impossible_launch_is_named() {
         (launch(&[], &[], &[("n", 256.0)]), "cannot hold 256"),
         (Launch { trips: [(9, 1.0)].into(), ..Launch::default() }, "line 9"),
     ] {
-        let message = launch.check(&[("k", &kernel.summary)]).unwrap_err().to_string();
+        let message = launch.check("k", &kernel.summary).unwrap_err().to_string();
         assert!(message.contains(cause), "{message}");
     }
 }

@@ -1,7 +1,7 @@
 //! Each relation of both graphs, on small kernels.
 
 use itertools::Itertools;
-use kerncast::graph::{Graph, Relation, View};
+use kerncast::internals::graph::{Graph, Relation, View};
 
 use crate::support::kernel;
 

@@ -1,6 +1,6 @@
 //! What does not change the program does not change the answer.
 
-use kerncast::wire::PredictResponse;
+use kerncast::internals::wire::KernelPrediction;
 use kerncast::{Advisor, Launch, Platform, Source};
 use serde_json::Value;
 
@@ -23,8 +23,8 @@ fn answer(text: &str, kernel: &str) -> (Vec<f32>, Value) {
     let analysis = advisor.analyze(&Source::new(text)).unwrap();
     let advice = advisor.advise(&analysis, &Launch::default(), &platform).unwrap();
     let index = analysis.kernels.iter().position(|found| found.name == kernel).unwrap();
-    let mut answer =
-        serde_json::to_value(&PredictResponse::new(&advisor, &platform, &analysis, &advice).kernels[index]).unwrap();
+    let prediction = KernelPrediction::new(&analysis, &analysis.kernels[index], &advice[index]);
+    let mut answer = serde_json::to_value(prediction).unwrap();
     for spelled in ["/name", "/line", "/assumptions", "/workload/loops/0/line"] {
         answer.pointer_mut(spelled).unwrap().take();
     }
@@ -82,7 +82,7 @@ fn a_real_change_does_change_the_vector() {
 
 #[test]
 fn a_compilation_that_starts_ahead_gives_the_same_program() {
-    use kerncast::frontend::{Program, compile, compile_ahead};
+    use kerncast::internals::frontend::{Program, compile, compile_ahead};
     let describe = |program: Program| {
         let tokens =
             (0..program.tokens.count()).map(|token| (program.tokens.text(token), program.tokens.position(token)));
@@ -106,8 +106,9 @@ fn a_compilation_that_starts_ahead_gives_the_same_program() {
         headers: [("h.h".into(), "#define ON __LINE__".into())].into(),
         ..Source::new(text)
     };
-    let corpus =
-        kerncast::dataset::corpus::families().into_iter().map(|family| (Source::new(family.source.text), true));
+    let corpus = kerncast::internals::train::dataset::corpus::families()
+        .into_iter()
+        .map(|family| (Source::new(family.source.text), true));
     let options = [
         ("-DN=4 -DF(x)=x*x", true),
         ("-DN -DF= -DM_PI_F=3", false),

@@ -1,7 +1,7 @@
 //! Seeded random loop nests, counted by the analysis and by a plain interpreter.
 
-use kerncast::model::Random;
-use kerncast::workload::Operation;
+use kerncast::internals::model::Random;
+use kerncast::internals::workload::Operation;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use itertools::Itertools;
-use kerncast::advisor::{ExtractedKernel, extract};
-use kerncast::dataset::corpus::{Control, families};
-use kerncast::frontend::ir::{Function, Kind, Space};
-use kerncast::workload::{FullLaunch, Operation, Tally};
+use kerncast::internals::analysis::{ExtractedKernel, extract};
+use kerncast::internals::frontend::ir::{Function, Kind, Space};
+use kerncast::internals::train::dataset::corpus::{Control, families};
+use kerncast::internals::workload::{FullLaunch, Operation, Tally};
 use kerncast::{Launch, Source};
 
 use crate::support::{relative_error, say};
@@ -28,7 +28,7 @@ pub fn simulate(
     let mut arguments = function.parameters.iter().map(|parameter| match parameter.ty.kind {
         Kind::Pointer(Space::Local) => format!("<size={}>", buffer_bytes(&parameter.name, Space::Local)),
         Kind::Pointer(space) => format!("<size={} fill=1>", buffer_bytes(&parameter.name, space)),
-        _ => format!("<size={}> {}", parameter.ty.bytes(), launch.args.get(&parameter.name).unwrap_or(&1.0)),
+        _ => format!("<size={}> {}", parameter.ty.bytes(), launch.args.get(&parameter.name).unwrap_or(1.into())),
     });
     let description = format!(
         "kernel.cl\n{}\n{}\n{}\n{}\n",
@@ -123,7 +123,7 @@ fn the_corpus_is_counted_as_it_runs() {
     let (mut scalar, mut vector) = (Comparison::default(), Comparison::default());
     for family in families() {
         let (kernels, program) =
-            (extract(&family.source).unwrap().kernels, kerncast::frontend::compile(&family.source).unwrap());
+            (extract(&family.source).unwrap().kernels, kerncast::internals::frontend::compile(&family.source).unwrap());
         for about in family.kernels.iter().filter(|about| about.control == Control::Static) {
             let kernel = kernels.iter().find(|kernel| kernel.name == about.name).unwrap();
             let function = program.module.functions.iter().find(|function| function.name == about.name).unwrap();

@@ -3,8 +3,9 @@
 use std::collections::HashMap;
 
 use itertools::{Itertools, iproduct};
-use kerncast::plan::task_graph::TaskGraph;
-use kerncast::plan::{Schedule, Slot};
+use kerncast::internals::plan::task_graph::TaskGraph;
+use kerncast::internals::plan::{Schedule, Slot};
+use kerncast::internals::system::deadline::Deadline;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
 
@@ -16,7 +17,7 @@ const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/pipelines"
 
 /// Checks every schedule, and gives the plan's length.
 fn planned(graph: &TaskGraph, judge: &Judge) -> f64 {
-    let comparison = kerncast::pipeline::plan_graph(graph).unwrap();
+    let comparison = kerncast::internals::plan::pipeline::plan_graph(graph, &Deadline::NONE).unwrap();
     for Schedule { makespan, slots, .. } in
         [&comparison.plan].into_iter().chain(&comparison.others).map(|one| &one.schedule)
     {
@@ -247,7 +248,7 @@ fn a_measured_launch_replaces_the_estimate() {
         kerncast::Advisor::default().flatten(&kerncast::Source::new(sandbox.read("k.cl"))).unwrap(),
     );
     let seconds = json!({ "kernel": 6.0, "launched": 7.0, "copies": 1.0, "spread": 0.0, "runs": 5 });
-    let source = kerncast::dataset::measurements::Program::new("", text.text, text.options).id;
+    let source = kerncast::internals::machine::measurements::Program::new("", text.text, text.options).id;
     let row = json!({ "version": 1, "record": "timing", "source": source, "kernel": "k", "global": [4096], "local": [64], "args": {}, "device": local.cpu.name, "factor": 1, "dimension": 0, "seconds": seconds });
     sandbox.write("local.toml", local.to_toml());
     sandbox.write("times.jsonl", row.to_string());

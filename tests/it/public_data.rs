@@ -6,12 +6,12 @@ use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 use kerncast::Launch;
-use kerncast::advisor::extract;
-use kerncast::dataset::{DataSettings, Dataset};
-use kerncast::frontend::ir::{Function, Op, Space};
-use kerncast::frontend::{compile, llvm_text};
+use kerncast::internals::analysis::extract;
+use kerncast::internals::frontend::ir::{Function, Op, Space};
+use kerncast::internals::frontend::{compile, llvm_text};
+use kerncast::internals::train::dataset::{DataSettings, Dataset};
+use kerncast::internals::workload::{FullLaunch, LoopCount, Operation, Summary};
 use kerncast::rewrite::coarsen::Request;
-use kerncast::workload::{FullLaunch, LoopCount, Operation, Summary};
 use rayon::prelude::*;
 
 use crate::oclgrind::{Comparison, simulate};
@@ -108,12 +108,13 @@ fn with_constants(
     launch: &FullLaunch,
     with_sizes: bool,
 ) -> String {
-    let values: HashMap<&str, f64> = launch.used_arguments(summary).collect();
+    let values: HashMap<&str, f64> =
+        launch.used_arguments(summary).map(|(name, value)| (name, value.to_float())).collect();
     let integers = function
         .parameters
         .iter()
         .enumerate()
-        .filter(|(_, parameter)| parameter.ty.kind == kerncast::frontend::ir::Kind::Integer);
+        .filter(|(_, parameter)| parameter.ty.kind == kerncast::internals::frontend::ir::Kind::Integer);
     let constants: HashMap<String, f64> =
         integers.filter_map(|(index, p)| Some((format!("%{index}"), *values.get(p.name.as_str())?))).collect();
     let sizes = |dimension: usize| {

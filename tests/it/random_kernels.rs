@@ -1,6 +1,6 @@
 //! Seeded random kernels without data races, coarsened and run against their originals.
 
-use kerncast::model::Random;
+use kerncast::internals::model::Random;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;

@@ -1,6 +1,6 @@
 //! Kernels as people write and save them.
 
-use kerncast::advisor::extract;
+use kerncast::internals::analysis::extract;
 use kerncast::{CompileError, Source};
 use serde_json::json;
 

@@ -73,13 +73,9 @@ impl Server {
         self.get("/metrics").text.lines().find_map(|line| line.strip_prefix(name)?.trim().parse().ok()).unwrap_or(0.0)
     }
 
-    /// Waits until this many requests are compiling or waiting to.
+    /// Waits until this many requests have a place in the queue.
     pub fn await_queued(&self, requests: f64) {
-        let reached = (0..6000).any(|_| {
-            std::thread::sleep(Duration::from_millis(10));
-            self.metric("kerncast_queued") == requests
-        });
-        assert!(reached, "the queue never held {requests}");
+        wait_until(&format!("the queue holds {requests}"), || self.metric("kerncast_queued") == requests);
     }
 
     pub fn signal(&self, name: &str) {
@@ -88,18 +84,31 @@ impl Server {
 
     /// The processes that this server started.
     pub fn workers(&self) -> Vec<u32> {
-        let parent = format!("PPid:\t{}\n", self.process.id());
-        let ids =
-            std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
-        ids.filter(|id| {
-            std::fs::read_to_string(format!("/proc/{id}/status")).is_ok_and(|status| status.contains(&parent))
-        })
-        .collect()
+        children_of(self.process.id())
     }
 
     pub fn wait(&mut self) -> ExitStatus {
         self.process.wait().unwrap()
     }
+}
+
+pub fn children_of(process: u32) -> Vec<u32> {
+    let parent = format!("PPid:\t{process}\n");
+    let ids = std::fs::read_dir("/proc").unwrap().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok());
+    ids.filter(|id| std::fs::read_to_string(format!("/proc/{id}/status")).is_ok_and(|status| status.contains(&parent)))
+        .collect()
+}
+
+/// Waits for up to a minute.
+#[track_caller]
+pub fn wait_until(what: &str, holds: impl Fn() -> bool) {
+    for _ in 0..6000 {
+        if holds() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    panic!("it never came about that {what}");
 }
 
 pub fn send_signal(name: &str, process: u32) {

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::Command;
 
-use kerncast::advisor::{ExtractedKernel, extract};
-use kerncast::workload::{Counts, FullLaunch};
+use kerncast::internals::analysis::{ExtractedKernel, extract};
+use kerncast::internals::workload::{Counts, FullLaunch};
 use kerncast::{Launch, Source};
 use serde_json::Value;
 
@@ -14,7 +14,7 @@ pub fn kernel(text: &str) -> ExtractedKernel {
 }
 
 pub fn launch(global: &[u64], local: &[u64], args: &[(&str, f64)]) -> Launch {
-    let args = args.iter().map(|&(name, value)| (name.into(), value)).collect();
+    let args = args.iter().map(|&(name, value)| (name.to_owned(), value)).collect();
     Launch { global: global.into(), local: local.into(), args, ..Launch::default() }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use itertools::{Itertools, iproduct};
-use kerncast::plan::task_graph::{Connection, Cost, Dependency, Machines, Speed, TaskGraph, Tasks};
+use kerncast::internals::plan::task_graph::{Connection, Cost, Dependency, Machines, Speed, TaskGraph, Tasks};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 

@@ -1,6 +1,6 @@
 //! What one cell of a table holds.
 
-use crate::workload::parse_count;
+use crate::launch::parse_count;
 
 const SPREADSHEET_ERRORS: [&str; 10] =
     ["#N/A", "#NV", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NUM!", "#NULL!", "#SPILL!", "#ERROR!"];

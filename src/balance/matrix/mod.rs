@@ -17,8 +17,8 @@ mod vocabulary;
 pub use self::columns::MatrixColumns;
 use self::layout::Layout;
 use self::table::Table;
+use crate::launch::RowShape;
 use crate::rewrite::balance::Schedule;
-use crate::workload::RowShape;
 
 /// The balanced kernels count edges in 32 bits, with room to round up.
 const MAX_ENTRIES: u64 = i32::MAX as u64;

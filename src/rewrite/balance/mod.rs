@@ -14,7 +14,7 @@ mod variables;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::emit::balance;
+pub(super) use self::emit::balance;
 
 /// So many probes interpolate. If the row is not found by then, the data is skewed, and the rest bisect.
 pub const INTERPOLATIONS: u32 = 4;

@@ -17,7 +17,7 @@ mod variance;
 use serde::{Deserialize, Serialize};
 
 pub use self::geometry::{Request, Sizes};
-pub use self::program::Rewriter;
+pub(crate) use self::program::Rewriter;
 use super::Refusal;
 
 /// A whole program, with the kernel coarsened.

@@ -4,12 +4,15 @@ use super::affine::{Split, SplitKind};
 use super::arithmetic::{Value, apply};
 use super::domain::{Axis, Domain};
 use super::trips::LoopState;
+use crate::system::deadline::Deadline;
 use crate::workload::fill::FullLaunch;
 use crate::workload::slice::{Node, NodeId};
 use crate::workload::summary::Summary;
 
 /// The share of a condition on data.
 pub const EVEN: f64 = 0.5;
+/// The clock is read once in so many node evaluations.
+const EVALUATIONS_PER_CHECK: u64 = 1 << 12;
 
 pub struct Evaluator<'a> {
     pub summary: &'a Summary,
@@ -23,6 +26,10 @@ pub struct Evaluator<'a> {
     /// Whether a recurrence was too long to follow.
     pub has_extrapolated: bool,
     jitter: f64,
+    deadline: &'a Deadline,
+    evaluations: u64,
+    /// Past the deadline every value is zero, which ends every loop and enters no region.
+    is_stopped: bool,
 }
 
 /// The current box's place in the sum over a launch.
@@ -37,7 +44,7 @@ pub struct Weight {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(summary: &'a Summary, launch: &'a FullLaunch) -> Self {
+    pub fn new(summary: &'a Summary, launch: &'a FullLaunch, deadline: &'a Deadline) -> Self {
         Evaluator {
             summary,
             launch,
@@ -47,6 +54,9 @@ impl<'a> Evaluator<'a> {
             fuel: 0,
             has_extrapolated: false,
             jitter: 0.0,
+            deadline,
+            evaluations: 0,
+            is_stopped: false,
         }
     }
 
@@ -94,10 +104,21 @@ impl<'a> Evaluator<'a> {
     pub fn value(&mut self, id: NodeId) -> Result<Value, Split> {
         let stamp = self.domain.stamp(self.summary.slice.scope(id));
         if self.known[id as usize].0 != stamp {
+            if self.must_stop() {
+                return Ok(Value::Float(0.0));
+            }
             self.fuel -= 1;
             self.known[id as usize] = (stamp, self.compute(id)?);
         }
         Ok(self.known[id as usize].1)
+    }
+
+    fn must_stop(&mut self) -> bool {
+        self.evaluations += 1;
+        if self.evaluations.is_multiple_of(EVALUATIONS_PER_CHECK) {
+            self.is_stopped = self.deadline.has_passed();
+        }
+        self.is_stopped
     }
 
     fn compute(&mut self, id: NodeId) -> Result<Value, Split> {
@@ -107,9 +128,9 @@ impl<'a> Evaluator<'a> {
             Node::Integer(constant) => Value::integer(constant),
             Node::Float(bits) => Value::Float(f64::from_bits(bits)),
             Node::Argument(index) if summary.arguments[index as usize].is_float => {
-                Value::Float(launch.arguments[index as usize])
+                Value::Float(launch.arguments[index as usize].to_float())
             }
-            Node::Argument(index) => Value::integer(launch.arguments[index as usize] as i128),
+            Node::Argument(index) => Value::integer(launch.arguments[index as usize].truncated()),
             Node::GlobalId(dimension) => Value::Integer(*self.domain.form(Axis::id(dimension.into()))),
             Node::GlobalSize(dimension) => Value::integer(launch.global[usize::from(dimension)]),
             Node::LocalSize(dimension) => Value::integer(launch.local[usize::from(dimension)]),

@@ -21,6 +21,7 @@ use super::counts::{Basis, Counts, LoopCount, RegionCount};
 use super::fill::FullLaunch;
 use super::slice::{Inputs, LoopId};
 use super::summary::Summary;
+use crate::system::deadline::{Deadline, Stopped, without_deadline};
 
 const SAMPLES: u64 = 1024;
 const ROUGH_SAMPLES: u64 = 12;
@@ -31,9 +32,14 @@ const MAX_COUNT: f64 = 1e60;
 
 impl Summary {
     pub fn count(&self, launch: &FullLaunch) -> Counts {
-        let (mut counts, mut evaluator, sum) = self.sum(launch, SAMPLES);
+        without_deadline(|deadline| self.count_within(launch, deadline))
+    }
+
+    pub fn count_within(&self, launch: &FullLaunch, deadline: &Deadline) -> Result<Counts, Stopped> {
+        let (mut counts, mut evaluator, sum) = self.sum(launch, SAMPLES, deadline);
         divergence::measure(&mut evaluator, &sum.witnesses, &mut counts);
-        counts
+        deadline.check()?;
+        Ok(counts)
     }
 
     /// The baseline that this counter is measured against: five trips for each loop and half for each
@@ -46,13 +52,13 @@ impl Summary {
         blind.count(&launch)
     }
 
-    /// Good enough to choose between launches, and without divergence.
-    pub(super) fn count_roughly(&self, launch: &FullLaunch) -> Counts {
-        self.sum(launch, ROUGH_SAMPLES).0
+    /// Good enough to choose between launches, and without divergence. Past the deadline, the counts mean nothing.
+    pub(super) fn count_roughly(&self, launch: &FullLaunch, deadline: &Deadline) -> Counts {
+        self.sum(launch, ROUGH_SAMPLES, deadline).0
     }
 
-    fn sum<'a>(&'a self, launch: &'a FullLaunch, samples: u64) -> (Counts, Evaluator<'a>, Sum) {
-        let mut evaluator = Evaluator::new(self, launch);
+    fn sum<'a>(&'a self, launch: &'a FullLaunch, samples: u64, deadline: &'a Deadline) -> (Counts, Evaluator<'a>, Sum) {
+        let mut evaluator = Evaluator::new(self, launch, deadline);
         let mut sum = Sum::new(self);
         let bound = [0, 1, 2].map(|dimension| evaluator.domain.bind(Axis::id(dimension), 0, launch.global[dimension]));
         let tank = (samples as i64 + 16) * FUEL_PER_SAMPLE;

@@ -6,9 +6,9 @@ use super::affine::{Split, SplitKind};
 use super::arithmetic::Value;
 use super::domain::Axis;
 use super::evaluate::{EVEN, Evaluator, stand_in};
+use crate::workload::check::MAX_TRIPS;
 use crate::workload::counts::Basis;
 use crate::workload::fill::ASSUMED_TRIPS;
-use crate::workload::launch::MAX_TRIPS;
 use crate::workload::slice::{LoopId, NodeId, Scope};
 use crate::workload::summary::{Advance, Loop};
 

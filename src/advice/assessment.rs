@@ -1,0 +1,52 @@
+//! The analytical part of the advice.
+
+use crate::hardware::{Estimate, Platform};
+use crate::launch::Launch;
+use crate::model::features::Situation;
+use crate::model::heads::MappingInput;
+use crate::system::deadline::{Deadline, Stopped};
+use crate::workload::{Counts, FullLaunch, Summary};
+
+/// The launch with nothing left out, what it does, and how long that takes.
+#[derive(Clone, Debug)]
+pub struct Assessment {
+    pub launch: FullLaunch,
+    pub counts: Counts,
+    pub estimate: Estimate,
+}
+
+impl Assessment {
+    pub(crate) fn new(
+        summary: &Summary,
+        asked: &Launch,
+        platform: &Platform,
+        deadline: &Deadline,
+    ) -> Result<Self, Stopped> {
+        let launch = FullLaunch::within(summary, asked, deadline)?;
+        let counts = summary.count_within(&launch, deadline)?;
+        let estimate = Estimate::new(platform, summary, &counts, asked);
+        Ok(Assessment { launch, counts, estimate })
+    }
+
+    pub(crate) fn mapping_input(&self, summary: &Summary, platform: &Platform) -> MappingInput {
+        MappingInput::new(&self.situation(summary), platform, !self.launch.is_inferred)
+    }
+
+    pub(crate) fn situation<'a>(&'a self, summary: &'a Summary) -> Situation<'a> {
+        Situation { summary, counts: &self.counts, estimate: &self.estimate }
+    }
+
+    pub(super) fn assumptions(&self, summary: &Summary, asked: &Launch) -> Vec<String> {
+        let mut assumptions = self.launch.assumptions(summary, asked, &self.counts);
+        let copies_are_derived = asked.data_bytes.is_none() && !asked.is_resident();
+        for (name, footprint) in summary.buffers.iter().zip(&self.counts.buffers) {
+            if let Some(name) = name
+                && footprint.assumed
+                && copies_are_derived
+            {
+                assumptions.push(format!("buffer {name} is indexed by data: {} bytes", footprint.bytes.round()));
+            }
+        }
+        assumptions
+    }
+}

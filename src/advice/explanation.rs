@@ -1,0 +1,67 @@
+//! Why the advice is what it is.
+
+use super::scaling::{Scaler, Scaling};
+use super::{Advice, Setting};
+use crate::hardware::{Bottleneck, Device, DeviceTime, LineCost, line_costs};
+use crate::system::deadline::{Deadline, Stopped};
+use crate::workload::Summary;
+
+pub struct Explanation {
+    pub cpu: DeviceExplanation,
+    pub gpu: Option<DeviceExplanation>,
+    /// Flops for each byte of global memory. There is none for a kernel that moves no such byte.
+    pub arithmetic_intensity: Option<f64>,
+    /// The times by size with the data copied both ways.
+    pub copied: Scaling,
+    /// The times by size with the data resident.
+    pub resident: Scaling,
+}
+
+/// Where the time goes on one device.
+pub struct DeviceExplanation {
+    pub time: DeviceTime,
+    pub bottleneck: Bottleneck,
+    pub roofline: Roofline,
+    pub lines: Vec<LineCost>,
+}
+
+/// The figures are in flops and bytes a second.
+#[derive(Clone, Copy)]
+pub struct Roofline {
+    /// The peak for the kernel's mix of precisions.
+    pub peak_flops: f64,
+    pub bandwidth: f64,
+    /// What this launch reaches, by the estimate.
+    pub flops: f64,
+}
+
+impl Explanation {
+    /// `advice` was made in the same setting.
+    pub(crate) fn new(setting: Setting, advice: &Advice, deadline: &Deadline) -> Result<Explanation, Stopped> {
+        let explain = |device| DeviceExplanation::new(device, &setting.kernel.summary, advice);
+        let total = &advice.workload.counts.total;
+        let mut scaler = Scaler::new(setting, advice, deadline);
+        Ok(Explanation {
+            cpu: explain(&setting.platform.cpu),
+            gpu: setting.platform.gpu.as_ref().map(explain),
+            arithmetic_intensity: (total.global_bytes() > 0.0).then(|| total.flops() / total.global_bytes()),
+            copied: scaler.scaling(false)?,
+            resident: scaler.scaling(true)?,
+        })
+    }
+}
+
+impl DeviceExplanation {
+    fn new(device: &Device, summary: &Summary, advice: &Advice) -> DeviceExplanation {
+        let counts = &advice.workload.counts;
+        let estimate = &advice.workload.estimate;
+        let time = *estimate.on(device.kind);
+        let roofline = Roofline {
+            peak_flops: device.peak_flops(&counts.total),
+            bandwidth: device.memory.bandwidth,
+            flops: counts.total.flops() / time.kernel(),
+        };
+        let lines = line_costs(device, summary, counts);
+        DeviceExplanation { time, bottleneck: estimate.bottleneck(device.kind), roofline, lines }
+    }
+}

@@ -1,0 +1,102 @@
+//! The choice between the CPU and the GPU, and how sure it is.
+
+use super::{Assessment, Setting};
+use crate::hardware::{DeviceKind, Estimate};
+use crate::model::heads::{MappingHead, MappingInput};
+use crate::workload::Summary;
+
+/// Turns the logarithm of an estimated speed-up into log-odds: twice as fast is about 63% sure.
+const ESTIMATE_SHARPNESS: f64 = 0.8;
+const MAX_CONFIDENCE: f64 = 0.99;
+/// The share of the log-odds that is left for a kernel with a feature that no measured one has.
+const UNLIKE_DISCOUNT: f64 = 0.5;
+/// Two speed-ups whose logarithms differ by less than this are a near tie, and worth no warning.
+const CLEAR_DISAGREEMENT: f64 = 0.7;
+
+#[derive(Clone, Debug)]
+pub struct Mapping {
+    pub device: DeviceKind,
+    /// The chance that this is the faster device.
+    pub confidence: f64,
+    /// The CPU's time over the GPU's, copies included.
+    pub gpu_speedup: f64,
+    /// The platform whose measurements back this. There is none where only the estimate does.
+    pub learned_on: Option<String>,
+    /// Why the confidence is lower than the speed-up alone would make it.
+    pub doubts: Vec<String>,
+    /// The user chose the device, whatever the prediction.
+    pub pinned: bool,
+}
+
+impl Mapping {
+    pub(super) fn new(setting: Setting, workload: &Assessment) -> Mapping {
+        let Setting { model, kernel, platform } = setting;
+        if let Some(head) = model.mapping_for(platform) {
+            let input = workload.mapping_input(&kernel.summary, platform);
+            return Mapping::learned(head, &kernel.vector, &input, &kernel.summary);
+        }
+        let log_speedup = workload.estimate.gpu_speedup().ln();
+        let mut mapping = Mapping::from_odds(log_speedup, ESTIMATE_SHARPNESS * log_speedup.abs());
+        if platform.gpu.is_none() {
+            mapping.confidence = 1.0;
+        }
+        mapping
+    }
+
+    /// `platform` is the index of the head's platform to use.
+    pub(crate) fn learned(
+        (head, platform): (&MappingHead, usize),
+        vector: &[f32],
+        input: &MappingInput,
+        summary: &Summary,
+    ) -> Mapping {
+        let layout = &head.head.layout;
+        let evidence = head.judge(vector, input, platform);
+        let mut log_odds = head.calibration.log_odds(evidence);
+        let mut doubts = Vec::new();
+        for feature in summary.rare_features() {
+            if !layout.rare_features.iter().any(|seen| seen == feature) {
+                doubts.push(format!("no measured kernel uses {feature}"));
+            }
+        }
+        if !doubts.is_empty() {
+            log_odds *= UNLIKE_DISCOUNT;
+        }
+        if evidence.distance > head.calibration.far {
+            doubts.push("this kernel is unlike any that was measured".into());
+        }
+        if evidence.disagrees() && (evidence.log_speedup - evidence.estimated).abs() > CLEAR_DISAGREEMENT {
+            doubts.push("the analytical estimate prefers the other device".into());
+        }
+        let learned_on = Some(layout.platforms[platform].name.clone());
+        Mapping { learned_on, doubts, ..Mapping::from_odds(evidence.log_speedup, log_odds) }
+    }
+
+    fn from_odds(log_speedup: f64, log_odds: f64) -> Mapping {
+        Mapping {
+            device: DeviceKind::faster(log_speedup),
+            confidence: (1.0 / (1.0 + (-log_odds).exp())).min(MAX_CONFIDENCE),
+            gpu_speedup: log_speedup.exp(),
+            learned_on: None,
+            doubts: Vec::new(),
+            pinned: false,
+        }
+    }
+
+    /// The time on the CPU and on the GPU, copies included: the estimate's, moved apart or together to
+    /// have this speed-up. The GPU's is infinite where there is none.
+    pub fn seconds(&self, estimate: &Estimate) -> [f64; 2] {
+        let Some(gpu) = estimate.gpu else { return [estimate.cpu.total(), f64::INFINITY] };
+        let correction = (self.gpu_speedup / estimate.gpu_speedup()).sqrt();
+        [estimate.cpu.total() * correction, (gpu.total() + estimate.transfer) / correction]
+    }
+
+    /// Overrides the device. The confidence stays the chance that the device is the faster one.
+    pub fn pin(&mut self, device: DeviceKind) {
+        if device != self.device {
+            self.device = device;
+            self.confidence = 1.0 - self.confidence;
+        }
+        self.pinned = true;
+    }
+}

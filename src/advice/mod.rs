@@ -1,0 +1,73 @@
+//! From a kernel's analysis, a launch and a platform to the decisions, and the reasons for them.
+
+mod assessment;
+mod coarsening;
+mod explanation;
+mod mapping;
+mod scaling;
+mod warnings;
+
+pub use self::assessment::Assessment;
+pub use self::coarsening::{Candidate, Coarsening};
+pub use self::explanation::{DeviceExplanation, Explanation, Roofline};
+pub use self::mapping::Mapping;
+pub use self::scaling::{BreakEven, ScaledLaunch, Scaling};
+use crate::analysis::KernelAnalysis;
+use crate::hardware::{DeviceKind, Platform};
+use crate::launch::Launch;
+use crate::model::Model;
+use crate::system::deadline::{Deadline, Stopped};
+
+/// The answer for one kernel and one launch.
+#[derive(Clone, Debug)]
+pub struct Advice {
+    pub mapping: Mapping,
+    pub coarsening: Coarsening,
+    /// The launch as it was asked for.
+    pub asked: Launch,
+    pub workload: Assessment,
+    /// What was left out and matters, and what stood in for it.
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// A kernel on a platform, as one model sees it.
+#[derive(Clone, Copy)]
+pub struct Setting<'a> {
+    pub model: &'a Model,
+    pub kernel: &'a KernelAnalysis,
+    pub platform: &'a Platform,
+}
+
+impl Advice {
+    /// `launch` has been checked against the kernel.
+    pub(crate) fn new(setting: Setting, launch: Launch, deadline: &Deadline) -> Result<Advice, Stopped> {
+        let Setting { model, kernel, platform } = setting;
+        let workload = Assessment::new(&kernel.summary, &launch, platform, deadline)?;
+        let mapping = Mapping::new(setting, &workload);
+        let candidate = Candidate { vector: &kernel.vector, summary: &kernel.summary, coarsenable: kernel.coarsenable };
+        Ok(Advice {
+            coarsening: Coarsening::new(model.coarsening_for(platform), candidate, &workload, platform),
+            assumptions: workload.assumptions(&kernel.summary, &launch),
+            warnings: warnings::find(&kernel.summary, &workload, &mapping, platform),
+            asked: launch,
+            mapping,
+            workload,
+        })
+    }
+
+    /// The launch that this is for, with every size and argument spelled out.
+    pub fn launch(&self, kernel: &KernelAnalysis) -> Launch {
+        let spelled_out = self.workload.launch.to_launch(&kernel.summary);
+        Launch { data_bytes: self.asked.data_bytes, resident: self.asked.resident, ..spelled_out }
+    }
+
+    /// Takes the user's choice of device, whatever the prediction.
+    pub(crate) fn pin(&mut self, device: DeviceKind, platform: &Platform) {
+        if platform.gpu.is_some() {
+            self.mapping.pin(device);
+        } else if device == DeviceKind::Gpu {
+            self.warnings.push(format!("kerncast.toml pins this kernel to the GPU, and {} has none", platform.name));
+        }
+    }
+}

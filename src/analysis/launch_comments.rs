@@ -1,0 +1,64 @@
+//! Gives each launch comment to the kernel that it stands above, beside or in.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use crate::frontend::syntax::Syntax;
+use crate::frontend::{Comment, CompileError, Diagnostic, Position, Program, Severity};
+use crate::launch::Launch;
+use crate::workload::Summary;
+
+/// A program's launch comments, in the order of the code that they are about.
+pub struct LaunchComments<'a> {
+    files: &'a [String],
+    sorted: Vec<&'a Comment>,
+}
+
+impl<'a> LaunchComments<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        let mut sorted: Vec<&Comment> = program.comments.iter().collect();
+        sorted.sort_by_key(|comment| (&comment.file, comment.code_line));
+        LaunchComments { files: &program.files, sorted }
+    }
+
+    /// What the comments of the kernel with this span say together.
+    pub fn launch(&self, span: [Position; 2], name: &str, summary: &Summary) -> Result<Option<Launch>, CompileError> {
+        let mut noted: Option<Launch> = None;
+        for comment in &self.sorted[self.within(span)] {
+            let refuse = |problem: String| {
+                let diagnostic = comment.diagnostic(Severity::Error, format!("bad launch comment: {problem}"));
+                CompileError::Source(vec![diagnostic])
+            };
+            let launch = noted.get_or_insert_default();
+            launch.read_comment(&comment.text).map_err(refuse)?;
+            launch.check(name, summary).map_err(|error| refuse(error.to_string()))?;
+        }
+        Ok(noted)
+    }
+
+    /// A warning for each comment that belongs to no kernel, whether or not that kernel was asked for.
+    pub fn strays(&self, syntax: &Syntax) -> Vec<Diagnostic> {
+        if self.sorted.is_empty() {
+            return Vec::new();
+        }
+        let tokens = syntax.tokens;
+        let mut used = BTreeSet::new();
+        for definition in syntax.outline.functions.values().flatten() {
+            let is_kernel = definition.clone().any(|token| matches!(tokens.text(token), "kernel" | "__kernel"));
+            if is_kernel {
+                used.extend(self.within([tokens.position(definition.start), tokens.position(definition.end - 1)]));
+            }
+        }
+        let message = "this launch comment stands above no kernel, and is not used";
+        let strays = (0..self.sorted.len()).filter(|index| !used.contains(index));
+        strays.map(|index| self.sorted[index].diagnostic(Severity::Warning, message.into())).collect()
+    }
+
+    fn within(&self, [first, last]: [Position; 2]) -> Range<usize> {
+        let file = &self.files[first.file as usize];
+        let last_line = if last.file == first.file { last.line.max(first.line) } else { first.line };
+        let start = self.sorted.partition_point(|comment| (&comment.file, comment.code_line) < (file, first.line));
+        let end = self.sorted.partition_point(|comment| (&comment.file, comment.code_line) <= (file, last_line));
+        start..end
+    }
+}

@@ -1,0 +1,121 @@
+//! The library's way in: [`Advisor::analyze`] once for a source, and [`Advisor::advise`] for each launch.
+
+use std::sync::Arc;
+
+use super::Project;
+use super::balance::IrregularLoop;
+use super::launch::resolve;
+use super::workers::{Compiler, WorkerPool};
+use crate::advice::{Advice, Explanation, Setting};
+use crate::analysis::{Analysis, KernelAnalysis};
+use crate::frontend::{CompileError, Position, Source};
+use crate::hardware::Platform;
+use crate::launch::Launch;
+use crate::model::Model;
+use crate::rewrite::{BalancedKernel, CoarsenedKernel, Flattened, RewriteError, balance, coarsen};
+use crate::system::deadline::{Deadline, without_deadline};
+use crate::workload::LaunchError;
+
+/// Answers for kernels with one model. It is cheap to clone, and can be shared between threads.
+#[derive(Clone)]
+pub struct Advisor {
+    pub(super) model: Arc<Model>,
+    workers: Option<Arc<WorkerPool>>,
+}
+
+impl Default for Advisor {
+    /// This advisor has the shipped model, and compiles in this process.
+    fn default() -> Self {
+        Advisor::new(Model::shipped())
+    }
+}
+
+impl Advisor {
+    pub fn new(model: Arc<Model>) -> Self {
+        Advisor { model, workers: None }
+    }
+
+    /// Compiles in worker processes instead, so that no source can crash or hang this one.
+    pub fn with_workers(self, workers: Arc<WorkerPool>) -> Self {
+        Advisor { workers: Some(workers), ..self }
+    }
+
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// Compiles a source and runs the network over each kernel. This takes milliseconds.
+    pub fn analyze(&self, source: &Source) -> Result<Analysis, CompileError> {
+        let extraction = self.compiler(&Deadline::NONE).extract(source)?;
+        Ok(Analysis::new(extraction, &self.model))
+    }
+
+    /// The advice for each kernel, which takes the arguments that it has. This takes microseconds.
+    pub fn advise(
+        &self,
+        analysis: &Analysis,
+        launch: &Launch,
+        platform: &Platform,
+    ) -> Result<Vec<Advice>, LaunchError> {
+        launch.check_is_used(&analysis.summaries())?;
+        analysis.kernels.iter().map(|kernel| self.advise_unchecked(kernel, launch, platform)).collect()
+    }
+
+    /// The advice for one kernel.
+    pub fn advise_kernel(
+        &self,
+        kernel: &KernelAnalysis,
+        launch: &Launch,
+        platform: &Platform,
+    ) -> Result<Advice, LaunchError> {
+        launch.check_is_used(&[&kernel.summary])?;
+        self.advise_unchecked(kernel, launch, platform)
+    }
+
+    /// Where the time goes, and at what size the advice changes. `advice` is this advisor's, for the same kernel and platform.
+    pub fn explain(&self, kernel: &KernelAnalysis, advice: &Advice, platform: &Platform) -> Explanation {
+        let setting = Setting { model: &self.model, kernel, platform };
+        without_deadline(|deadline| Explanation::new(setting, advice, deadline))
+    }
+
+    /// The source's one kernel, or the one that it names, with several work-items merged into each.
+    pub fn coarsen(&self, source: &Source, request: &coarsen::Request) -> Result<CoarsenedKernel, RewriteError> {
+        self.compiler(&Deadline::NONE).coarsen(source, request)
+    }
+
+    /// The program as one text that needs no header and no macro.
+    pub fn flatten(&self, source: &Source) -> Result<Flattened, CompileError> {
+        self.compiler(&Deadline::NONE).flatten(source)
+    }
+
+    /// `kernel` comes from [`Analysis::irregular_kernel`], and is the one that `source` names.
+    pub fn irregular_loop(&self, source: &Source, kernel: &KernelAnalysis, launch: &Launch) -> IrregularLoop {
+        without_deadline(|deadline| IrregularLoop::new(self.compiler(deadline), source, kernel, launch))
+    }
+
+    /// The source's one kernel, or the one that it names, with the trips of the loop at `position` shared out.
+    pub fn balance(
+        &self,
+        source: &Source,
+        position: Position,
+        request: balance::Request,
+    ) -> Result<BalancedKernel, RewriteError> {
+        self.compiler(&Deadline::NONE).balance(source, position, request)
+    }
+
+    pub(super) fn compiler<'a>(&'a self, deadline: &'a Deadline) -> Compiler<'a> {
+        Compiler { workers: self.workers.as_ref(), deadline }
+    }
+
+    /// `launch` may hold arguments that are meant for other kernels.
+    fn advise_unchecked(
+        &self,
+        kernel: &KernelAnalysis,
+        launch: &Launch,
+        platform: &Platform,
+    ) -> Result<Advice, LaunchError> {
+        let launch = resolve(kernel, launch, None, &Project::default())?;
+        let setting = Setting { model: &self.model, kernel, platform };
+        Ok(without_deadline(|deadline| Advice::new(setting, launch, deadline)))
+    }
+}

@@ -1,0 +1,33 @@
+//! The one resolver: from everything that says something of a kernel's launch to the launch that is used.
+
+use super::Project;
+use crate::analysis::KernelAnalysis;
+use crate::launch::Launch;
+use crate::workload::LaunchError;
+
+/// Each part of the launch comes from the first of these that gives it:
+///
+/// 1. `asked`, from flags or a request;
+/// 2. `listed`, from a manifest or a pipeline's step;
+/// 3. the kernel's launch comment;
+/// 4. the kernel's table in `kerncast.toml`;
+/// 5. the top level of `kerncast.toml`.
+///
+/// The first and the last are meant for several kernels, so this one takes what it has a use for.
+/// The others are its own, and must hold nothing else.
+pub fn resolve(
+    kernel: &KernelAnalysis,
+    asked: &Launch,
+    listed: Option<&Launch>,
+    project: &Project,
+) -> Result<Launch, LaunchError> {
+    let summary = &kernel.summary;
+    let mut launch = asked.narrowed_to(summary);
+    for own in [listed, kernel.noted.as_ref(), project.launch_of(&kernel.name)].into_iter().flatten() {
+        own.check_is_used(&[summary])?;
+        launch = launch.or(own);
+    }
+    let launch = launch.or(&project.shared_launch().narrowed_to(summary));
+    launch.check_fits(&kernel.name, summary)?;
+    Ok(launch)
+}

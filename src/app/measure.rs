@@ -1,0 +1,117 @@
+//! `measure`: times kernels on this machine, into a file that `train` reads.
+
+use std::path::{Path, PathBuf};
+
+use super::runnables::corpus;
+use super::{Call, Error, RunOrder};
+use crate::hardware::Platform;
+use crate::launch::Launch;
+use crate::machine::measurements::{MeasurementFile, Measurements, Outcome, Row};
+use crate::machine::probe::Setup;
+use crate::machine::{Machine, Measurer, Runnable};
+use crate::system::destination::Destination;
+use crate::system::progress::progress_bar;
+use crate::train::Adaptation;
+
+pub struct MeasureOrder {
+    /// The user's own files and folders of kernels.
+    pub paths: Vec<PathBuf>,
+    pub with_corpus: bool,
+    pub with_factors: bool,
+    pub run: RunOrder,
+    /// The file to add the rows to. Rows that it has are not measured again.
+    pub out: PathBuf,
+}
+
+/// What a long use case has to tell before it ends.
+pub enum Milestone<'a> {
+    /// A file of the user's was left out.
+    BadFile(&'a Path, &'a Error),
+    Calibrated(&'a Platform),
+    Measured(MeasureTally),
+    Adapted(&'a Adaptation),
+}
+
+/// The rows of a measurement file.
+#[derive(Clone, Copy, Default)]
+pub struct MeasureTally {
+    pub earlier: usize,
+    pub timed: usize,
+    pub failed: usize,
+    pub refused: usize,
+}
+
+/// Gives all that the file then holds. A device's profile comes from `platform` if that has it.
+pub fn measure(
+    call: &Call,
+    order: &MeasureOrder,
+    platform: &Platform,
+    tell: &mut dyn FnMut(Milestone),
+) -> Result<Measurements, Error> {
+    let destination = order.destination()?;
+    let machine = Machine::open(&order.run.devices)?;
+    let runnables = order.runnables(call, tell)?;
+    let mut file = MeasurementFile::open(&destination)?;
+    let earlier = file.contents.rows.len();
+
+    let coarsen = |source: &_, request: &_| call.advisor.coarsen(source, request);
+    let progress = progress_bar("measuring", 0);
+    let outcome =
+        Measurer::new(machine, &coarsen).measure(&runnables, order.with_factors, platform, &mut file, &progress);
+    progress.finish_and_clear();
+    outcome?;
+    tell(Milestone::Measured(MeasureTally::new(earlier, &file.contents.rows[earlier..])));
+    Ok(file.contents)
+}
+
+impl MeasureOrder {
+    /// Checks the order, and gives the file that it may add to.
+    pub(super) fn destination(&self) -> Result<Destination, Error> {
+        let RunOrder { reading, setup, .. } = &self.run;
+        let describes_source = !reading.options.is_empty() || !reading.preludes.is_empty();
+        if self.paths.is_empty()
+            && (describes_source || reading.launch != Launch::default() || *setup != Setup::default())
+        {
+            let problem = "the corpus has its own launches and options, so these flags need a file of your own";
+            return Err(Error::BadQuestion(problem.into()));
+        }
+        let inputs: Vec<PathBuf> = self.paths.iter().flat_map(|path| reading.inputs(path)).collect();
+        Ok(Destination::new(&self.out, &inputs)?)
+    }
+
+    fn runnables(&self, call: &Call, tell: &mut dyn FnMut(Milestone)) -> Result<Vec<Runnable>, Error> {
+        let gathered = self.run.gather(call, &self.paths)?;
+        for (path, error) in &gathered.bad_files {
+            tell(Milestone::BadFile(path, error));
+        }
+        let mut runnables = gathered.runnables;
+        let wanted = self.run.reading.kernel.as_ref();
+        if let Some(name) = wanted.filter(|_| !self.paths.is_empty() && runnables.is_empty()) {
+            return Err(Error::NoKernel(format!("there is no kernel `{name}` to measure")));
+        }
+        if self.with_corpus {
+            // Where the user gave files, a kernel's name picks among those alone.
+            let wanted = wanted.filter(|_| self.paths.is_empty());
+            let is_wanted = |runnable: &Runnable| wanted.is_none_or(|name| *name == runnable.case.kernel);
+            runnables.extend(corpus(call)?.into_iter().filter(is_wanted));
+        }
+        if runnables.is_empty() {
+            return Err(Error::NoKernel("there is no kernel to measure".into()));
+        }
+        Ok(runnables)
+    }
+}
+
+impl MeasureTally {
+    fn new(earlier: usize, added: &[Row]) -> MeasureTally {
+        let mut tally = MeasureTally { earlier, ..MeasureTally::default() };
+        for row in added {
+            match row.outcome {
+                Outcome::Seconds(_) => tally.timed += 1,
+                Outcome::Failed(_) => tally.failed += 1,
+                Outcome::Refused(_) => tally.refused += 1,
+            }
+        }
+        tally
+    }
+}

@@ -1,0 +1,214 @@
+//! `plan`: a device and a start for each step of a pipeline or a task graph.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::launch::resolve;
+use super::plan_on_machine::{run_on_machine, stored_times};
+use super::platforms::{find_platform, platform_files};
+use super::predict::advise;
+use super::{Call, Error, Project, find_shipped_platform};
+use crate::analysis::Analysis;
+use crate::frontend::{CompileError, Source, rebase_options};
+use crate::hardware::Platform;
+use crate::launch::Launch;
+use crate::machine::measurements::Measurements;
+use crate::machine::{DeviceChoice, Machine};
+use crate::plan::pipeline::{
+    AnalysedPipeline, Devices, Pipeline, PipelineDevice, PipelineStep, PlanInput, StepKernel, plan_graph,
+};
+use crate::plan::{Comparison, PlanError};
+use crate::system::files::{FileError, decode, read_data_file};
+
+/// Where a pipeline's files and its platform come from.
+pub enum PipelineFiles<'a> {
+    /// They are read from the pipeline's folder, under its project. The user may have asked for another platform.
+    InFolder { folder: &'a Path, platform: Option<&'a str> },
+    /// Nothing is read, as a service requires.
+    None { default_platform: &'a Platform },
+}
+
+/// What a pipeline is planned for.
+pub enum Hardware {
+    /// The devices that the pipeline lists, or else the platform's.
+    AsListed,
+    /// This many single cores of the platform's CPU.
+    Cores(usize),
+    /// This machine's devices, on which the steps are timed and the plan is then run.
+    ThisMachine(DeviceChoice),
+}
+
+pub struct Planned {
+    pub comparison: Comparison,
+    /// Whether the times are in seconds, as a pipeline's are. A task graph has a unit of its own.
+    pub is_in_seconds: bool,
+    /// There is none for a task graph, and after a real run.
+    pub platform: Option<Platform>,
+    pub assumptions: Vec<String>,
+    /// The files that the pipeline led to.
+    pub inputs: Vec<PathBuf>,
+}
+
+/// Compiles each of a pipeline's programs once, and advises on each step.
+struct StepReader<'a> {
+    call: &'a Call,
+    pipeline: &'a Pipeline,
+    folder: Option<&'a Path>,
+    project: Project,
+    platform: &'a Platform,
+    /// By the file and the step's own options.
+    programs: BTreeMap<(&'a str, &'a str), (Arc<Source>, Arc<Analysis>)>,
+}
+
+/// Reads a pipeline or a task graph from a file, or from standard input for `-`.
+pub fn read_plan_input(path: &Path) -> Result<PlanInput, Error> {
+    let bytes = read_data_file(path)?;
+    PlanInput::parse(&decode(&bytes)).map_err(|problem| Error::BadQuestion(problem).within(path.display()))
+}
+
+pub fn plan(call: &Call, input: &PlanInput, files: PipelineFiles, hardware: Hardware) -> Result<Planned, Error> {
+    call.join_queue()?;
+    let graph = match input {
+        PlanInput::Pipeline(pipeline) => return plan_pipeline(call, pipeline, files, hardware),
+        PlanInput::Graph(graph) => graph,
+    };
+    let has_platform = matches!(files, PipelineFiles::InFolder { platform: Some(_), .. });
+    if has_platform || !matches!(hardware, Hardware::AsListed) {
+        return Err(Error::BadQuestion(
+            "--run, --cores and --platform need a pipeline, and this is a task graph".into(),
+        ));
+    }
+    let comparison = plan_graph(graph, &call.deadline)?;
+    Ok(Planned { comparison, is_in_seconds: false, platform: None, assumptions: Vec::new(), inputs: Vec::new() })
+}
+
+fn plan_pipeline(call: &Call, pipeline: &Pipeline, files: PipelineFiles, hardware: Hardware) -> Result<Planned, Error> {
+    pipeline.check()?;
+    let measurement_files = files.measurement_files(pipeline)?;
+    let project = files.folder().map(Project::find).transpose()?.unwrap_or_default();
+    let platform = files.platform(pipeline, &project)?;
+    let mut inputs = files.settings_files(pipeline, &project);
+    inputs.extend_from_slice(&measurement_files);
+
+    let mut reader =
+        StepReader { call, pipeline, folder: files.folder(), project, platform: &platform, programs: BTreeMap::new() };
+    let analysed = AnalysedPipeline::new(pipeline, &platform, reader.kernels()?)?;
+    inputs.extend(reader.files_read());
+    let mut assumptions = analysed.assumptions();
+
+    let devices = match hardware {
+        Hardware::ThisMachine(choice) => {
+            let comparison = run_on_machine(call, &analysed, Machine::open(&choice)?)?;
+            return Ok(Planned { comparison, is_in_seconds: true, platform: None, assumptions, inputs });
+        }
+        Hardware::Cores(count) => {
+            let cores = PipelineDevice { name: "cpu".into(), profile: None, count: Some(count), cores: Some(1) };
+            Devices::new(&[cores], &platform)?
+        }
+        Hardware::AsListed => Devices::new(&pipeline.devices, &platform)?,
+    };
+    let measured = stored_times(call, &analysed, &devices, &Measurements::read(&measurement_files)?)?;
+    if !measurement_files.is_empty() {
+        let possible = analysed.steps.len() * devices.0.len();
+        assumptions.insert(
+            0,
+            format!("the measurements hold {} of the {possible} times of a step on a device", measured.len()),
+        );
+    }
+    let comparison = analysed.plan(&devices, &measured, &call.deadline)?;
+    Ok(Planned { comparison, is_in_seconds: true, platform: Some(platform), assumptions, inputs })
+}
+
+impl<'a> PipelineFiles<'a> {
+    fn folder(&self) -> Option<&'a Path> {
+        match self {
+            PipelineFiles::InFolder { folder, .. } => Some(folder),
+            PipelineFiles::None { .. } => None,
+        }
+    }
+
+    fn platform(&self, pipeline: &Pipeline, project: &Project) -> Result<Platform, Error> {
+        match (self, &pipeline.platform) {
+            (PipelineFiles::InFolder { folder, platform: None }, Some(name)) => find_platform(name, folder),
+            (PipelineFiles::InFolder { platform: asked, .. }, _) => project.platform(*asked),
+            (PipelineFiles::None { default_platform }, Some(name)) => find_shipped_platform(name, default_platform),
+            (PipelineFiles::None { default_platform }, None) => Ok(Platform::clone(default_platform)),
+        }
+    }
+
+    fn measurement_files(&self, pipeline: &Pipeline) -> Result<Vec<PathBuf>, Error> {
+        match self.folder() {
+            Some(folder) => Ok(pipeline.measurements.iter().map(|file| folder.join(file)).collect()),
+            None if pipeline.measurements.is_empty() => Ok(Vec::new()),
+            None => Err(Error::BadQuestion("the service reads no `measurements`; give each step its `seconds`".into())),
+        }
+    }
+
+    fn settings_files(&self, pipeline: &Pipeline, project: &Project) -> Vec<PathBuf> {
+        let PipelineFiles::InFolder { folder, platform } = self else { return Vec::new() };
+        let of_pipeline = pipeline.platform.iter().flat_map(|name| platform_files(name, folder));
+        project.settings_files(folder, *platform).into_iter().chain(of_pipeline).collect()
+    }
+}
+
+impl<'a> StepReader<'a> {
+    /// Gives an entry for each step.
+    fn kernels(&mut self) -> Result<Vec<Option<StepKernel>>, Error> {
+        let mut kernels = Vec::new();
+        for (step, step_name) in self.pipeline.steps.iter().zip(self.pipeline.step_names()) {
+            let kernel = step.kernel.as_ref().map(|name| self.kernel(step, name)).transpose();
+            kernels.push(kernel.map_err(|error| error.within(format_args!("step `{step_name}`")))?);
+        }
+        Ok(kernels)
+    }
+
+    fn kernel(&mut self, step: &'a PipelineStep, name: &str) -> Result<StepKernel, Error> {
+        let (source, analysis) = self.program(step)?;
+        let Some(index) = analysis.kernels.iter().position(|kernel| kernel.name == name) else {
+            return Err(CompileError::UnknownKernel { name: name.into(), known: analysis.kernel_names() }.into());
+        };
+        let kernel = &analysis.kernels[index];
+        let launch = resolve(kernel, &Launch::default(), Some(&step.launch_of(kernel)?), &self.project)?;
+        let advice = advise(self.call, kernel, launch, self.platform, &self.project)?;
+        Ok(StepKernel::new(self.pipeline, step, (source, analysis), index, advice)?)
+    }
+
+    fn program(&mut self, step: &'a PipelineStep) -> Result<(Arc<Source>, Arc<Analysis>), Error> {
+        let file =
+            step.file.as_ref().or(self.pipeline.file.as_ref()).ok_or_else(|| PlanError("it needs a `file`".into()))?;
+        let key = (file.as_str(), step.options.as_str());
+        if !self.programs.contains_key(&key) {
+            let source = self.source(file, format!("{} {}", self.pipeline.options, step.options))?;
+            let analysis = self.call.analyze(&source)?;
+            self.project.check_names(&analysis)?;
+            self.programs.insert(key, (Arc::new(source), analysis));
+        }
+        Ok(self.programs[&key].clone())
+    }
+
+    fn source(&self, file: &str, options: String) -> Result<Source, Error> {
+        if let Some(text) = self.pipeline.sources.get(file) {
+            return Ok(Source {
+                name: file.into(),
+                options,
+                headers: self.pipeline.sources.clone(),
+                ..Source::new(text)
+            });
+        }
+        let Some(folder) = self.folder else {
+            return Err(Error::BadQuestion(format!("the service reads no files; send `{file}` in `sources`")));
+        };
+        let path = folder.join(file);
+        let source = Source::open(&path).map_err(|error| FileError::new(&path, error))?;
+        self.project.configure(Source { options: rebase_options(&options, folder)?, ..source })
+    }
+
+    fn files_read(&self) -> Vec<PathBuf> {
+        let from_disk = self.programs.values().filter(|(source, _)| source.read_disk);
+        from_disk
+            .flat_map(|(source, analysis)| analysis.headers.iter().chain([&source.name]))
+            .map(PathBuf::from)
+            .collect()
+    }
+}

@@ -1,0 +1,74 @@
+//! Which schedule to recommend, from as much as is known of the data.
+
+use super::{Costed, EdgeCost, Matrix, Model, SizeRule, Sizes};
+use crate::hardware::Device;
+use crate::rewrite::balance::{Request, Schedule};
+
+/// The group size where no matrix shows a better one.
+const DEFAULT_GROUP_SIZE: u32 = 128;
+
+/// What is known of the data that the loop runs over.
+#[derive(Clone, Default)]
+pub enum Evidence {
+    #[default]
+    Nothing,
+    Sizes(Sizes),
+    Matrix(Matrix),
+}
+
+/// What the user has decided already.
+#[derive(Clone, Copy, Default)]
+pub struct Preferences {
+    pub warp: Option<u32>,
+    pub group_size: Option<u32>,
+    pub schedule: Option<Schedule>,
+}
+
+pub struct Choice {
+    pub warp: u32,
+    /// Each schedule at its best group size. There are none without a matrix.
+    pub compared: Vec<Costed>,
+    pub recommended: Request,
+    /// What to rewrite for: the recommended schedule, unless the user prefers another.
+    pub chosen: Request,
+    pub assumptions: Vec<String>,
+}
+
+impl Choice {
+    /// `edge` is what one trip costs in the user's kernel, if there is one.
+    pub fn new(evidence: &Evidence, edge: Option<EdgeCost>, device: &Device, preferences: Preferences) -> Choice {
+        let warp = preferences.warp.unwrap_or(device.warp_width);
+        let mut compared = Vec::new();
+        let mut assumptions = Vec::new();
+        let mut entries = None;
+        let best = match evidence {
+            Evidence::Matrix(matrix) => {
+                assumptions.clone_from(&matrix.notes);
+                if edge.is_none() {
+                    assumptions.push("each edge costs what it does in a sparse matrix times a vector".into());
+                }
+                compared =
+                    Model { matrix, device, warp, edge: edge.unwrap_or_default() }.compare(preferences.group_size);
+                Model::recommend(&compared).request.schedule
+            }
+            Evidence::Sizes(sizes) => {
+                entries = Some(sizes.entries as u64);
+                SizeRule::shipped().choose(*sizes)
+            }
+            Evidence::Nothing => {
+                assumptions.push("the rows differ much in length; give --matrix to find out".into());
+                Schedule::TwoStageBinary
+            }
+        };
+        let request_for = |schedule| match compared.iter().find(|costed| costed.request.schedule == schedule) {
+            Some(costed) => costed.request,
+            None => {
+                let group_size = preferences.group_size.unwrap_or(DEFAULT_GROUP_SIZE).next_multiple_of(warp);
+                Request::new(schedule, warp, group_size, entries)
+            }
+        };
+        let recommended = request_for(best);
+        let chosen = request_for(preferences.schedule.unwrap_or(best));
+        Choice { warp, compared, recommended, chosen, assumptions }
+    }
+}

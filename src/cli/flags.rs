@@ -1,0 +1,206 @@
+//! The flags that every command which reads a kernel takes.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use clap::Args;
+
+use crate::app::{self, Advisor, Call, Error, Limits, Reading, WorkerPool, installed};
+use crate::balance::{Matrix, MatrixColumns};
+use crate::frontend::quote_option;
+use crate::launch::{Launch, Scalar, parse_argument, parse_count, parse_line_value, parse_sizes, parse_switch};
+use crate::model::Model;
+use crate::system::deadline::Deadline;
+use crate::system::files::visible_entries;
+
+/// By default, a request may take this much longer than one compilation.
+const SECONDS_BEYOND_COMPILING: u64 = 10;
+
+/// A name for the list type, so that clap takes `1024,768` as one value.
+type Sizes = Vec<u64>;
+
+#[derive(Args)]
+pub struct KernelFlags {
+    #[command(flatten)]
+    source: SourceFlags,
+    #[command(flatten)]
+    launch: LaunchFlags,
+    /// What the irregular loops run over: a Matrix Market file, an edge list or row lengths, gzipped or not
+    #[arg(long, value_name = "FILE")]
+    pub matrix: Option<PathBuf>,
+    /// The matrix file's columns, by name or by number from 1, where its header leaves doubt
+    #[arg(long, value_name = "SOURCE,TARGET|LENGTH", requires = "matrix")]
+    matrix_columns: Option<MatrixColumns>,
+    /// Print JSON
+    #[arg(long)]
+    pub json: bool,
+    #[command(flatten)]
+    pub advisor: AdvisorFlags,
+}
+
+#[derive(Args)]
+struct SourceFlags {
+    /// Answer for this kernel only
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// Build options, as given to clBuildProgram
+    #[arg(long, value_name = "STRING", allow_hyphen_values = true)]
+    options: Vec<String>,
+    /// Define a macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look for headers in this folder too
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<String>,
+    /// Read this file before the source, as one program with it
+    #[arg(long, value_name = "FILE")]
+    prelude: Vec<String>,
+}
+
+#[derive(Args)]
+struct LaunchFlags {
+    /// The global size
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_sizes)]
+    global: Option<Sizes>,
+    /// The work-group size
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_sizes)]
+    local: Option<Sizes>,
+    /// The value of a scalar argument
+    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_argument)]
+    arg: Vec<(String, Scalar)>,
+    /// The size of what is copied in and out [default: derived from the kernel's accesses]
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    data_bytes: Option<u64>,
+    /// The data already lies on whichever device runs the kernel
+    #[arg(long, value_name = "true|false", num_args = 0..=1, require_equals = true, default_missing_value = "true", value_parser = parse_switch)]
+    resident: Option<bool>,
+    /// The data must be copied, whatever a launch comment or kerncast.toml says
+    #[arg(long, conflicts_with = "resident")]
+    no_resident: bool,
+    /// The mean trip count of the loop at this line, where it depends on data
+    #[arg(long, value_name = "LINE=N", value_parser = parse_line_value)]
+    trips: Vec<(u32, f64)>,
+    /// The share, from 0 to 1, of the branch at this line, where it depends on data
+    #[arg(long, value_name = "LINE=SHARE", value_parser = parse_line_value)]
+    share: Vec<(u32, f64)>,
+}
+
+#[derive(Args, Clone)]
+pub struct AdvisorFlags {
+    /// A name from `kerncast platforms`, a pair CPU+GPU, or a platform file [default: the installed one, or gtx970]
+    #[arg(long, value_name = "NAME")]
+    pub platform: Option<String>,
+    /// A model bundle to use instead of the installed or the shipped one
+    #[arg(long, value_name = "DIR")]
+    pub model: Option<PathBuf>,
+    /// The longest that one source may take to compile
+    #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().seconds, value_parser = clap::value_parser!(u32).range(1..))]
+    compile_seconds: u32,
+    /// The most memory that one source may take to compile
+    #[arg(long, value_name = "MIB", default_value_t = (Limits::default().memory_bytes >> 20) as u32, value_parser = clap::value_parser!(u32).range(1..))]
+    compile_memory: u32,
+    /// The longest that one answer may take, compiling included [default: 10 more than --compile-seconds]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    request_seconds: Option<u64>,
+}
+
+impl KernelFlags {
+    pub fn reading(&self) -> Result<Reading, Error> {
+        self.reading_with(self.read_matrix()?.as_ref())
+    }
+
+    /// For a command that has read the matrix already.
+    pub fn reading_with(&self, matrix: Option<&Matrix>) -> Result<Reading, Error> {
+        let launch = self.launch.launch().map_err(Error::BadQuestion)?;
+        Ok(Reading {
+            options: self.source.options(),
+            preludes: self.source.prelude.clone(),
+            kernel: self.source.kernel.clone(),
+            launch: Launch { rows: matrix.map(app::matrix_rows), ..launch },
+            matrix_notes: matrix.map(|matrix| matrix.notes.clone()).unwrap_or_default(),
+            platform: self.advisor.platform.clone(),
+        })
+    }
+
+    pub fn read_matrix(&self) -> Result<Option<Matrix>, Error> {
+        let read = |path: &PathBuf| app::read_matrix(path, self.matrix_columns.as_ref());
+        Ok(self.matrix.as_ref().map(read).transpose()?)
+    }
+}
+
+impl SourceFlags {
+    fn options(&self) -> String {
+        let mut options = self.options.clone();
+        options.extend(self.defines.iter().map(|definition| format!("-D {}", quote_option(definition))));
+        options.extend(self.includes.iter().map(|folder| format!("-I {}", quote_option(folder))));
+        options.join(" ")
+    }
+}
+
+impl LaunchFlags {
+    fn launch(&self) -> Result<Launch, String> {
+        let mut launch = Launch {
+            global: self.global.clone().unwrap_or_default(),
+            local: self.local.clone().unwrap_or_default(),
+            data_bytes: self.data_bytes,
+            resident: if self.no_resident { Some(false) } else { self.resident },
+            ..Launch::default()
+        };
+        for argument in &self.arg {
+            launch.add_argument(argument.clone())?;
+        }
+        for &trips in &self.trips {
+            launch.add_trips(trips)?;
+        }
+        for &share in &self.share {
+            launch.add_share(share)?;
+        }
+        Ok(launch)
+    }
+}
+
+impl AdvisorFlags {
+    /// Starts the workers first, so that they come up while the model loads.
+    pub fn advisor(&self, workers: usize) -> Result<Advisor, Error> {
+        let workers = self.workers(workers)?;
+        Ok(Advisor::new(self.model()?).with_workers(workers))
+    }
+
+    /// A call for work whose length the user has chosen, such as measuring. It has a deadline only if they gave one.
+    pub fn long_call(&self, advisor: &Advisor) -> Call {
+        let deadline =
+            self.request_seconds.map_or(Deadline::NONE, |seconds| Deadline::after(Duration::from_secs(seconds)));
+        Call::new(advisor, deadline)
+    }
+
+    /// A call whose time starts now.
+    pub fn call(&self, advisor: &Advisor) -> Call {
+        Call::new(advisor, Deadline::after(self.time_limit()))
+    }
+
+    pub fn time_limit(&self) -> Duration {
+        Duration::from_secs(self.request_seconds.unwrap_or(u64::from(self.compile_seconds) + SECONDS_BEYOND_COMPILING))
+    }
+
+    pub fn workers(&self, count: usize) -> Result<Arc<WorkerPool>, Error> {
+        let limits = Limits { seconds: self.compile_seconds, memory_bytes: u64::from(self.compile_memory) << 20 };
+        let workers = WorkerPool::of_own_program(count, limits)?;
+        Model::warm_up();
+        Ok(Arc::new(workers))
+    }
+
+    pub fn model_folder(&self) -> Option<PathBuf> {
+        installed::model_folder(self.model.as_deref())
+    }
+
+    pub fn model(&self) -> Result<Arc<Model>, Error> {
+        installed::load_model(self.model_folder().as_deref())
+    }
+
+    /// The files of the bundle in use. No result may be written over one.
+    pub fn model_files(&self) -> Vec<PathBuf> {
+        let Some(folder) = self.model_folder() else { return Vec::new() };
+        visible_entries(&folder).flatten().map(|entry| entry.into_path()).collect()
+    }
+}

@@ -1,0 +1,57 @@
+//! Times one kernel at a few factors on each device, to find the fastest.
+
+use super::measurements::Outcome;
+use super::probe::{ProbeError, Timing};
+use super::{Measurer, Runnable, Trial};
+use crate::hardware::DeviceKind;
+
+#[derive(Clone)]
+pub struct TimedTrial {
+    pub device: String,
+    pub kind: DeviceKind,
+    pub factor: u32,
+    /// The time, or why there is none.
+    pub timing: Result<Timing, String>,
+    /// The seconds from enqueueing to the end, with the copies unless the data is resident.
+    pub total_seconds: Option<f64>,
+}
+
+impl Measurer<'_> {
+    /// `factors` starts with 1, which the others' output is checked against.
+    pub fn tune(&mut self, runnable: &Runnable, factors: &[u32]) -> Result<Vec<TimedTrial>, ProbeError> {
+        let mut trials = Vec::new();
+        for device in 0..self.machine.devices.len() {
+            trials.extend(self.tune_on(device, runnable, factors)?);
+        }
+        Ok(trials)
+    }
+
+    fn tune_on(&mut self, device: usize, runnable: &Runnable, factors: &[u32]) -> Result<Vec<TimedTrial>, ProbeError> {
+        let mut trials = Vec::new();
+        // The launch and the copies are the same at every factor, so their noise is kept out of the comparison.
+        let mut overhead = None;
+        for &factor in factors {
+            let timing = match self.time(Trial { runnable, device, factor, dimension: runnable.dimension() })? {
+                Outcome::Seconds(timing) => Ok(timing),
+                Outcome::Failed(problem) | Outcome::Refused(problem) => Err(problem),
+            };
+            let total_seconds = timing.as_ref().ok().map(|timing| {
+                let own_overhead = timing.in_all(runnable.asked.is_resident()) - timing.kernel;
+                timing.kernel + *overhead.get_or_insert(own_overhead)
+            });
+            let info = &self.machine.devices[device];
+            trials.push(TimedTrial { device: info.name.clone(), kind: info.kind, factor, timing, total_seconds });
+            let has_reference = overhead.is_some();
+            if !has_reference {
+                break;
+            }
+        }
+        Ok(trials)
+    }
+}
+
+/// There is none when no trial ran.
+pub fn fastest(trials: &[TimedTrial]) -> Option<&TimedTrial> {
+    let timed = trials.iter().filter_map(|trial| Some((trial, trial.total_seconds?)));
+    timed.min_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(trial, _)| trial)
+}

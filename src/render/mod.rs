@@ -1,0 +1,16 @@
+//! Answers as words, tables and charts.
+
+pub mod balance;
+mod chart;
+pub mod evaluation;
+pub mod explanation;
+pub mod gantt;
+pub mod hardware;
+pub mod measuring;
+pub mod phrases;
+pub mod plan;
+pub mod prediction;
+pub mod schedule_chart;
+pub mod table;
+pub mod terminal;
+mod units;

@@ -1,0 +1,154 @@
+//! An answer in words, for the command line and the editor alike. Nothing here is styled or escaped.
+
+use itertools::Itertools;
+
+use super::units;
+use crate::wire::{Access, BreakEven, KernelExplanation, KernelPrediction, Loop, PlatformName};
+
+/// Less divergence than this is not worth a line.
+const LEAST_DIVERGENCE: f64 = 0.05;
+
+/// A label, which is empty where the one before goes on, and its text.
+pub type Field = (&'static str, String);
+
+pub fn platform(PlatformName { name, cpu, gpu }: &PlatformName) -> String {
+    match gpu {
+        Some(gpu) => format!("On {name}: {cpu} or {gpu}"),
+        None => format!("On {name}: {cpu}"),
+    }
+}
+
+/// The two decisions come first, each with its verdict before two spaces.
+pub fn verdict(kernel: &KernelPrediction, most_assumptions: usize) -> Vec<Field> {
+    let mut fields = vec![
+        ("device", device(kernel)),
+        ("coarsen", coarsening(kernel)),
+        ("work", work(kernel)),
+        ("estimate", estimate(kernel)),
+    ];
+    fields.extend(under_one_label("assumed", kernel.assumptions.iter().take(most_assumptions).cloned()));
+    let hidden = kernel.assumptions.len().saturating_sub(most_assumptions);
+    if hidden > 0 {
+        fields.push(("", format!("and {hidden} more, which `kerncast explain` lists")));
+    }
+    fields.extend(kernel.warnings.iter().map(|warning| ("warning", warning.clone())));
+    fields
+}
+
+pub fn reasons(kernel: &KernelExplanation) -> Vec<Field> {
+    let intensity = match kernel.arithmetic_intensity {
+        Some(ratio) => format!("{} flop for each byte", units::digits(ratio)),
+        None => "no global memory is used".into(),
+    };
+    let mut fields = vec![("buffers", buffers(kernel)), ("intensity", intensity)];
+    let divergence = kernel.prediction.workload.divergence;
+    if divergence >= LEAST_DIVERGENCE {
+        fields.push(("divergence", format!("{:.0}% of a warp's lanes idle", divergence * 100.0)));
+    }
+    for (name, time) in [("CPU", Some(&kernel.cpu)), ("GPU", kernel.gpu.as_ref())] {
+        let Some(time) = time else { continue };
+        let [compute, memory, latency, launch] =
+            [time.compute, time.memory, time.latency, time.launch].map(units::seconds);
+        let parts = format!("compute {compute}, memory {memory}, latency {latency}, launch {launch}");
+        fields.push((name, format!("the bottleneck is {}; {parts}", bottleneck(time.bottleneck))));
+    }
+    if kernel.gpu.is_some() {
+        fields.push(("break-even", format!("with the data copied, {}", break_even(&kernel.break_even.copied))));
+        fields.push(("", format!("with the data resident, {}", break_even(&kernel.break_even.resident))));
+    }
+    fields
+}
+
+pub fn bottleneck(name: &str) -> &str {
+    if name == "parallelism" { "too little parallelism" } else { name }
+}
+
+pub fn trips(source_loop: &Loop) -> String {
+    let irregular = if source_loop.irregular { ", irregular" } else { "" };
+    format!("{} trips, {}{irregular}", (source_loop.trips.0 * 10.0).round() / 10.0, source_loop.basis)
+}
+
+/// Only a strided or an indirect access is worth a note.
+pub fn costly(access: &Access) -> Option<String> {
+    if !matches!(access.pattern, "strided" | "indirect") {
+        return None;
+    }
+    let mut note = format!("{} is {}", access.buffer.as_deref().unwrap_or("a table"), access.pattern);
+    if let Some(stride) = access.stride_bytes {
+        note += &format!(", {} between neighbours", units::bytes(stride.0));
+    }
+    Some(note)
+}
+
+/// Only the first text gets the label.
+pub(super) fn under_one_label(label: &'static str, texts: impl Iterator<Item = String>) -> impl Iterator<Item = Field> {
+    texts.enumerate().map(move |(index, text)| (if index == 0 { label } else { "" }, text))
+}
+
+fn device(kernel: &KernelPrediction) -> String {
+    let mapping = &kernel.mapping;
+    let is_gpu_faster = mapping.gpu_speedup > 1.0;
+    let ratio = units::digits(if is_gpu_faster { mapping.gpu_speedup } else { 1.0 / mapping.gpu_speedup.max(1e-30) });
+    let basis = if kernel.workload.seconds.gpu.is_none() {
+        "the only device".into()
+    } else if mapping.pinned {
+        let faster = if is_gpu_faster { "GPU" } else { "CPU" };
+        format!("pinned in kerncast.toml; the {faster} is predicted to be {ratio}× as fast")
+    } else {
+        format!("{:.0}% sure, about {ratio}× as fast", mapping.confidence * 100.0)
+    };
+    format!("{}  {basis}", mapping.device.to_uppercase())
+}
+
+fn coarsening(kernel: &KernelPrediction) -> String {
+    let coarsening = &kernel.coarsening;
+    if coarsening.factor == 1 {
+        return "×1  leave the kernel as it is".into();
+    }
+    let target = if kernel.workload.seconds.gpu.is_some() { "GPU" } else { "CPU" };
+    let speedup = coarsening.speedups[&coarsening.factor];
+    format!(
+        "×{}  along dimension {}, about {speedup:.2}× as fast on the {target}",
+        coarsening.factor, coarsening.dimension
+    )
+}
+
+fn work(kernel: &KernelPrediction) -> String {
+    let workload = &kernel.workload;
+    let read = units::bytes(workload.global_read_bytes.0);
+    let written = units::bytes(workload.global_write_bytes.0);
+    format!("{}, {read} read, {written} written", units::prefixed(workload.flops.0, "flop"))
+}
+
+fn estimate(kernel: &KernelPrediction) -> String {
+    let seconds = &kernel.workload.seconds;
+    let mut text = format!("CPU {}", units::seconds(seconds.cpu));
+    if let Some(gpu) = seconds.gpu {
+        text += &format!(", GPU {}", units::seconds(gpu));
+    }
+    if seconds.transfer > 0.0 {
+        text += &format!(" + {} of copies", units::seconds(seconds.transfer));
+    }
+    text
+}
+
+fn buffers(kernel: &KernelExplanation) -> String {
+    if kernel.buffers.is_empty() {
+        return "none".into();
+    }
+    kernel
+        .buffers
+        .iter()
+        .map(|buffer| format!("{} {} {}", buffer.name, units::bytes(buffer.bytes.0), buffer.direction))
+        .join(", ")
+}
+
+fn break_even(break_even: &BreakEven) -> String {
+    match break_even {
+        BreakEven::Always => "the GPU wins at every size".into(),
+        BreakEven::Never => "the GPU does not take over as the problem grows".into(),
+        BreakEven::Above { global, data_bytes } => {
+            format!("the GPU wins from a global size of {} ({})", global.iter().join(","), units::bytes(data_bytes.0))
+        }
+    }
+}

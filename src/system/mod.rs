@@ -1,0 +1,11 @@
+//! What the operating system provides: files, child processes and time. Nothing here knows kernels.
+
+pub mod deadline;
+pub mod destination;
+pub mod files;
+pub mod process;
+pub mod progress;
+
+pub fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}

@@ -1,0 +1,192 @@
+//! What makes a launch impossible for a kernel, or shows that it was not meant as it would be read.
+
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+
+use super::summary::{Argument, Summary};
+use crate::frontend::ir::{Kind, Space};
+use crate::launch::{Launch, Scalar};
+
+/// The most work-items in one launch.
+pub const MAX_ITEMS: u64 = 1 << 56;
+const MAX_GROUP_ITEMS: u64 = 1 << 16;
+pub const MAX_TRIPS: u64 = 1 << 48;
+
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("impossible launch: {0}")]
+pub struct LaunchError(pub(crate) String);
+
+impl Launch {
+    /// This launch, with only the arguments, trips, shares and matrix that the kernel has a use for.
+    pub(crate) fn narrowed_to(&self, kernel: &Summary) -> Launch {
+        let mut narrowed = self.clone();
+        narrowed.args.retain(|name| kernel.has_argument(name));
+        narrowed.trips.retain(|&line, _| kernel.has_loop_at(line));
+        narrowed.shares.retain(|&line, _| kernel.has_branch_at(line));
+        narrowed.rows.take_if(|_| kernel.irregular_loop().is_none());
+        narrowed
+    }
+
+    /// Checks a launch that is meant for this kernel alone.
+    pub fn check(&self, name: &str, kernel: &Summary) -> Result<(), LaunchError> {
+        self.check_is_used(&[kernel])?;
+        self.check_fits(name, kernel)
+    }
+
+    /// Checks that every part of the launch means something to at least one of the kernels that it is for.
+    pub(crate) fn check_is_used(&self, kernels: &[&Summary]) -> Result<(), LaunchError> {
+        self.check_sizes()?;
+        self.check_thousands(kernels)?;
+        for name in self.args.names() {
+            if !kernels.iter().any(|kernel| kernel.has_argument(name)) {
+                return refuse(why_no_argument(name, kernels));
+            }
+        }
+        if self.rows.is_some() && kernels.iter().all(|kernel| kernel.irregular_loop().is_none()) {
+            return refuse("a matrix is given, but no loop has a length that each work-item reads from memory");
+        }
+        for &line in self.trips.keys() {
+            if !kernels.iter().any(|kernel| kernel.has_loop_at(line)) {
+                return refuse(format!(
+                    "trips are given for line {line}, but no loop that depends on data starts there"
+                ));
+            }
+        }
+        for &line in self.shares.keys() {
+            if !kernels.iter().any(|kernel| kernel.has_branch_at(line)) {
+                return refuse(format!("a share is given for line {line}, but no branch on data stands there"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks the sizes and the values against the kernel.
+    pub(crate) fn check_fits(&self, name: &str, kernel: &Summary) -> Result<(), LaunchError> {
+        self.check_sizes()?;
+        if let Some(required) = kernel.required_group
+            && !self.local.is_empty()
+            && required != padded(&self.local)
+        {
+            return refuse(format!("`{name}` requires the local size {}", required.iter().join(",")));
+        }
+        for argument in &kernel.arguments {
+            if let Some(value) = self.args.get(&argument.name) {
+                check_value(argument, value)?;
+            }
+        }
+        for (line, trips) in &self.trips {
+            if !(0.0..=MAX_TRIPS as f64).contains(trips) {
+                return refuse(format!("the trips for line {line} must be from 0 to 2^48, not {trips}"));
+            }
+        }
+        for (line, share) in &self.shares {
+            if !(0.0..=1.0).contains(share) {
+                return refuse(format!("the share for line {line} must be from 0 to 1, not {share}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn check_sizes(&self) -> Result<(), LaunchError> {
+        check_size("global", &self.global, MAX_ITEMS)?;
+        check_size("local", &self.local, MAX_GROUP_ITEMS)?;
+        if !self.global.is_empty() && !self.local.is_empty() && self.global.len() != self.local.len() {
+            return refuse(format!(
+                "mismatched dimensions: the global size has {} and the local size has {}",
+                self.global.len(),
+                self.local.len()
+            ));
+        }
+        if let Some(dimension) = self.global.iter().zip(&self.local).position(|(global, local)| local > global) {
+            return refuse(format!("the local size is larger than the global size in dimension {dimension}"));
+        }
+        Ok(())
+    }
+
+    /// Refuses a size such as `65,536` for kernels that read no id in a second dimension.
+    fn check_thousands(&self, kernels: &[&Summary]) -> Result<(), LaunchError> {
+        let read_dimensions = kernels.iter().map(|kernel| kernel.dimensions).max().unwrap_or(0).max(1);
+        let Some((&first, later)) = self.global.split_first() else { return Ok(()) };
+        let looks_grouped = first < 1000 && later.iter().all(|size| (100..1000).contains(size));
+        // A local size of the same dimensions shows that they are meant.
+        if self.global.len() > read_dimensions && looks_grouped && self.local.is_empty() {
+            return refuse(format!(
+                "the global size {} has {} dimensions, and the kernel reads ids in only {read_dimensions}; \
+                 write {} if that is one number, or else give the local size too",
+                self.global.iter().join(","),
+                self.global.len(),
+                self.global.iter().join("")
+            ));
+        }
+        Ok(())
+    }
+}
+
+impl Argument {
+    /// The values that an integer argument can hold.
+    pub fn range(&self) -> RangeInclusive<i128> {
+        let bits = self.bits.clamp(1, 64);
+        if self.unsigned { 0..=(1 << bits) - 1 } else { -(1 << (bits - 1))..=(1 << (bits - 1)) - 1 }
+    }
+}
+
+/// Sizes in all three dimensions.
+pub fn padded(sizes: &[u64]) -> [u64; 3] {
+    std::array::from_fn(|dimension| sizes.get(dimension).copied().unwrap_or(1))
+}
+
+fn check_size(name: &str, sizes: &[u64], most_items: u64) -> Result<(), LaunchError> {
+    if sizes.len() > 3 {
+        return refuse(format!("the {name} size has {} dimensions, and OpenCL has at most 3", sizes.len()));
+    }
+    if let Some(dimension) = sizes.iter().position(|&size| size == 0) {
+        return refuse(format!("the {name} size is zero in dimension {dimension}"));
+    }
+    let items = sizes.iter().copied().fold(1, u64::saturating_mul);
+    if items > most_items {
+        return refuse(format!("the {name} size has more than 2^{} work-items", most_items.ilog2()));
+    }
+    Ok(())
+}
+
+fn check_value(argument: &Argument, value: Scalar) -> Result<(), LaunchError> {
+    let fits = if argument.is_float {
+        value.to_float().is_finite()
+    } else {
+        value.to_integer().is_some_and(|whole| argument.range().contains(&whole))
+    };
+    if fits {
+        return Ok(());
+    }
+    let kind = match (argument.is_float, argument.unsigned) {
+        (true, _) => "float",
+        (false, true) => "unsigned integer",
+        (false, false) => "integer",
+    };
+    refuse(format!("`{}` is a {}-bit {kind}, which cannot hold {value}", argument.name, argument.bits))
+}
+
+/// Says what to give instead of a name that no kernel takes a number for.
+fn why_no_argument(name: &str, kernels: &[&Summary]) -> String {
+    let scalars = kernels.iter().flat_map(|kernel| kernel.argument_names()).unique().collect_vec();
+    let is_part = |scalar: &&&str| scalar.strip_prefix(name).is_some_and(|rest| rest.starts_with(['.', '@']));
+    let parts = scalars.iter().filter(is_part).join(", ");
+    if !parts.is_empty() {
+        return format!("`{name}` is not one number; give its parts, which are {parts}");
+    }
+    let parameter = kernels.iter().flat_map(|kernel| &kernel.parameters).find(|parameter| parameter.name == name);
+    match parameter.map(|parameter| parameter.ty.kind) {
+        Some(Kind::Pointer(Space::Global | Space::Constant | Space::Local)) => format!(
+            "`{name}` is a buffer, and only a scalar argument takes a value; the size of what is copied is \
+             --data-bytes, and that of a buffer to run on is --buffer"
+        ),
+        Some(_) => format!("`{name}` is not a scalar argument, and no count depends on it"),
+        None if scalars.is_empty() => format!("unknown argument `{name}`; there are no scalar arguments"),
+        None => format!("unknown argument `{name}`; the scalar arguments are {}", scalars.join(", ")),
+    }
+}
+
+fn refuse(message: impl Into<String>) -> Result<(), LaunchError> {
+    Err(LaunchError(message.into()))
+}

@@ -1,0 +1,96 @@
+//! The files that a released kerncast wrote open whole. `tests/released/README.md` says how they were made.
+
+use std::path::{Path, PathBuf};
+
+use kerncast::internals::machine::measurements::Measurements;
+use kerncast::{Model, Platform};
+use serde_json::{Value, json};
+
+use crate::support::Sandbox;
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/released").join(name)
+}
+
+fn text_of(name: &str) -> String {
+    std::fs::read_to_string(fixture(name)).unwrap()
+}
+
+fn predict(flags: &[&str]) -> Value {
+    let mut command =
+        Sandbox::with(&[]).command(&[&["predict", "kernels.cl", "--global", "4096", "--json"], flags].concat());
+    let outcome = crate::support::Outcome::from(command.current_dir(fixture("")).output().unwrap());
+    serde_json::from_str(&outcome.success()).unwrap()
+}
+
+#[test]
+fn a_bundle_keeps_every_weight_and_all_of_its_history() {
+    let sandbox = Sandbox::with(&[]);
+    for bundle in ["trained", "adapted"] {
+        Model::load(&fixture(bundle)).unwrap().save(&sandbox.path(bundle)).unwrap();
+        for file in ["manifest.json", "weights.bin"] {
+            let file = format!("{bundle}/{file}");
+            assert!(std::fs::read(sandbox.path(&file)).unwrap() == std::fs::read(fixture(&file)).unwrap(), "{file}");
+        }
+    }
+}
+
+#[test]
+fn a_bundle_answers_with_what_it_learned() {
+    for (bundle, platform_name) in [("trained", None), ("adapted", Some("pair"))] {
+        let answer = predict(&["--model", bundle, "--platform", "pair.toml"]);
+        let kernel = &answer["kernels"][0];
+        assert_eq!(kernel["mapping"]["device"], "gpu", "{bundle}");
+        // The made-up times favour the factor 8, which the shipped model does not at this size.
+        let speedups = &kernel["coarsening"]["speedups"];
+        assert!(speedups["8"].as_f64() > speedups["4"].as_f64(), "{bundle}: {speedups}");
+        for decision in ["mapping", "coarsening"] {
+            let learned_on = kernel[decision]["learned_on"].as_str().unwrap();
+            assert!(
+                platform_name.map_or(learned_on.ends_with("NVIDIA A100"), |name| name == learned_on),
+                "{learned_on}"
+            );
+        }
+    }
+}
+
+#[test]
+fn a_platform_and_a_profile_keep_every_figure() {
+    let table = |text: &str| text.parse::<toml::Table>().unwrap();
+    let calibrated = text_of("platform.toml");
+    assert_eq!(table(&Platform::from_toml(&calibrated).unwrap().to_toml()), table(&calibrated));
+
+    let profile = Platform::from_toml(&text_of("profile.toml")).unwrap().gpu.unwrap();
+    assert_eq!(json!([profile.name, profile.compute_units]), json!(["NVIDIA GTX 970", 13]));
+    let stored = table(&text_of("profile.toml"));
+    assert_eq!(Some(profile.memory.bandwidth), stored["memory"]["bandwidth"].as_float());
+    for file in ["platform.toml", "profile.toml", "platform.toml+a100"] {
+        assert!(predict(&["--platform", file])["kernels"][0]["workload"]["seconds"]["cpu"].as_f64() > Some(0.0));
+    }
+}
+
+#[test]
+fn measurements_keep_every_row() {
+    let stored: Vec<Value> =
+        text_of("measurements.jsonl").lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let stored_rows: Vec<&Value> = stored.iter().filter(|record| record["record"] == "timing").collect();
+    let read = Measurements::read(&[fixture("measurements.jsonl")]).unwrap();
+    assert_eq!([read.devices.len(), read.programs.len(), read.rows.len()], [1, 1, stored_rows.len()]);
+    for (row, stored) in read.rows.iter().zip(stored_rows) {
+        assert_eq!(row.timing().map(|timing| timing.kernel), stored["seconds"]["kernel"].as_f64());
+        assert_eq!(row.case.args.get("n").map(|n| n.to_float()), stored["args"]["n"].as_f64());
+    }
+}
+
+#[test]
+fn measuring_resumes_from_released_rows() {
+    let sandbox = Sandbox::with(&[("kernels.cl", &text_of("kernels.cl"))]);
+    let measure = ["measure", "kernels.cl", "--global", "4096", "--no-coarsening", "--out"];
+    // The rows count only for the device that made them, so they get the name of this machine's.
+    sandbox.run(&[&measure[..], &["fresh.jsonl", "--kernel", "scale"]].concat()).success();
+    let device_of = |file: &Path| Measurements::read(&[file.into()]).unwrap().rows.remove(0).device;
+    let renamed = text_of("measurements.jsonl")
+        .replace(&device_of(&fixture("measurements.jsonl")), &device_of(&sandbox.path("fresh.jsonl")));
+    sandbox.write("released.jsonl", renamed);
+    assert_eq!(sandbox.json(&[&measure[..], &["released.jsonl"]].concat())["timed"], 0);
+}
