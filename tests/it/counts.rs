@@ -236,9 +236,9 @@ fn a_start_and_a_step_are_small_and_a_pitch_is_not() {
         let kernel = kernel(&format!(
             "kernel void k(global float *x, int n, int start, int step, int pitch) {{ int i = get_global_id(0); {body} }}"
         ));
-        let full = kerncast::workload::FullLaunch::new(&kernel.summary, &launch(&[4096], &[], &[]));
+        let full = kerncast::internals::workload::FullLaunch::new(&kernel.summary, &launch(&[4096], &[], &[]));
         let are_small: Vec<_> =
-            full.used_arguments(&kernel.summary).map(|(name, value)| (name, value == 1.0)).collect();
+            full.used_arguments(&kernel.summary).map(|(name, value)| (name, value.to_float() == 1.0)).collect();
         assert_eq!(are_small, expected, "{body}");
     };
     let both = [("n", false), ("start", true), ("step", true)];
