@@ -45,7 +45,7 @@ pub fn compile<'context, 'source>(
     Dialect { standard, vendor_extensions, portable }: Dialect,
     arrival: Option<Arrival<'source>>,
 ) -> (Option<Module<'context>>, Compilation<'source>) {
-    let mut files = Files::new(source, vendor_extensions && !portable);
+    let mut files = Files::new(source, vendor_extensions && !portable, standard);
     let mut arguments: Vec<String> = FIXED_FLAGS.split_whitespace().map(String::from).collect();
     arguments.push(format!("-cl-std=CL{standard}"));
     arguments.push(format!("-D__OPENCL_VERSION__={}0", standard.replace('.', "")));

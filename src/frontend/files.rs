@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use indexmap::{IndexMap, IndexSet};
 
 use super::comments::{self, Comment};
+use super::device::{self, NamedMacros};
 use super::diagnostic::{Diagnostic, Severity};
 use super::source::{Position, Source};
 use crate::system::files::read_text;
@@ -42,24 +43,49 @@ pub type Arrival<'source> = Box<dyn FnOnce() -> Option<(&'source Source, String)
 pub struct Files<'source> {
     source: &'source Source,
     main_path: String,
-    /// Each text ends in a NUL for clang, and never moves while clang runs.
-    opened: IndexMap<PathBuf, Box<str>>,
+    opened: IndexMap<PathBuf, OpenedFile>,
     /// The names that positions refer to, as clang spells them.
     names: IndexSet<String>,
     last_name: usize,
     has_ptx: bool,
     pub arrival: Option<Arrival<'source>>,
     macros: Option<String>,
+    /// Those that the opened files name.
+    pub device_macros: NamedMacros,
+}
+
+struct OpenedFile {
+    /// This ends in a NUL for clang, and never moves while clang runs.
+    served: Box<str>,
+    /// Where the file's own text starts, after the lines that set the device's macros.
+    start: usize,
+}
+
+impl OpenedFile {
+    fn own_text(&self) -> &str {
+        self.served[self.start..].trim_end_matches('\0')
+    }
 }
 
 impl<'source> Files<'source> {
-    pub fn new(source: &'source Source, has_ptx: bool) -> Self {
+    pub fn new(source: &'source Source, has_ptx: bool, standard: &str) -> Self {
         // The prefix keeps a name such as `-o` or `-` from being read as a flag.
         let name = if source.name.is_empty() { "source.cl" } else { &source.name };
         let main_path = Path::new(".").join(name.replace('\0', " ")).to_string_lossy().into_owned();
-        let opened = IndexMap::from([(normalise(&main_path), terminated(&source.text, has_ptx))]);
-        let names = IndexSet::from([display_name(&main_path).to_owned()]);
-        Files { source, main_path, opened, names, last_name: 0, has_ptx, arrival: None, macros: None }
+        let main_key = normalise(&main_path);
+        let mut files = Files {
+            source,
+            opened: IndexMap::new(),
+            names: IndexSet::from([display_name(&main_path).to_owned()]),
+            main_path,
+            last_name: 0,
+            has_ptx,
+            arrival: None,
+            macros: None,
+            device_macros: NamedMacros { standard: standard.into(), ..NamedMacros::default() },
+        };
+        files.add(main_key, terminated(&source.text, has_ptx));
+        files
     }
 
     /// The source that came to a compilation that started ahead.
@@ -81,7 +107,10 @@ impl<'source> Files<'source> {
     /// A number for the file, and its text, which a NUL follows.
     pub fn open(&mut self, path: &str) -> Option<(usize, &str)> {
         if let Some((source, macros)) = self.arrival.take_if(|_| path == MACROS_HEADER).and_then(|wait| wait()) {
-            (self.source, self.opened[0], self.macros) = (source, terminated(&source.text, false), Some(macros + "\0"));
+            self.source = source;
+            self.macros = Some(macros + "\0");
+            self.device_macros.values.clear();
+            self.add(normalise(&self.main_path), terminated(&source.text, false));
         }
         if let Some(name) = path.strip_prefix(BUILTIN_FOLDER) {
             let (index, text) = match name {
@@ -97,9 +126,18 @@ impl<'source> Files<'source> {
         let key = self.key(path);
         if !self.opened.contains_key(&key) {
             let text = self.header(path).map(|text| terminated(text, self.has_ptx)).or_else(|| self.read_disk(path))?;
-            self.opened.insert(key.clone(), text);
+            self.add(key.clone(), text);
         }
-        self.opened.get_full(&key).map(|(index, _, text)| (index, &text[..text.len() - 1]))
+        self.opened.get_full(&key).map(|(index, _, file)| (index, &file.served[..file.served.len() - 1]))
+    }
+
+    fn add(&mut self, key: PathBuf, text: Box<str>) {
+        let named = self.source.device.named_in(&text, &self.source.options, &self.device_macros.standard);
+        let directives = device::directives(&named);
+        let start = directives.len();
+        let served = if named.is_empty() { text } else { (directives + &text).into() };
+        self.opened.insert(key, OpenedFile { served, start });
+        self.device_macros.values.extend(named);
     }
 
     pub fn position(&mut self, file: &str, line: u32, column: u32) -> Position {
@@ -112,7 +150,7 @@ impl<'source> Files<'source> {
 
     /// Turns clang's byte column into a count of characters, and keeps the line to show it.
     pub fn diagnostic(&self, file: &str, line: u32, column: u32, severity: Severity, message: &str) -> Diagnostic {
-        let text = self.opened.get(&self.key(file)).map(|text| text.trim_end_matches('\0'));
+        let text = self.opened.get(&self.key(file)).map(OpenedFile::own_text);
         let excerpt = text.and_then(|text| text.lines().nth((line as usize).checked_sub(1)?));
         let before = excerpt.and_then(|excerpt| excerpt.get(..(column as usize).checked_sub(1)?));
         let column = before.map_or(column, |before| before.chars().count() as u32 + 1);
@@ -122,7 +160,7 @@ impl<'source> Files<'source> {
 
     /// Of the files that have tokens.
     pub fn comments(&self) -> Vec<Comment> {
-        let of_file = |name: &String| Some(comments::find(name, self.opened.get(&self.key(name))?));
+        let of_file = |name: &String| Some(comments::find(name, self.opened.get(&self.key(name))?.own_text()));
         self.names.iter().filter_map(of_file).flatten().collect()
     }
 

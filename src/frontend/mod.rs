@@ -3,6 +3,7 @@
 mod ahead;
 mod clang;
 mod comments;
+mod device;
 mod diagnostic;
 mod files;
 pub mod ir;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 pub use self::ahead::compile_ahead;
 use self::clang::Dialect;
 pub use self::comments::{COMMENT_MARK, Comment};
+pub use self::device::{DeviceMacros, MacroValues, NamedMacros, device_macros_in};
 pub use self::diagnostic::{Diagnostic, Severity};
 use self::options::BuildOptions;
 pub use self::options::{quote_option, rebase_options};
@@ -45,6 +47,8 @@ pub struct Program {
     pub comments: Vec<Comment>,
     /// Every header that was read.
     pub headers: Vec<String>,
+    /// The device macros that its files name, with the values that they had.
+    pub device_macros: NamedMacros,
     dialect: Dialect,
 }
 
@@ -95,7 +99,8 @@ impl Program {
         let module = lower::lower(module, &mut compilation.files);
         let clang::Compilation { files, tokens, diagnostics } = compilation;
         let (comments, headers) = (files.comments(), files.headers());
-        Program { tokens, module, files: files.into_names(), diagnostics, comments, headers, dialect }
+        let device_macros = files.device_macros.clone();
+        Program { tokens, module, files: files.into_names(), diagnostics, comments, headers, device_macros, dialect }
     }
 
     /// `source` is the one that this was compiled from.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::DeviceMacros;
 use crate::system::files::read_text;
 
 /// An OpenCL program and how to build it.
@@ -24,6 +25,8 @@ pub struct Source {
     pub kernel: Option<String>,
     /// Whether a header that `headers` lacks may be read from this machine's disk.
     pub read_disk: bool,
+    /// The device that it is built for. This matters only to a program that tests a device's macros.
+    pub device: DeviceMacros,
 }
 
 /// A place in the source. Lines and columns count from 1, and 0 is unknown.

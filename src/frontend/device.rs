@@ -1,0 +1,243 @@
+//! The macros through which a device's compiler tells a program what the device can do.
+//!
+//! clang compiles for a target that has every extension, and declares builtins by the same macros. So only the macros
+//! that a file names get the device's values. A program that names none is the same program on every device.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
+
+use serde::{Deserialize, Serialize};
+
+use super::options::BuildOptions;
+
+const VERSION: &str = "__OPENCL_VERSION__";
+const LANGUAGE_VERSION: &str = "__OPENCL_C_VERSION__";
+const IMAGE_SUPPORT: &str = "__IMAGE_SUPPORT__";
+const FEATURE_START: &str = "__opencl_c_";
+
+const EXTENSION_STARTS: [&str; 13] = [
+    "cl_khr_",
+    "cl_ext_",
+    "cles_khr_",
+    "cl_amd_",
+    "cl_apple_",
+    "cl_APPLE_",
+    "cl_altera_",
+    "cl_arm_",
+    "cl_img_",
+    "cl_intel_",
+    "cl_nv_",
+    "cl_pocl_",
+    "cl_qcom_",
+];
+
+/// What drivers define beside their extensions and features.
+const OTHER_MACROS: [&str; 22] = [
+    VERSION,
+    LANGUAGE_VERSION,
+    IMAGE_SUPPORT,
+    "__EMBEDDED_PROFILE__",
+    "FP_FAST_FMA",
+    "FP_FAST_FMAF",
+    "FP_FAST_FMA_HALF",
+    "__AMD__",
+    "__AMDGCN__",
+    "__AMDGPU__",
+    "__APPLE__",
+    "__CPU__",
+    "__GPU__",
+    "__NV_CL_C_VERSION",
+    "__NVPTX__",
+    "__SPIR__",
+    "__SPIRV__",
+    "__SSE__",
+    "__AVX__",
+    "__AVX2__",
+    "__aarch64__",
+    "__x86_64__",
+];
+
+/// The extension by which a vendor's driver is known, and the macro by which a program knows it.
+const VENDOR_MACROS: [(&str, &str, &str); 3] = [
+    ("cl_nv_compiler_options", "__NV_CL_C_VERSION", "120"),
+    ("cl_amd_device_attribute_query", "__AMD__", "1"),
+    ("cl_APPLE_SetMemObjectDestructor", "__APPLE__", "1"),
+];
+
+/// What nearly every desktop driver has.
+const COMMON_EXTENSIONS: [&str; 9] = [
+    "cl_khr_3d_image_writes",
+    "cl_khr_byte_addressable_store",
+    "cl_khr_fp64",
+    "cl_khr_global_int32_base_atomics",
+    "cl_khr_global_int32_extended_atomics",
+    "cl_khr_int64_base_atomics",
+    "cl_khr_int64_extended_atomics",
+    "cl_khr_local_int32_base_atomics",
+    "cl_khr_local_int32_extended_atomics",
+];
+
+/// The value of each macro, by its name. One that is undefined has none.
+pub type MacroValues = BTreeMap<String, Option<String>>;
+
+/// The device macros that a program names, as they were when it was compiled.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NamedMacros {
+    pub values: MacroValues,
+    /// The version of OpenCL C, which some of the values follow.
+    pub(super) standard: String,
+}
+
+/// The macros that one device defines. The default is a device with the common extensions and no vendor's.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct DeviceMacros {
+    defined: Option<BTreeMap<String, String>>,
+}
+
+impl DeviceMacros {
+    /// `version` is that of OpenCL, such as `"3.0"`. `extensions` may hold features, such as `__opencl_c_fp64`.
+    pub fn new(version: &str, extensions: &[String]) -> DeviceMacros {
+        let mut defined: BTreeMap<_, _> = extensions.iter().map(|name| (name.clone(), "1".to_owned())).collect();
+        defined.insert(VERSION.into(), version_number(version));
+        defined.insert(IMAGE_SUPPORT.into(), "1".into());
+        for (extension, name, value) in VENDOR_MACROS {
+            if defined.contains_key(extension) {
+                defined.insert(name.into(), value.into());
+            }
+        }
+        DeviceMacros { defined: Some(defined) }
+    }
+
+    /// A device whose compiler has been asked for these macros.
+    pub fn exactly(defined: BTreeMap<String, String>) -> DeviceMacros {
+        DeviceMacros { defined: Some(defined) }
+    }
+
+    /// Whether this device gives each macro the value that it had, so that the program is the same on it.
+    pub fn agrees_with(&self, named: &NamedMacros) -> bool {
+        named.values.iter().all(|(name, value)| self.value(name, &named.standard) == *value)
+    }
+
+    fn value(&self, name: &str, standard: &str) -> Option<String> {
+        let listed = self.defined.as_ref().and_then(|defined| defined.get(name)).cloned();
+        let lists_features =
+            self.defined.iter().flat_map(BTreeMap::keys).any(|defined| defined.starts_with(FEATURE_START));
+        if name == LANGUAGE_VERSION || name == VERSION {
+            return listed.or_else(|| Some(version_number(standard)));
+        }
+        if name.starts_with(FEATURE_START) && !lists_features {
+            // Before OpenCL 3.0, a device that takes OpenCL C 2.0 has all of it.
+            return (standard >= "2.0").then(|| "1".into());
+        }
+        if self.defined.is_none() {
+            return (name == IMAGE_SUPPORT || COMMON_EXTENSIONS.contains(&name)).then(|| "1".into());
+        }
+        listed
+    }
+
+    /// The values of the device macros that a file or its build options name. The options' own definitions stand.
+    pub(super) fn named_in(&self, text: &str, options: &str, standard: &str) -> MacroValues {
+        let mut names = device_macros_in(text);
+        let definitions = BuildOptions::parse(options).unwrap_or_default().macros;
+        for (_, definition) in &definitions {
+            names.extend(device_macros_in(definition));
+        }
+        for (_, definition) in &definitions {
+            names.remove(definition.split('=').next().unwrap_or_default());
+        }
+        names.into_iter().map(|name| (name.to_owned(), self.value(name, standard))).collect()
+    }
+}
+
+/// The lines that stand before a file, to give these macros their values. The file keeps its line numbers.
+pub(super) fn directives(named: &MacroValues) -> String {
+    let mut text = String::new();
+    for (name, value) in named {
+        // Only the first file sets a macro, since the program may then change it.
+        _ = writeln!(text, "#ifndef KERNCAST_HAS_SET_{name}\n#define KERNCAST_HAS_SET_{name}\n#undef {name}");
+        if let Some(value) = value {
+            _ = writeln!(text, "#define {name} {value}");
+        }
+        text += "#endif\n";
+    }
+    if !text.is_empty() {
+        text += "#line 1\n";
+    }
+    text
+}
+
+/// The device macros in a text's code. A comment, a string or a pragma that names one does not test it.
+pub fn device_macros_in(text: &str) -> BTreeSet<&str> {
+    let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
+    let bytes = text.as_bytes();
+    let mut names = BTreeSet::new();
+    let mut at = 0;
+    while at < bytes.len() {
+        let rest = &bytes[at..];
+        let word_length = rest.iter().take_while(|byte| is_letter(byte)).count();
+        if word_length == 0 {
+            at += skipped_length(rest);
+            continue;
+        }
+        let word = &text[at..at + word_length];
+        at += word_length;
+        if word == "EXTENSION" {
+            at += bytes[at..].iter().take_while(|&byte| is_letter(byte) || b" \t".contains(byte)).count();
+        } else if is_device_macro(word) {
+            names.insert(word);
+        }
+    }
+    names
+}
+
+/// The length of the comment, the string or the single byte that `code` starts with.
+fn skipped_length(code: &[u8]) -> usize {
+    let end_of_line = || memchr::memchr(b'\n', code).unwrap_or(code.len());
+    match code {
+        [b'/', b'/', ..] => end_of_line(),
+        [b'/', b'*', comment @ ..] => memchr::memmem::find(comment, b"*/").map_or(code.len(), |end| end + 4),
+        [quote @ (b'"' | b'\''), ..] => {
+            let mut length = 1;
+            while code.get(length).is_some_and(|byte| byte != quote && *byte != b'\n') {
+                length += if code[length] == b'\\' { 2 } else { 1 };
+            }
+            length + 1
+        }
+        _ => 1,
+    }
+}
+
+fn is_device_macro(word: &str) -> bool {
+    match word.as_bytes() {
+        [b'c', b'l', ..] => EXTENSION_STARTS.iter().any(|start| word.starts_with(start)),
+        [b'_' | b'F', ..] => word.starts_with(FEATURE_START) || OTHER_MACROS.contains(&word),
+        _ => false,
+    }
+}
+
+/// Turns `"1.2"` into `"120"`.
+fn version_number(version: &str) -> String {
+    format!("{}0", version.replace('.', ""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(text: &str, expected: &[&str]) {
+        assert_eq!(Vec::from_iter(device_macros_in(text)), expected);
+    }
+
+    #[test]
+    fn code_names_a_macro_in_any_way() {
+        check("#ifdef cl_khr_fp64\n#elif cl_amd_fp64\n", &["cl_amd_fp64", "cl_khr_fp64"]);
+        check("x = '\"' + __OPENCL_VERSION__; /**/ y = __opencl_c_fp64;", &["__OPENCL_VERSION__", "__opencl_c_fp64"]);
+    }
+
+    #[test]
+    fn comments_strings_and_pragmas_name_none() {
+        check("// cl_khr_fp64\n/* é cl_khr_fp16 */ printf(\"\\\" cl_amd_printf\"); my_cl_khr_fp64 cl_mem", &[]);
+        check("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n\"\\", &[]);
+    }
+}
