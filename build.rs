@@ -20,6 +20,7 @@ fn main() {
     println!("cargo::rustc-env=OPENCL_BASE_HEADER={}", header.display());
 
     println!("cargo::rerun-if-changed=src/frontend/shim.cpp");
+    println!("cargo::rerun-if-changed=src/frontend/shim_tree.h");
     cc::Build::new()
         .cpp(true)
         .std("c++17")

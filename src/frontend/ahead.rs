@@ -3,10 +3,10 @@
 
 use inkwell::context::Context;
 
-use super::clang::{self, Dialect};
+use super::clang::{self, Dialect, Purpose};
 use super::files::BASE_HEADER;
 use super::options::BuildOptions;
-use super::{CompileError, DEFAULT_STANDARDS, MAX_FILE_BYTES, Program, Source, check_kernels, optimise};
+use super::{CompileError, DEFAULT_STANDARDS, MAX_FILE_BYTES, Program, Source};
 
 /// Gets ready for a source with the name and the flags of `like`, calls `wait`, and gives what
 /// [`compile`](super::compile) would. Where it gives nothing, that must be called, and `wait` may not have been.
@@ -30,15 +30,13 @@ pub fn compile_ahead<'a>(
     let dialect = Dialect {
         standard: options.standard.unwrap_or(DEFAULT_STANDARDS[0]),
         vendor_extensions: false,
-        portable: false,
+        purpose: Purpose::Analysis,
     };
     let (module, compilation) = clang::compile(&context, like, &options, dialect, Some(Box::new(arrival)));
     let is_about_source = |found: &super::Diagnostic| !found.file.starts_with(super::files::BUILTIN_FOLDER);
     let (module, source) =
         module.zip(compilation.files.arrived()).filter(|_| compilation.diagnostics.iter().all(is_about_source))?;
-    let optimised = check_kernels(&module, source.kernel.as_deref())
-        .and_then(|()| optimise::optimise(&module, source.kernel.as_deref()));
-    Some(optimised.map(|()| Program::new(&module, compilation, dialect)))
+    Some(Program::new(source, &module, compilation, dialect))
 }
 
 /// There is none for a macro that OpenCL's header, which has been read already, could have used.

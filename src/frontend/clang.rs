@@ -11,9 +11,11 @@ use super::files::{Arrival, BUILTIN_FOLDER, EMPTY_FILE, Files, MACROS_HEADER};
 use super::options::BuildOptions;
 use super::source::Source;
 use super::tokens::{TokenKind, Tokens};
+use super::typed::TypedTree;
+use super::typed::reader::{TreeHost, TreeReader};
 
 const FIXED_FLAGS: &str = "-triple spir64-unknown-unknown -x cl -fdeclare-opencl-builtins -finclude-default-header \
-    -O1 -disable-llvm-passes -disable-llvm-verifier -disable-lifetime-markers -discard-value-names \
+    -O1 -disable-llvm-passes -disable-llvm-verifier -disable-lifetime-markers \
     -nostdsysteminc -nobuiltininc -disable-pragma-debug-crash -debug-info-kind=line-tables-only \
     -fdebug-compilation-dir=. -cl-kernel-arg-info -ferror-limit 20 -fno-caret-diagnostics -fno-spell-checking \
     -Wno-error=int-conversion -Wno-error=incompatible-function-pointer-types -Wno-error=implicit-int \
@@ -24,6 +26,7 @@ const FIXED_FLAGS: &str = "-triple spir64-unknown-unknown -x cl -fdeclare-opencl
 pub struct Compilation<'source> {
     pub files: Files<'source>,
     pub tokens: Tokens,
+    pub tree: TypedTree,
     pub diagnostics: Vec<Diagnostic>,
 }
 
@@ -33,8 +36,16 @@ pub struct Dialect {
     pub standard: &'static str,
     /// Whether to declare the vendors' builtins and to take inline PTX, which costs time.
     pub vendor_extensions: bool,
-    /// Whether OpenCL's own macros stay unexpanded, as any driver must get them. Only the tokens are then of use.
-    pub portable: bool,
+    pub purpose: Purpose,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Analysis,
+    /// Only the tokens and the pragmas, with OpenCL's own macros left unexpanded, as any driver must get them.
+    PortableTokens,
+    /// The text has each token on the line of its number, so the tree and the IR can name tokens. Values keep their names.
+    NumberedText,
 }
 
 /// There is no module after an error. With an `arrival`, `source` only stands in until that comes.
@@ -42,16 +53,21 @@ pub fn compile<'context, 'source>(
     context: &'context Context,
     source: &'source Source,
     options: &BuildOptions,
-    Dialect { standard, vendor_extensions, portable }: Dialect,
+    Dialect { standard, vendor_extensions, purpose }: Dialect,
     arrival: Option<Arrival<'source>>,
 ) -> (Option<Module<'context>>, Compilation<'source>) {
+    let portable = purpose == Purpose::PortableTokens;
     let mut files = Files::new(source, vendor_extensions && !portable, standard);
     let mut arguments: Vec<String> = FIXED_FLAGS.split_whitespace().map(String::from).collect();
     arguments.push(format!("-cl-std=CL{standard}"));
     arguments.push(format!("-D__OPENCL_VERSION__={}0", standard.replace('.', "")));
     arguments.extend(["-internal-isystem".into(), BUILTIN_FOLDER.into()]);
     arguments.extend(vendor_extensions.then(|| "-DKERNCAST_VENDOR_BUILTINS".into()));
-    arguments.extend(["-DKERNCAST_PORTABLE", "-ferror-limit", "0"].into_iter().filter(|_| portable).map(String::from));
+    match purpose {
+        Purpose::Analysis => arguments.push("-discard-value-names".into()),
+        Purpose::PortableTokens => arguments.push("-DKERNCAST_PORTABLE".into()),
+        Purpose::NumberedText => {}
+    }
     arguments.extend(options.clang_flags());
     arguments.extend(files.implicit_flags());
     // clang opens its main file first, and those that it is told to include only after its own headers.
@@ -62,18 +78,23 @@ pub fn compile<'context, 'source>(
         arguments.iter().map(|flag| CString::new(flag.replace('\0', " ")).unwrap_or_default()).collect();
     let pointers: Vec<*const c_char> = arguments.iter().map(|flag| flag.as_ptr()).collect();
 
-    let mut compilation = Compilation { files, tokens: Tokens::default(), diagnostics: Vec::new() };
-    let mut host = Host { state: &mut compilation, open, token, report };
+    let mut compilation =
+        Compilation { files, tokens: Tokens::default(), tree: TypedTree::default(), diagnostics: Vec::new() };
+    let mut reader = TreeReader::new();
+    let mut tree_host = reader.host(purpose == Purpose::NumberedText);
+    let tree = if portable { None } else { Some(&mut tree_host) };
+    let mut host = Host { state: &mut compilation, open, token, report, pragma, tree };
     // SAFETY: every pointer outlives the call, and the module that comes back is ours and lives in `context`.
     let module = unsafe {
         let module = kerncast_compile(context.raw(), pointers.as_ptr(), pointers.len(), &mut host);
         (!module.is_null()).then(|| Module::new(module))
     };
+    compilation.tree = reader.tree;
     (module, compilation)
 }
 
 #[repr(C)]
-struct Text {
+pub struct Text {
     data: *const u8,
     size: usize,
 }
@@ -86,11 +107,13 @@ struct Place {
 }
 
 #[repr(C)]
-struct Host<'call, 'source> {
+struct Host<'call, 'source, 'tree> {
     state: &'call mut Compilation<'source>,
     open: extern "C" fn(&mut Compilation, Text, &mut Text) -> usize,
     token: extern "C" fn(&mut Compilation, c_uint, Text, Place),
     report: extern "C" fn(&mut Compilation, c_uint, Text, Place),
+    pragma: extern "C" fn(&mut Compilation, Text, bool, bool, Place) -> bool,
+    tree: Option<&'call mut TreeHost<'tree>>,
 }
 
 #[expect(improper_ctypes, reason = "the shim only hands `state` back, and never looks inside it")]
@@ -104,9 +127,13 @@ unsafe extern "C" {
 }
 
 impl Text {
-    fn read(&self) -> std::borrow::Cow<'_, str> {
-        // SAFETY: the shim passes a live, non-null string of this size.
-        String::from_utf8_lossy(unsafe { std::slice::from_raw_parts(self.data, self.size) })
+    pub fn bytes(&self) -> &[u8] {
+        // SAFETY: the shim passes a live string of this size, which is null only if it is empty.
+        if self.size == 0 { &[] } else { unsafe { std::slice::from_raw_parts(self.data, self.size) } }
+    }
+
+    pub fn read(&self) -> std::borrow::Cow<'_, str> {
+        String::from_utf8_lossy(self.bytes())
     }
 }
 
@@ -127,12 +154,18 @@ extern "C" fn token(compilation: &mut Compilation, kind: c_uint, spelling: Text,
     let file = place.file();
     if !file.starts_with(BUILTIN_FOLDER) {
         let position = compilation.files.position(&file, place.line, place.column);
-        match [TokenKind::Identifier, TokenKind::Literal, TokenKind::Punctuator, TokenKind::Keyword].get(kind as usize)
-        {
-            Some(&kind) => compilation.tokens.push(kind, &spelling.read(), position),
-            None => compilation.tokens.push_pragma(&spelling.read()),
-        }
+        let kinds = [TokenKind::Identifier, TokenKind::Literal, TokenKind::Punctuator, TokenKind::Keyword];
+        compilation.tokens.push(kinds[kind as usize], &spelling.read(), position);
     }
+}
+
+extern "C" fn pragma(compilation: &mut Compilation, word: Text, is_first: bool, is_spaced: bool, place: Place) -> bool {
+    if place.file().starts_with(BUILTIN_FOLDER) {
+        return false;
+    }
+    let pragma = if is_first { compilation.tokens.start_pragma() } else { compilation.tokens.last_pragma() };
+    pragma.push(&word.read(), is_spaced);
+    pragma.expands_macros()
 }
 
 extern "C" fn report(compilation: &mut Compilation, level: c_uint, message: Text, place: Place) {

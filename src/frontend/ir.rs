@@ -29,6 +29,8 @@ pub struct Function {
     pub required_group: Option<[u64; 3]>,
     /// From `intel_reqd_sub_group_size`.
     pub required_sub_group: Option<u64>,
+    /// For each phi and alloca, a name that starts with its variable's. Only a numbered compilation keeps them.
+    pub value_names: rustc_hash::FxHashMap<usize, String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -52,6 +54,15 @@ pub struct Instruction {
     pub ty: Type,
     pub operands: Vec<Operand>,
     pub position: Position,
+    /// Only that of a load or a store can be other than plain.
+    pub ordering: Ordering,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ordering {
+    Plain,
+    Volatile,
+    Atomic,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -120,11 +131,13 @@ pub struct Callee {
     pub builtin: Option<&'static Builtin>,
     /// The size of what its first parameter points to, where the symbol says so.
     pub pointee_bytes: Option<u64>,
+    /// The text of inline assembly.
+    pub assembly: Option<String>,
 }
 
 impl Callee {
     pub fn new(spelling: &str, builtin: Option<&'static Builtin>) -> Callee {
-        Callee { spelling: spelling.into(), builtin, pointee_bytes: None }
+        Callee { spelling: spelling.into(), builtin, pointee_bytes: None, assembly: None }
     }
 }
 
@@ -221,6 +234,14 @@ pub enum Space {
     Generic,
 }
 
+impl Space {
+    /// SPIR's number for an address space.
+    pub(super) fn with_number(number: u32) -> Space {
+        let spaces = [Space::Private, Space::Global, Space::Constant, Space::Local];
+        spaces.get(number as usize).copied().unwrap_or(Space::Generic)
+    }
+}
+
 impl Type {
     pub fn bytes(self) -> u64 {
         u64::from(self.bits.div_ceil(8)) * u64::from(self.lanes)
@@ -231,6 +252,14 @@ impl Type {
             Kind::Pointer(space) => Some(space),
             _ => None,
         }
+    }
+}
+
+impl Function {
+    /// The block of each instruction.
+    pub fn block_of_each(&self) -> Vec<usize> {
+        let blocks = self.blocks.iter().enumerate();
+        blocks.flat_map(|(index, block)| block.instructions.clone().map(move |_| index)).collect()
     }
 }
 

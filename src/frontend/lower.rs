@@ -10,7 +10,9 @@ use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::target::*;
-use inkwell::llvm_sys::{LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind, LLVMValueKind};
+use inkwell::llvm_sys::{
+    LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind, LLVMValueKind,
+};
 use inkwell::values::{AsValueRef, FunctionValue};
 use rustc_hash::FxHashMap;
 
@@ -84,6 +86,7 @@ impl Lowering<'_, '_> {
             instructions: raw_instructions.iter().map(|&raw| self.instruction(raw)).collect(),
             required_group: required.try_into().ok(),
             required_sub_group: sub_group.first().map(|&size| unsafe { LLVMConstIntGetZExtValue(size) }),
+            value_names: value_names(&raw_instructions),
         }
     }
 
@@ -141,6 +144,7 @@ impl Lowering<'_, '_> {
             ty: self.type_of(raw),
             operands: inputs.into_iter().map(|raw| Operand { value: self.value(raw), ty: self.type_of(raw) }).collect(),
             position: if location.is_null() { Position::default() } else { self.position(location) },
+            ordering: if matches!(opcode, LLVMLoad | LLVMStore) { ordering(raw) } else { Ordering::Plain },
         }
     }
 
@@ -150,7 +154,13 @@ impl Lowering<'_, '_> {
         }
         let mut length = 0;
         let symbol = unsafe { text(LLVMGetValueName2(callee, &mut length), length) };
-        mangling::external_call(&symbol)
+        let mut call = mangling::external_call(&symbol);
+        if let Op::Builtin { callee: about, .. } = &mut call
+            && !unsafe { LLVMIsAInlineAsm(callee) }.is_null()
+        {
+            about.assembly = Some(unsafe { text(LLVMGetInlineAsmAsmString(callee, &mut length), length) }.into());
+        }
+        call
     }
 
     /// Folds the constant indices into an offset, and leaves the variable ones in `inputs`.
@@ -232,11 +242,7 @@ impl Lowering<'_, '_> {
                 LLVMHalfTypeKind => scalar(Kind::Float, 16),
                 LLVMFloatTypeKind => scalar(Kind::Float, 32),
                 LLVMDoubleTypeKind => scalar(Kind::Float, 64),
-                LLVMPointerTypeKind => {
-                    let spaces = [Space::Private, Space::Global, Space::Constant, Space::Local];
-                    let space = spaces.get(LLVMGetPointerAddressSpace(ty) as usize);
-                    scalar(Kind::Pointer(space.copied().unwrap_or(Space::Generic)), 64)
-                }
+                LLVMPointerTypeKind => scalar(Kind::Pointer(Space::with_number(LLVMGetPointerAddressSpace(ty))), 64),
                 LLVMVectorTypeKind => Type { lanes: LLVMGetVectorSize(ty), ..self.plain_type(LLVMGetElementType(ty)) },
                 LLVMTargetExtTypeKind if std::ffi::CStr::from_ptr(LLVMGetTargetExtTypeName(ty)) == c"spirv.Image" => {
                     scalar(Kind::Image, 64)
@@ -276,6 +282,30 @@ impl Lowering<'_, '_> {
             node.map(|node| metadata_items(LLVMMetadataAsValue(self.context.raw(), node))).unwrap_or_default()
         }
     }
+}
+
+fn ordering(access: LLVMValueRef) -> Ordering {
+    if unsafe { LLVMGetOrdering(access) } != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic {
+        Ordering::Atomic
+    } else if unsafe { LLVMGetVolatile(access) } != 0 {
+        Ordering::Volatile
+    } else {
+        Ordering::Plain
+    }
+}
+
+fn value_names(instructions: &[LLVMValueRef]) -> FxHashMap<usize, String> {
+    let mut names = FxHashMap::default();
+    for (index, &raw) in instructions.iter().enumerate() {
+        if matches!(unsafe { LLVMGetInstructionOpcode(raw) }, LLVMOpcode::LLVMPHI | LLVMOpcode::LLVMAlloca) {
+            let mut length = 0;
+            let name = unsafe { text(LLVMGetValueName2(raw, &mut length), length) };
+            if !name.is_empty() {
+                names.insert(index, name.into());
+            }
+        }
+    }
+    names
 }
 
 /// The operands that are values: no block and no metadata.

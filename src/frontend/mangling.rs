@@ -10,8 +10,7 @@ pub fn external_call(symbol: &str) -> Op {
     }
     if let Some((name, parameters)) = demangle(symbol) {
         let (_, element) = split_vector(parameters);
-        let callee =
-            Callee { spelling: name.into(), builtin: builtins::find(name), pointee_bytes: pointee_bytes(parameters) };
+        let callee = Callee { pointee_bytes: pointee_bytes(parameters), ..Callee::new(name, builtins::find(name)) };
         return Op::Builtin { name: name.into(), unsigned: element.starts_with(['h', 't', 'j', 'm']), callee };
     }
     // OpenCL's other builtins are all mangled, so a plain `step` is the user's own.

@@ -13,24 +13,27 @@ mod optimise;
 mod options;
 mod outline;
 mod plain_c;
+mod portable;
 mod source;
 pub mod syntax;
 mod tokens;
+pub mod typed;
 
 use inkwell::context::Context;
 use inkwell::module::Module;
 use serde::{Deserialize, Serialize};
 
 pub use self::ahead::compile_ahead;
-use self::clang::Dialect;
+use self::clang::{Dialect, Purpose};
 pub use self::comments::{COMMENT_MARK, Comment};
 pub use self::device::{DeviceMacros, MacroValues, NamedMacros, device_macros_in};
 pub use self::diagnostic::{Diagnostic, Severity};
 use self::options::BuildOptions;
 pub use self::options::{quote_option, rebase_options};
 pub use self::outline::{Outline, TypeNames, is_builtin_type};
+pub use self::portable::{Numbered, Portable};
 pub use self::source::{Position, Source};
-pub use self::tokens::{TokenKind, Tokens};
+pub use self::tokens::{Pragma, TokenKind, Tokens};
 use crate::system::files::MAX_FILE_BYTES;
 
 /// Drivers build as 1.2 unless told otherwise. What fails there may have been written for a later version.
@@ -39,6 +42,9 @@ const DEFAULT_STANDARDS: [&str; 3] = ["1.2", "3.0", "2.0"];
 /// A program that compiled.
 pub struct Program {
     pub tokens: Tokens,
+    pub tree: typed::TypedTree,
+    /// The IR before any helper is inlined or any code is removed.
+    pub unoptimised: ir::Module,
     pub module: ir::Module,
     /// The names that each [`Position::file`] refers to.
     pub files: Vec<String>,
@@ -50,13 +56,6 @@ pub struct Program {
     /// The device macros that its files name, with the values that they had.
     pub device_macros: NamedMacros,
     dialect: Dialect,
-}
-
-/// A program's tokens as any driver takes them, and the options that still matter to it.
-pub struct Portable {
-    pub tokens: Tokens,
-    pub files: Vec<String>,
-    pub options: String,
 }
 
 /// Why a source has no analysis.
@@ -91,41 +90,47 @@ impl CompileError {
 }
 
 pub fn compile(source: &Source) -> Result<Program, CompileError> {
-    with_module(source, Program::new)
+    with_module(source, |module, compilation, dialect| Program::new(source, module, compilation, dialect))
+}
+
+/// Whether clang takes a source, which is quicker to find out than its [`Program`].
+pub fn check(source: &Source) -> Result<(), CompileError> {
+    with_module(source, |module, _, _| check_kernels(module, source.kernel.as_deref()))
 }
 
 impl Program {
-    fn new(module: &Module, mut compilation: clang::Compilation, dialect: Dialect) -> Program {
-        let module = lower::lower(module, &mut compilation.files);
-        let clang::Compilation { files, tokens, diagnostics } = compilation;
-        let (comments, headers) = (files.comments(), files.headers());
+    /// Leaves `module` optimised.
+    fn new(
+        source: &Source,
+        module: &Module,
+        compilation: clang::Compilation,
+        dialect: Dialect,
+    ) -> Result<Program, CompileError> {
+        let clang::Compilation { mut files, tokens, tree, diagnostics } = compilation;
+        check_kernels(module, source.kernel.as_deref())?;
+        optimise::prepare(module, source.kernel.as_deref());
+        let unoptimised = lower::lower(module, &mut files);
+        optimise::optimise(module)?;
+        let module = lower::lower(module, &mut files);
+        let comments = files.comments();
+        let headers = files.headers();
         let device_macros = files.device_macros.clone();
-        Program { tokens, module, files: files.into_names(), diagnostics, comments, headers, device_macros, dialect }
-    }
-
-    /// `source` is the one that this was compiled from.
-    pub fn portable(&self, source: &Source) -> Result<Portable, CompileError> {
-        let (context, mut options) = (Context::create(), BuildOptions::parse(&source.options)?);
-        let (_, compilation) =
-            clang::compile(&context, source, &options, Dialect { portable: true, ..self.dialect }, None);
-        options.standard =
-            options.standard.or(Some(self.dialect.standard).filter(|&standard| standard != DEFAULT_STANDARDS[0]));
-        Ok(Portable {
-            tokens: compilation.tokens,
-            files: compilation.files.into_names(),
-            options: options.after_preprocessing(),
-        })
+        let files = files.into_names();
+        Ok(Program { tokens, tree, unoptimised, module, files, diagnostics, comments, headers, device_macros, dialect })
     }
 }
 
 /// The optimised module that the graphs and the counts are read from, as LLVM prints it.
 pub fn llvm_text(source: &Source) -> Result<String, CompileError> {
-    with_module(source, |module, _, _| module.print_to_string().to_string())
+    with_module(source, |module, compilation, dialect| {
+        Program::new(source, module, compilation, dialect)?;
+        Ok(module.print_to_string().to_string())
+    })
 }
 
 fn with_module<T>(
     source: &Source,
-    read: impl FnOnce(&Module, clang::Compilation, Dialect) -> T,
+    read: impl FnOnce(&Module, clang::Compilation, Dialect) -> Result<T, CompileError>,
 ) -> Result<T, CompileError> {
     if source.text.len() > MAX_FILE_BYTES {
         return Err(CompileError::Limit(format!(
@@ -141,12 +146,10 @@ fn with_module<T>(
     let (mut failures, mut vendor_extensions) = (Vec::new(), false);
     while let Some((&standard, later)) = standards.split_first() {
         let context = Context::create();
-        let dialect = Dialect { standard, vendor_extensions, portable: false };
+        let dialect = Dialect { standard, vendor_extensions, purpose: Purpose::Analysis };
         let (module, compilation) = clang::compile(&context, source, &options, dialect, None);
         if let Some(module) = module {
-            check_kernels(&module, source.kernel.as_deref())?;
-            optimise::optimise(&module, source.kernel.as_deref())?;
-            return Ok(read(&module, compilation, dialect));
+            return read(&module, compilation, dialect);
         }
         if !vendor_extensions && compilation.diagnostics.iter().any(Diagnostic::names_vendor_extension) {
             vendor_extensions = true;

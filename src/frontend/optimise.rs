@@ -24,6 +24,7 @@ const TINY_INSTRUCTIONS: u64 = 24;
 pub const MAX_EXPANDED_INSTRUCTIONS: u64 = 8_000_000;
 
 const PREPARE: &CStr = c"globaldce,function(sroa)";
+const INLINE: &CStr = c"always-inline,globaldce,function(sroa)";
 // Plain `instcombine` aborts the process when one round does not reach a fixed point.
 const OPTIMISE: &CStr = c"always-inline,globaldce,function(sroa,early-cse,simplifycfg,\
     instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),gvn,simplifycfg,adce,loop-simplify,lcssa)";
@@ -32,8 +33,8 @@ pub fn is_kernel(function: FunctionValue) -> bool {
     function.get_call_conventions() == SPIR_KERNEL && function.count_basic_blocks() > 0
 }
 
-/// Keeps `kernel`, or every kernel, with what it reaches.
-pub fn optimise(module: &Module, kernel: Option<&str>) -> Result<(), CompileError> {
+/// Keeps `kernel`, or every kernel, with what it reaches, and takes the variables out of memory.
+pub fn prepare(module: &Module, kernel: Option<&str>) {
     let is_wanted = |function| is_kernel(function) && kernel.is_none_or(|kernel| name(function) == kernel);
     for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
         function.set_linkage(if is_wanted(function) { Linkage::External } else { Linkage::Internal });
@@ -42,6 +43,24 @@ pub fn optimise(module: &Module, kernel: Option<&str>) -> Result<(), CompileErro
         }
     }
     run(module, PREPARE);
+}
+
+/// The module has been prepared.
+pub fn optimise(module: &Module) -> Result<(), CompileError> {
+    mark_calls_of_kernels(module)?;
+    run(module, OPTIMISE);
+    Ok(())
+}
+
+/// Takes the helpers into their kernels, and leaves every operation and branch as the source has it.
+pub fn inline(module: &Module) -> Result<(), CompileError> {
+    mark_calls_of_kernels(module)?;
+    run(module, INLINE);
+    Ok(())
+}
+
+fn mark_calls_of_kernels(module: &Module) -> Result<(), CompileError> {
+    let is_wanted = |function: FunctionValue| is_kernel(function) && function.get_linkage() == Linkage::External;
     let always = module.get_context().create_enum_attribute(Attribute::get_named_enum_kind_id("alwaysinline"), 0);
     let mut sizes = FxHashMap::default();
     for kernel in module.get_functions().filter(|&function| is_wanted(function)) {
@@ -52,7 +71,6 @@ pub fn optimise(module: &Module, kernel: Option<&str>) -> Result<(), CompileErro
             )));
         }
     }
-    run(module, OPTIMISE);
     Ok(())
 }
 

@@ -28,6 +28,8 @@ pub struct BuildOptions {
     pub macros: Vec<(bool, String)>,
     folders: Vec<String>,
     flags: Vec<&'static str>,
+    /// Every word that is neither a macro, a folder nor the version, in order. A driver may act on any of them.
+    for_driver: Vec<String>,
 }
 
 impl BuildOptions {
@@ -44,7 +46,10 @@ impl BuildOptions {
                 return Err(refusal("-x selects another language, and only OpenCL C is supported".into()));
             } else if let Some(flag) = CODE_FLAGS.into_iter().find(|flag| *flag == word) {
                 options.flags.push(flag);
-            } else if !IGNORED_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {
+                options.for_driver.push(word);
+            } else if IGNORED_PREFIXES.iter().any(|prefix| word.starts_with(prefix)) {
+                options.for_driver.push(word);
+            } else {
                 return Err(refusal(format!("`{word}` is not a build option; -D, -U, -I, -w and -cl-* are")));
             }
         }
@@ -59,8 +64,12 @@ impl BuildOptions {
 
     /// The options that a preprocessed program still needs.
     pub fn after_preprocessing(&self) -> String {
-        let standard = self.standard.map(|standard| format!("-cl-std=CL{standard}"));
-        standard.as_deref().into_iter().chain(self.flags.iter().copied()).collect::<Vec<_>>().join(" ")
+        let mut words: Vec<String> = self.standard.iter().map(|standard| format!("-cl-std=CL{standard}")).collect();
+        for word in &self.for_driver {
+            let is_plain = !word.contains(|letter: char| letter.is_whitespace() || matches!(letter, '"' | '\\'));
+            words.push(if is_plain { word.clone() } else { quote_option(word) });
+        }
+        words.join(" ")
     }
 
     fn add_valued(&mut self, flag: &str, value: String) -> Result<(), CompileError> {
@@ -148,6 +157,13 @@ mod tests {
         check(r#"-I "my dir" -I"C:\k" -D T="unsigned int""#, &["-DT=unsigned int", "-I", "my dir", "-I", r"C:\k"]);
         check("-DF(x,y)=((x)*(y)) -DW={1,2}", &["-DF(x,y)=((x)*(y))", "-DW={1,2}"]);
         check("-cl-nv-verbose -cl-mad-enable -O3 -Werror -fplugin=x.so", &["-cl-mad-enable"]);
+    }
+
+    #[test]
+    fn a_preprocessed_program_keeps_all_but_macros_and_folders() {
+        let given = "-DN=4 -cl-denorms-are-zero -I x -cl-std=cl2.0 -U M -cl-fp32-correctly-rounded-divide-sqrt -w -O3";
+        let kept = "-cl-std=CL2.0 -cl-denorms-are-zero -cl-fp32-correctly-rounded-divide-sqrt -w -O3";
+        assert_eq!(BuildOptions::parse(given).unwrap().after_preprocessing(), kept);
     }
 
     #[test]

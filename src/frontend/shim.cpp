@@ -3,6 +3,7 @@
 
 #include "clang/CodeGen/CodeGenAction.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Lex/Pragma.h"
 #include "clang/Lex/Preprocessor.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/VirtualFileSystem.h"
@@ -13,17 +14,23 @@ namespace fs = llvm::sys::fs;
 
 struct Text { const char *data; size_t size; };
 struct Place { const char *file; unsigned line, column; };
+static Text text(StringRef string) { return {string.data(), string.size()}; }
+
+#include "shim_tree.h"
+
 struct Host {
   void *state;
   // Gives a number above zero for each distinct file, and zero when there is none. The text ends in a NUL.
   size_t (*open)(void *, Text path, Text *contents);
   void (*token)(void *, unsigned kind, Text spelling, Place);
   void (*report)(void *, unsigned level, Text message, Place);
+  // Takes the next word of a pragma, and says whether macros are expanded in the word after it.
+  bool (*pragma)(void *, Text word, bool is_first, bool is_spaced, Place);
+  // Without it, the source is only preprocessed.
+  TreeHost *tree;
 };
 
 namespace {
-
-Text text(StringRef string) { return {string.data(), string.size()}; }
 
 Place place(const SourceManager &sources, SourceLocation location) {
   PresumedLoc at = sources.getPresumedLoc(location);
@@ -72,33 +79,58 @@ struct Reporter : DiagnosticConsumer {
   }
 };
 
-struct Pragmas : PPCallbacks {
+// Gets every pragma of one namespace that the preprocessor itself does not act on.
+struct Pragmas : PragmaHandler {
   Host &host;
-  const SourceManager &sources;
-  Pragmas(Host &host, const SourceManager &sources) : host(host), sources(sources) {}
-  void PragmaDirective(SourceLocation location, PragmaIntroducerKind) override {
-    const char *line = sources.getCharacterData(location);
-    host.token(host.state, 4, {line, strcspn(line, "\n")}, place(sources, location));
+  StringRef prefix;
+  Pragmas(Host &host, StringRef prefix) : host(host), prefix(prefix) {}
+  void HandlePragma(Preprocessor &lexer, PragmaIntroducer introducer, Token &token) override {
+    Place at = place(lexer.getSourceManager(), introducer.Loc);
+    host.pragma(host.state, text(prefix), true, true, at);
+    while (token.isNot(tok::eod)) {
+      bool expands = host.pragma(host.state, text(lexer.getSpelling(token)), false, token.hasLeadingSpace(), at);
+      expands ? lexer.Lex(token) : lexer.LexUnexpandedToken(token);
+    }
   }
 };
 
 // One preprocessing serves both graphs: the parser's tokens are passed on as it reads them.
+void watch(Preprocessor &lexer, Host &host) {
+  lexer.setTokenWatcher([&host, &lexer](const Token &token) {
+    const SourceManager &sources = lexer.getSourceManager();
+    if (token.isAnnotation() || token.is(tok::eof)) return;
+    SmallString<64> buffer;
+    const char *punctuator = tok::getPunctuatorSpelling(token.getKind());
+    unsigned kind = token.is(tok::identifier) ? 0 : token.isLiteral() ? 1 : punctuator ? 2 : 3;
+    StringRef spelling = punctuator ? punctuator : lexer.getSpelling(token, buffer);
+    host.token(host.state, kind, text(spelling), place(sources, token.getLocation()));
+  });
+}
+
+struct Preprocess : PreprocessorFrontendAction {
+  Host &host;
+  Preprocess(Host &host) : host(host) {}
+  void ExecuteAction() override {
+    Preprocessor &lexer = getCompilerInstance().getPreprocessor();
+    watch(lexer, host);
+    for (StringRef prefix : {"", "GCC", "clang"}) lexer.AddPragmaHandler(prefix, new Pragmas(host, prefix));
+    lexer.EnterMainSourceFile();
+    lexer.LexTokensUntilEOF();
+  }
+};
+
 struct Action : EmitLLVMOnlyAction {
   Host &host;
   Action(Host &host, llvm::LLVMContext *context) : EmitLLVMOnlyAction(context), host(host) {}
   bool BeginSourceFileAction(CompilerInstance &compiler) override {
-    Preprocessor &lexer = compiler.getPreprocessor();
-    lexer.addPPCallbacks(std::make_unique<Pragmas>(host, lexer.getSourceManager()));
-    lexer.setTokenWatcher([this, &lexer](const Token &token) {
-      const SourceManager &sources = lexer.getSourceManager();
-      if (token.isAnnotation() || token.is(tok::eof)) return;
-      SmallString<64> buffer;
-      const char *punctuator = tok::getPunctuatorSpelling(token.getKind());
-      unsigned kind = token.is(tok::identifier) ? 0 : token.isLiteral() ? 1 : punctuator ? 2 : 3;
-      StringRef spelling = punctuator ? punctuator : lexer.getSpelling(token, buffer);
-      host.token(host.state, kind, text(spelling), place(sources, token.getLocation()));
-    });
+    watch(compiler.getPreprocessor(), host);
     return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
+  }
+  void EndSourceFileAction() override {
+    CompilerInstance &compiler = getCompilerInstance();
+    if (compiler.hasASTConsumer() && !compiler.getDiagnostics().hasErrorOccurred())
+      TreeWriter(*host.tree, compiler.getASTContext(), *getCodeGenerator()).program();
+    EmitLLVMOnlyAction::EndSourceFileAction();
   }
 };
 
@@ -113,6 +145,11 @@ extern "C" LLVMModuleRef kerncast_compile(LLVMContextRef context, const char **a
   compiler.getLangOpts().ConvergentFunctions = false;
   compiler.createDiagnostics(&reporter, false);
   compiler.createFileManager(new Files(*host));
+  if (!host->tree) {
+    Preprocess action(*host);
+    compiler.ExecuteAction(action);
+    return nullptr;
+  }
   Action action(*host, llvm::unwrap(context));
   return compiler.ExecuteAction(action) ? llvm::wrap(action.takeModule().release()) : nullptr;
 }

@@ -6,8 +6,52 @@ use super::source::Position;
 pub struct Tokens {
     spellings: String,
     tokens: Vec<Token>,
-    /// Each with the token that it stands before.
-    pragmas: Vec<(usize, String)>,
+    /// Only a portable program has them.
+    pragmas: Vec<Pragma>,
+}
+
+/// A `#pragma` or a `_Pragma`, with its macros expanded.
+#[derive(PartialEq)]
+pub struct Pragma {
+    /// The token that it stands before.
+    pub before: usize,
+    /// What follows `#pragma`.
+    pub text: String,
+}
+
+impl Pragma {
+    pub(super) fn push(&mut self, word: &str, is_spaced: bool) {
+        let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
+        let could_merge = self.text.ends_with(is_letter) && word.starts_with(is_letter);
+        if !self.text.is_empty() && (is_spaced || could_merge) {
+            self.text.push(' ');
+        }
+        self.text += word;
+    }
+
+    /// The standards' own pragmas are read as they stand, and an extension's name is a macro too.
+    pub(super) fn expands_macros(&self) -> bool {
+        !self.starts_with("OPENCL") && !self.starts_with("STDC")
+    }
+
+    /// Whether it holds for the code that follows it, where any other is a hint for the next statement.
+    pub fn sets_state(&self) -> bool {
+        let others = ["OPENCL", "STDC", "clang fp", "float_control", "fp_contract", "fenv_access", "clang attribute"];
+        self.sets_layout() || others.iter().any(|words| self.starts_with(words))
+    }
+
+    /// Whether it changes how the structures after it are laid out, even beyond the end of its block.
+    pub fn sets_layout(&self) -> bool {
+        ["pack", "align", "options", "ms_struct"].iter().any(|word| self.starts_with(word))
+    }
+
+    pub fn is_extension(&self) -> bool {
+        self.starts_with("OPENCL EXTENSION")
+    }
+
+    fn starts_with(&self, words: &str) -> bool {
+        self.text.strip_prefix(words).is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '(']))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,21 +77,23 @@ impl Tokens {
         self.tokens.push(Token { kind, spelling: start..self.spellings.len() as u32, position });
     }
 
-    /// Keeps the pragmas that drivers act on, unless a macro is in the way.
-    pub fn push_pragma(&mut self, line: &str) {
-        let words: Vec<&str> =
-            line.trim_start_matches('#').split('/').next().unwrap_or_default().split_whitespace().collect();
-        let is_kept = match words[..] {
-            ["pragma", "OPENCL", ..] | ["pragma", "unroll" | "nounroll"] => true,
-            ["pragma", "unroll", count] => count.parse::<u32>().is_ok(),
-            _ => false,
-        };
-        self.pragmas.extend(is_kept.then(|| (self.tokens.len(), format!("#{}", words.join(" ")))));
+    pub(super) fn start_pragma(&mut self) -> &mut Pragma {
+        self.pragmas.push(Pragma { before: self.tokens.len(), text: String::new() });
+        self.last_pragma()
     }
 
-    pub fn pragmas_before(&self, token: usize) -> impl Iterator<Item = &str> {
-        let later = &self.pragmas[self.pragmas.partition_point(|(before, _)| *before < token)..];
-        later.iter().take_while(move |(before, _)| *before == token).map(|(_, pragma)| pragma.as_str())
+    pub(super) fn last_pragma(&mut self) -> &mut Pragma {
+        self.pragmas.last_mut().expect("a pragma has been started")
+    }
+
+    pub fn pragmas_before(&self, token: usize) -> &[Pragma] {
+        self.pragmas_in(token..token + 1)
+    }
+
+    /// Those that stand before any of these tokens.
+    pub fn pragmas_in(&self, tokens: std::ops::Range<usize>) -> &[Pragma] {
+        let first_from = |token| self.pragmas.partition_point(|pragma| pragma.before < token);
+        &self.pragmas[first_from(tokens.start)..first_from(tokens.end.max(tokens.start))]
     }
 
     pub fn count(&self) -> usize {

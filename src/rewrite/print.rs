@@ -60,7 +60,7 @@ impl Writer {
     }
 
     pub fn pragmas(&mut self, tokens: &Tokens, before: usize) {
-        tokens.pragmas_before(before).for_each(|pragma| self.line(pragma));
+        tokens.pragmas_before(before).iter().for_each(|pragma| self.line(&format!("#pragma {}", pragma.text)));
     }
 
     /// Whole declarations or statements, one to a line.
@@ -94,7 +94,7 @@ impl Writer {
                 types.push(self.depth + 1);
             }
             let ends_line = matches!(word, ";" | "{" | "}") && !opens_values && !is_continued;
-            if ends_line || index == range.end || tokens.pragmas_before(index).next().is_some() {
+            if ends_line || index == range.end || !tokens.pragmas_before(index).is_empty() {
                 self.line(&inline(tokens, start..index, replace));
                 if self.depth == 0 && tokens.text(start) == "}" {
                     self.line("");
