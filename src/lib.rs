@@ -57,7 +57,7 @@ pub mod internals;
 pub use advice::Advice;
 pub use analysis::Analysis;
 pub use app::{Advisor, Error};
-pub use frontend::{CompileError, Source};
+pub use frontend::{CompileError, Language, Source};
 pub use hardware::{DeviceKind, Platform};
 pub use launch::{Arguments, Launch, Scalar};
 pub use model::Model;

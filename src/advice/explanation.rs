@@ -1,10 +1,10 @@
 //! Why the advice is what it is.
 
 use super::scaling::{Scaler, Scaling};
-use super::{Advice, Setting};
+use super::{Advice, CountedVariant, Setting};
+use crate::analysis::KernelAnalysis;
 use crate::hardware::{Bottleneck, Device, DeviceTime, LineCost, line_costs};
 use crate::system::deadline::{Deadline, Stopped};
-use crate::workload::Summary;
 
 pub struct Explanation {
     pub cpu: DeviceExplanation,
@@ -38,12 +38,12 @@ pub struct Roofline {
 impl Explanation {
     /// `advice` was made in the same setting.
     pub(crate) fn new(setting: Setting, advice: &Advice, deadline: &Deadline) -> Result<Explanation, Stopped> {
-        let explain = |device| DeviceExplanation::new(device, &setting.kernel.summary, advice);
+        let explain = |device| DeviceExplanation::new(device, setting.kernel, advice, deadline);
         let total = &advice.workload.counts.total;
         let mut scaler = Scaler::new(setting, advice, deadline);
         Ok(Explanation {
-            cpu: explain(&setting.platform.cpu),
-            gpu: setting.platform.gpu.as_ref().map(explain),
+            cpu: explain(&setting.platform.cpu)?,
+            gpu: setting.platform.gpu.as_ref().map(explain).transpose()?,
             arithmetic_intensity: (total.global_bytes() > 0.0).then(|| total.flops() / total.global_bytes()),
             copied: scaler.scaling(false)?,
             resident: scaler.scaling(true)?,
@@ -52,8 +52,12 @@ impl Explanation {
 }
 
 impl DeviceExplanation {
-    fn new(device: &Device, summary: &Summary, advice: &Advice) -> DeviceExplanation {
-        let counts = &advice.workload.counts;
+    fn new(device: &Device, kernel: &KernelAnalysis, advice: &Advice, deadline: &Deadline) -> Result<Self, Stopped> {
+        let other_form = CountedVariant::new(kernel, &advice.workload, device, deadline)?;
+        let (summary, counts) = match &other_form {
+            Some(counted) => (&counted.variant.summary, &counted.counts),
+            None => (&kernel.summary, &advice.workload.counts),
+        };
         let estimate = &advice.workload.estimate;
         let time = *estimate.on(device.kind);
         let roofline = Roofline {
@@ -61,7 +65,12 @@ impl DeviceExplanation {
             bandwidth: device.memory.bandwidth,
             flops: counts.total.flops() / time.kernel(),
         };
-        let lines = line_costs(device, summary, counts);
-        DeviceExplanation { time, bottleneck: estimate.bottleneck(device.kind), roofline, lines }
+        let mut lines = line_costs(device, summary, counts);
+        if let Some(counted) = &other_form {
+            for line in &mut lines {
+                line.file = counted.variant.files[line.file as usize];
+            }
+        }
+        Ok(DeviceExplanation { time, bottleneck: estimate.bottleneck(device.kind), roofline, lines })
     }
 }

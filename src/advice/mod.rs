@@ -4,6 +4,7 @@ mod assessment;
 mod coarsening;
 mod explanation;
 mod mapping;
+mod per_device;
 mod scaling;
 mod warnings;
 
@@ -11,6 +12,7 @@ pub use self::assessment::Assessment;
 pub use self::coarsening::{Candidate, Coarsening};
 pub use self::explanation::{DeviceExplanation, Explanation, Roofline};
 pub use self::mapping::Mapping;
+pub use self::per_device::CountedVariant;
 pub use self::scaling::{BreakEven, ScaledLaunch, Scaling};
 use crate::analysis::KernelAnalysis;
 use crate::hardware::{DeviceKind, Platform};
@@ -43,17 +45,20 @@ impl Advice {
     /// `launch` has been checked against the kernel.
     pub(crate) fn new(setting: Setting, launch: Launch, deadline: &Deadline) -> Result<Advice, Stopped> {
         let Setting { model, kernel, platform } = setting;
-        let workload = Assessment::new(&kernel.summary, &launch, platform, deadline)?;
+        let workload =
+            Assessment::new(&kernel.summary, &launch, platform, deadline)?.with_cpu_variant(setting, deadline)?;
         let mapping = Mapping::new(setting, &workload);
         let candidate = Candidate { vector: &kernel.vector, summary: &kernel.summary, coarsenable: kernel.coarsenable };
-        Ok(Advice {
+        let mut advice = Advice {
             coarsening: Coarsening::new(model.coarsening_for(platform), candidate, &workload, platform),
             assumptions: workload.assumptions(&kernel.summary, &launch),
             warnings: warnings::find(&kernel.summary, &workload, &mapping, platform),
             asked: launch,
             mapping,
             workload,
-        })
+        };
+        advice.heed_builds(setting);
+        Ok(advice)
     }
 
     /// The launch that this is for, with every size and argument spelled out.

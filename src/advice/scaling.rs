@@ -133,7 +133,7 @@ impl<'a> Scaler<'a> {
         let data_bytes = self.advice.asked.data_bytes.map(|bytes| (bytes as f64 * growth) as u64);
         let copies = Launch { data_bytes, resident: Some(resident), ..Launch::default() };
         let estimate = Estimate::new(self.setting.platform, summary, &counts, &copies);
-        let workload = Assessment { launch, counts, estimate };
+        let workload = Assessment { launch, counts, estimate }.with_cpu_variant(self.setting, self.deadline)?;
         Ok(ScaledLaunch {
             global: workload.launch.global[..workload.launch.dimensions].to_vec(),
             data_bytes: workload.estimate.data_bytes,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::launch_comments::LaunchComments;
 use crate::frontend::ir::Module;
 use crate::frontend::syntax::Syntax;
-use crate::frontend::{self, CompileError, Diagnostic, Position, Program, Source};
+use crate::frontend::{self, CompileError, Diagnostic, NamedMacros, Position, Program, Source};
 use crate::graph::{Graph, View, ast_graph, ir_graph};
 use crate::launch::Launch;
 use crate::rewrite::coarsen::{Coarsenable, Rewriter};
@@ -26,6 +26,7 @@ pub struct Extraction {
     /// Every header that was read.
     pub headers: Vec<String>,
     pub diagnostics: Vec<Diagnostic>,
+    pub device_macros: NamedMacros,
     /// The kernels are in the order of the source.
     pub kernels: Vec<ExtractedKernel>,
 }
@@ -120,7 +121,8 @@ impl Extraction {
         kernels.sort_by_key(|kernel| kernel.position);
         let mut diagnostics = program.diagnostics.clone();
         diagnostics.extend(comments.strays(&syntax));
-        Ok(Extraction { files: program.files, headers: program.headers, diagnostics, kernels })
+        let Program { files, headers, device_macros, .. } = program;
+        Ok(Extraction { files, headers, diagnostics, device_macros, kernels })
     }
 }
 

@@ -2,12 +2,15 @@
 
 mod extract;
 mod launch_comments;
+mod per_device;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 pub use self::extract::{ExtractedKernel, Extraction, STACK_BYTES, extract, hot_block, on_deep_stack};
-use crate::frontend::{Diagnostic, Position};
+use self::per_device::PerDevice;
+pub use self::per_device::{Build, DeviceAnalysis, Variant};
+use crate::frontend::{Diagnostic, NamedMacros, Position};
 use crate::launch::Launch;
 use crate::model::Model;
 use crate::rewrite::coarsen::Coarsenable;
@@ -23,6 +26,8 @@ pub struct Analysis {
     pub headers: Vec<String>,
     /// The compiler's warnings.
     pub diagnostics: Vec<Diagnostic>,
+    /// The device macros that the source names. Where there is none, the analysis holds for every device.
+    pub device_macros: NamedMacros,
     pub kernels: Vec<KernelAnalysis>,
 }
 
@@ -39,14 +44,17 @@ pub struct KernelAnalysis {
     pub coarsenable: [Option<Coarsenable>; 2],
     /// What the network makes of its two graphs.
     pub vector: Vec<f32>,
+    #[serde(skip)]
+    pub(crate) per_device: PerDevice,
 }
 
 impl Analysis {
     /// Runs the network over each kernel's graphs.
     pub(crate) fn new(extraction: Extraction, model: &Model) -> Analysis {
-        let Extraction { files, headers, diagnostics, kernels } = extraction;
-        let kernels = kernels.into_par_iter().map(|kernel| KernelAnalysis::new(kernel, model)).collect();
-        Analysis { files, headers, diagnostics, kernels }
+        let Extraction { files, headers, diagnostics, device_macros, kernels } = extraction;
+        let kernels =
+            kernels.into_par_iter().map(|kernel| KernelAnalysis::new(kernel, &device_macros, model)).collect();
+        Analysis { files, headers, diagnostics, device_macros, kernels }
     }
 
     pub(crate) fn summaries(&self) -> Vec<&Summary> {
@@ -82,9 +90,9 @@ impl Analysis {
 }
 
 impl KernelAnalysis {
-    fn new(kernel: ExtractedKernel, model: &Model) -> KernelAnalysis {
+    fn new(kernel: ExtractedKernel, macros: &NamedMacros, model: &Model) -> KernelAnalysis {
         let vector = model.embed(kernel.graphs());
         let ExtractedKernel { name, position, span, noted, summary, coarsenable, .. } = kernel;
-        KernelAnalysis { name, position, span, noted, summary, coarsenable, vector }
+        KernelAnalysis { name, position, span, noted, summary, coarsenable, vector, per_device: PerDevice::new(macros) }
     }
 }

@@ -1,11 +1,12 @@
 //! The library's way in: [`Advisor::analyze`] once for a source, and [`Advisor::advise`] for each launch.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
-use super::Project;
 use super::balance::IrregularLoop;
 use super::launch::resolve;
 use super::workers::{Compiler, WorkerPool};
+use super::{Call, Error, Project};
 use crate::advice::{Advice, Explanation, Setting};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::frontend::{CompileError, Position, Source};
@@ -47,7 +48,13 @@ impl Advisor {
     /// Compiles a source and runs the network over each kernel. This takes milliseconds.
     pub fn analyze(&self, source: &Source) -> Result<Analysis, CompileError> {
         let extraction = self.compiler(&Deadline::NONE).extract(source)?;
-        Ok(Analysis::new(extraction, &self.model))
+        Ok(Analysis::new(extraction, &self.model).keeping(source))
+    }
+
+    /// The same, for one platform. Where a source tests device macros, this spares each call for advice a compilation.
+    pub fn analyze_for(&self, source: &Source, platform: &Platform) -> Result<Analysis, Error> {
+        let analysis = Call::new(self, Deadline::NONE).analyze(source, platform)?;
+        Ok(Arc::unwrap_or_clone(analysis).keeping(source))
     }
 
     /// The advice for each kernel, which takes the arguments that it has. This takes microseconds.
@@ -74,6 +81,7 @@ impl Advisor {
 
     /// Where the time goes, and at what size the advice changes. `advice` is this advisor's, for the same kernel and platform.
     pub fn explain(&self, kernel: &KernelAnalysis, advice: &Advice, platform: &Platform) -> Explanation {
+        let kernel = &self.kernel_on(kernel, platform);
         let setting = Setting { model: &self.model, kernel, platform };
         without_deadline(|deadline| Explanation::new(setting, advice, deadline))
     }
@@ -107,6 +115,17 @@ impl Advisor {
         Compiler { workers: self.workers.as_ref(), deadline }
     }
 
+    /// Analyses a kernel again if its source tests macros that the platform's devices give other values.
+    fn kernel_on<'a>(&self, kernel: &'a KernelAnalysis, platform: &Platform) -> Cow<'a, KernelAnalysis> {
+        if let Some(source) = &kernel.per_device.source
+            && !kernel.serves(platform)
+            && let Ok(mut analysis) = self.analyze_for(&source.for_kernel(&kernel.name), platform)
+        {
+            return Cow::Owned(analysis.kernels.remove(0));
+        }
+        Cow::Borrowed(kernel)
+    }
+
     /// `launch` may hold arguments that are meant for other kernels.
     fn advise_unchecked(
         &self,
@@ -114,6 +133,7 @@ impl Advisor {
         launch: &Launch,
         platform: &Platform,
     ) -> Result<Advice, LaunchError> {
+        let kernel = &self.kernel_on(kernel, platform);
         let launch = resolve(kernel, launch, None, &Project::default())?;
         let setting = Setting { model: &self.model, kernel, platform };
         Ok(without_deadline(|deadline| Advice::new(setting, launch, deadline)))

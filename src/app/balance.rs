@@ -92,13 +92,13 @@ impl BalanceQuestion {
 
 impl IrregularKernel {
     fn new(call: &Call, question: &Question) -> Result<IrregularKernel, Error> {
-        let analysis = call.analyze(&question.source)?;
+        let analysis = call.analyze(&question.source, &question.platform)?;
         let kernel = analysis.irregular_kernel()?;
         question.launch.check_is_used(&[&kernel.summary])?;
         question.project.check_names(&analysis)?;
         let launch = resolve(kernel, &question.launch, None, &question.project)?;
         let rows = FullLaunch::within(&kernel.summary, &launch, &call.deadline)?.global[0];
-        let source = question.source.for_kernel(&kernel.name);
+        let source = kernel.source_in(&question.source);
         let irregular_loop = call.compile(|compiler| IrregularLoop::new(compiler, &source, kernel, &launch))?;
         Ok(IrregularKernel {
             source,

@@ -64,8 +64,8 @@ impl Call {
         outcome.map_err(Into::into)
     }
 
-    /// A source in the cache needs no place in the queue.
-    pub(super) fn analyze(&self, source: &Source) -> Result<Arc<Analysis>, Error> {
+    /// Analyses for the device that the source names. A source in the cache needs no place in the queue.
+    pub(super) fn analyze_once(&self, source: &Source) -> Result<Arc<Analysis>, Error> {
         let analyze = || {
             let extraction = self.compile(|compiler| compiler.extract(source))?;
             Ok(Arc::new(Analysis::new(extraction, self.advisor.model())))

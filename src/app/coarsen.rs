@@ -20,7 +20,7 @@ pub struct CoarseningOrder {
 
 /// The source must have one kernel, or name one.
 pub fn coarsen(call: &Call, question: &Question, order: CoarseningOrder) -> Result<CoarsenedKernel, Error> {
-    let analysis = call.analyze(&question.source)?;
+    let analysis = call.analyze(&question.source, &question.platform)?;
     question.launch.check_is_used(&analysis.summaries())?;
     question.project.check_names(&analysis)?;
     let kernel = analysis.only_kernel()?;
@@ -30,7 +30,7 @@ pub fn coarsen(call: &Call, question: &Question, order: CoarseningOrder) -> Resu
     }
     let CoarseningOrder { factor, dimension, stride } = order;
     let request = Request { factor, dimension, stride, global: launch.global, local: launch.local };
-    call.compile(|compiler| compiler.coarsen(&question.source, &request))
+    call.compile(|compiler| compiler.coarsen(&kernel.source_in(&question.source), &request))
 }
 
 /// The coarsened kernel under a new name and with its launch comment, to stand in the source beside the old one.
@@ -50,5 +50,5 @@ pub fn coarsen_beside(
         request.global.clear();
         request.local.clear();
     }
-    call.compile(|compiler| compiler.coarsen_beside(&source.for_kernel(&kernel.name), request, comment))
+    call.compile(|compiler| compiler.coarsen_beside(&kernel.source_in(source), request, comment))
 }

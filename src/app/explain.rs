@@ -60,7 +60,7 @@ fn cluster(
     advice: &Advice,
     order: ClusterOrder,
 ) -> Result<ClusteredBlock, Error> {
-    let block = call.compile(|compiler| compiler.hot_block(&source.for_kernel(&kernel.name), advice.launch(kernel)))?;
+    let block = call.compile(|compiler| compiler.hot_block(&kernel.source_in(source), advice.launch(kernel)))?;
     let operations = block.operations.iter().map(|operation| Operation {
         latency: operation.latency,
         operands: operation.operands.clone(),

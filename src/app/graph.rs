@@ -2,10 +2,12 @@
 
 use super::{Call, Error, Question};
 use crate::analysis::Extraction;
+use crate::frontend::Source;
 
 /// The graphs are the same for every launch, but one that no kernel could take is still refused.
 pub fn graph(call: &Call, question: &Question) -> Result<Extraction, Error> {
-    let extraction = call.compile(|compiler| compiler.extract(&question.source))?;
+    let source = Source { device: question.platform.target().macros(), ..question.source.clone() };
+    let extraction = call.compile(|compiler| compiler.extract(&source))?;
     let kernels: Vec<_> = extraction.kernels.iter().map(|kernel| &kernel.summary).collect();
     question.launch.check_is_used(&kernels)?;
     Ok(extraction)

@@ -49,8 +49,8 @@ pub fn measure(
     tell: &mut dyn FnMut(Milestone),
 ) -> Result<Measurements, Error> {
     let destination = order.destination()?;
-    let machine = Machine::open(&order.run.devices)?;
-    let runnables = order.runnables(call, tell)?;
+    let mut machine = Machine::open(&order.run.devices)?;
+    let runnables = order.runnables(call, &mut machine, tell)?;
     let mut file = MeasurementFile::open(&destination)?;
     let earlier = file.contents.rows.len();
 
@@ -79,8 +79,13 @@ impl MeasureOrder {
         Ok(Destination::new(&self.out, &inputs)?)
     }
 
-    fn runnables(&self, call: &Call, tell: &mut dyn FnMut(Milestone)) -> Result<Vec<Runnable>, Error> {
-        let gathered = self.run.gather(call, &self.paths)?;
+    fn runnables(
+        &self,
+        call: &Call,
+        machine: &mut Machine,
+        tell: &mut dyn FnMut(Milestone),
+    ) -> Result<Vec<Runnable>, Error> {
+        let gathered = self.run.gather(call, &self.paths, machine)?;
         for (path, error) in &gathered.bad_files {
             tell(Milestone::BadFile(path, error));
         }
@@ -93,7 +98,7 @@ impl MeasureOrder {
             // Where the user gave files, a kernel's name picks among those alone.
             let wanted = wanted.filter(|_| self.paths.is_empty());
             let is_wanted = |runnable: &Runnable| wanted.is_none_or(|name| *name == runnable.case.kernel);
-            runnables.extend(corpus(call)?.into_iter().filter(is_wanted));
+            runnables.extend(corpus(call, machine)?.into_iter().filter(is_wanted));
         }
         if runnables.is_empty() {
             return Err(Error::NoKernel("there is no kernel to measure".into()));

@@ -5,6 +5,7 @@
 mod adapt;
 mod advisor;
 mod balance;
+mod builds;
 mod cache;
 mod calibrate;
 mod call;
@@ -16,6 +17,7 @@ mod graph;
 pub mod installed;
 mod launch;
 mod measure;
+mod per_device;
 mod plan;
 mod plan_on_machine;
 mod platforms;

@@ -11,7 +11,7 @@ use super::predict::advise;
 use super::{Call, Error, Project, find_shipped_platform};
 use crate::analysis::Analysis;
 use crate::frontend::{CompileError, Source, rebase_options};
-use crate::hardware::Platform;
+use crate::hardware::{Device, Platform};
 use crate::launch::Launch;
 use crate::machine::measurements::Measurements;
 use crate::machine::{DeviceChoice, Machine};
@@ -57,6 +57,8 @@ struct StepReader<'a> {
     folder: Option<&'a Path>,
     project: Project,
     platform: &'a Platform,
+    /// The platform's devices, and any others that the pipeline lists.
+    devices: Vec<&'a Device>,
     /// By the file and the step's own options.
     programs: BTreeMap<(&'a str, &'a str), (Arc<Source>, Arc<Analysis>)>,
 }
@@ -91,8 +93,17 @@ fn plan_pipeline(call: &Call, pipeline: &Pipeline, files: PipelineFiles, hardwar
     let mut inputs = files.settings_files(pipeline, &project);
     inputs.extend_from_slice(&measurement_files);
 
-    let mut reader =
-        StepReader { call, pipeline, folder: files.folder(), project, platform: &platform, programs: BTreeMap::new() };
+    let shipped_ids = pipeline.devices.iter().map(|listed| listed.profile.as_ref().unwrap_or(&listed.name));
+    let shipped: Vec<Device> = shipped_ids.filter_map(|id| Device::shipped(id)).collect();
+    let mut reader = StepReader {
+        call,
+        pipeline,
+        folder: files.folder(),
+        project,
+        platform: &platform,
+        devices: [platform.target(), &platform.cpu].into_iter().chain(&shipped).collect(),
+        programs: BTreeMap::new(),
+    };
     let analysed = AnalysedPipeline::new(pipeline, &platform, reader.kernels()?)?;
     inputs.extend(reader.files_read());
     let mut assumptions = analysed.assumptions();
@@ -180,7 +191,7 @@ impl<'a> StepReader<'a> {
         let key = (file.as_str(), step.options.as_str());
         if !self.programs.contains_key(&key) {
             let source = self.source(file, format!("{} {}", self.pipeline.options, step.options))?;
-            let analysis = self.call.analyze(&source)?;
+            let analysis = self.call.analyze_on(&source, &self.devices)?;
             self.project.check_names(&analysis)?;
             self.programs.insert(key, (Arc::new(source), analysis));
         }

@@ -1,8 +1,12 @@
 //! Real times for `plan`: those in measurement files, and a run of the whole pipeline on this machine.
 
+use std::collections::HashMap;
+
 use itertools::Itertools;
 
+use super::builds::own_text;
 use super::{Call, Error};
+use crate::frontend::{OwnText, Source};
 use crate::machine::Machine;
 use crate::machine::calibration::measure_link_roughly;
 use crate::machine::measurements::{Measurements, Program};
@@ -23,18 +27,24 @@ pub fn stored_times(
     let unchanged_rows = stored.rows.iter().filter(|row| row.factor == 1);
     let rows_by_kernel = unchanged_rows.into_group_map_by(|row| row.case.kernel.as_str());
     let mut times = MeasuredTimes::new();
+    let mut program_ids = HashMap::new();
     for (step, analysed_step) in analysed.steps.iter().enumerate() {
         let Some(kernel) = &analysed_step.kernel else { continue };
         let Some(rows) = rows_by_kernel.get(kernel.name()) else { continue };
-        let flattened = call.compile(|compiler| compiler.flatten(&kernel.source))?;
-        let program = Program::new("", flattened.text, flattened.options);
         let launch = kernel.advice.workload.launch.to_launch(kernel.summary());
-        for row in rows.iter().filter(|row| row.case.source == program.id && row.case.is_launched_as(&launch)) {
-            let Some(timing) = row.timing() else { continue };
-            // A part of a device has another name, so the whole one's times do not stand for it.
-            let is_measured =
-                |target: &Target| target.profile.as_ref().is_some_and(|profile| profile.name == row.device);
-            for device in devices.0.iter().positions(is_measured) {
+        // A part of a device has another name, so the whole one's times do not stand for it.
+        let rows_by_device =
+            rows.iter().filter(|row| row.case.is_launched_as(&launch)).into_group_map_by(|row| row.device.as_str());
+        for (device, target) in devices.0.iter().enumerate() {
+            let Some(profile) = &target.profile else { continue };
+            let Some(rows) = rows_by_device.get(profile.name.as_str()) else { continue };
+            let source = Source { device: profile.macros(), ..Source::clone(&kernel.source) };
+            if !program_ids.contains_key(&source) {
+                let flattened = call.compile(|compiler| compiler.flatten(&source))?;
+                program_ids.insert(source.clone(), Program::new("", flattened.text, flattened.options).id);
+            }
+            let of_program = rows.iter().filter(|row| row.case.source == program_ids[&source]);
+            if let Some(timing) = of_program.filter_map(|row| row.timing()).next_back() {
                 times.insert(StepOnDevice { step, device }, timing.launched);
             }
         }
@@ -122,15 +132,10 @@ fn script_step(call: &Call, analysed: &AnalysedPipeline, step: &AnalysedStep) ->
     };
     let uses = arguments.iter().map(index_of_use).collect();
 
-    let flattened = call.compile(|compiler| compiler.flatten(&kernel.source))?;
+    let OwnText { text, options } = own_text(call, &kernel.source, &kernel.analysis)?;
     let launch = workload.launch.to_launch(kernel.summary());
-    let variant = Variant {
-        source: flattened.text,
-        options: flattened.options,
-        kernel: kernel.name().into(),
-        global: launch.global,
-        local: launch.local,
-    };
+    let variant =
+        Variant { source: text, options, kernel: kernel.name().into(), global: launch.global, local: launch.local };
     Ok(ScriptStep { variant, uses, arguments })
 }
 

@@ -41,7 +41,7 @@ pub struct FileAnswer {
 }
 
 pub fn predict(call: &Call, question: &Question) -> Result<Prediction, Error> {
-    let analysis = call.analyze(&question.source)?;
+    let analysis = call.analyze(&question.source, &question.platform)?;
     question.launch.check_is_used(&analysis.summaries())?;
     Prediction::new(call, question, analysis, &question.launch)
 }
@@ -65,7 +65,7 @@ pub fn sweep(
     launches: Vec<Launch>,
 ) -> Result<impl Iterator<Item = Result<Prediction, Error>>, Error> {
     call.join_queue()?;
-    let analysis = call.analyze(&question.source)?;
+    let analysis = call.analyze(&question.source, &question.platform)?;
     if launches.len() * analysis.kernels.len() > MAX_SWEEP {
         return Err(Error::TooLarge(format!("a sweep may have at most {MAX_SWEEP} kernels times launches")));
     }
@@ -86,7 +86,7 @@ pub fn predict_files(
     let call = Call::new(advisor, Deadline::NONE);
     let analyze = |path| -> Result<_, Error> {
         let question = reading.open(path)?;
-        Ok((call.analyze(&question.source)?, question))
+        Ok((call.analyze(&question.source, &question.platform)?, question))
     };
     let files = kernel_files(paths);
     let analyses: Vec<_> = files.par_iter().map(|file| analyze(&file.path)).collect();

@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use itertools::Itertools;
+
+use super::builds::{AnalysedBuild, builds};
 use super::launch::resolve;
 use super::question::kernel_files;
 use super::{Call, Error, Project, Question, Reading};
-use crate::analysis::{Analysis, KernelAnalysis};
+use crate::analysis::KernelAnalysis;
 use crate::frontend::Source;
 use crate::launch::Launch;
-use crate::machine::measurements::Program;
 use crate::machine::probe::Setup;
-use crate::machine::{DeviceChoice, Runnable};
+use crate::machine::{Build, DeviceChoice, Machine, Runnable};
 use crate::system::files::FileError;
 use crate::train::dataset::corpus::{CorpusKernel, families, read_manifest};
 use crate::workload::Summary;
@@ -24,11 +26,8 @@ pub struct RunOrder {
     pub devices: DeviceChoice,
 }
 
-/// A source as one text that any machine can build, with its analysis.
-pub(super) struct RunnableProgram {
-    program: Arc<Program>,
-    pub analysis: Arc<Analysis>,
-}
+/// A source as the machine's devices compile it. There is at least one build.
+pub(super) struct RunnableProgram(Vec<AnalysedBuild>);
 
 /// The kernels of several files. A bad file is left out.
 #[derive(Default)]
@@ -39,10 +38,10 @@ pub(super) struct Gathered {
 
 impl RunOrder {
     /// A file with a manifest beside it has the manifest's launches, unless the flags give a global size.
-    pub(super) fn gather(&self, call: &Call, paths: &[PathBuf]) -> Result<Gathered, Error> {
+    pub(super) fn gather(&self, call: &Call, paths: &[PathBuf], machine: &mut Machine) -> Result<Gathered, Error> {
         let mut gathered = Gathered::default();
         for file in kernel_files(paths) {
-            match self.runnables_of(call, &file.path) {
+            match self.runnables_of(call, &file.path, machine) {
                 Ok(runnables) => gathered.runnables.extend(runnables),
                 Err(error) if file.may_be_skipped_for(&error) => {}
                 Err(error) => gathered.bad_files.push((file.path, error)),
@@ -66,10 +65,10 @@ impl RunOrder {
         }
     }
 
-    fn runnables_of(&self, call: &Call, path: &Path) -> Result<Vec<Runnable>, Error> {
+    fn runnables_of(&self, call: &Call, path: &Path, machine: &mut Machine) -> Result<Vec<Runnable>, Error> {
         let question = self.reading.open(path)?;
-        let program = RunnableProgram::new(call, &question.source)?;
-        question.project.check_names(&program.analysis)?;
+        let program = RunnableProgram::new(call, &question.source, machine)?;
+        program.check_names(&question.project)?;
         let manifest_path = path.with_extension("toml");
         let has_manifest = manifest_path.is_file() && !manifest_path.ends_with(super::FILE_NAME);
         if !has_manifest || !question.launch.global.is_empty() {
@@ -77,7 +76,7 @@ impl RunOrder {
         }
         let mut manifest = read_manifest(&manifest_path)?;
         manifest.retain(|listed| self.reading.kernel.as_ref().is_none_or(|wanted| *wanted == listed.name));
-        let known = program.analysis.kernel_names();
+        let known = program.kernels().map(|(_, kernel)| kernel.name.clone()).unique().collect_vec();
         if let Some(unknown) = manifest.iter().find(|listed| !known.contains(&listed.name)) {
             let problem = format!("there is no kernel `{}`; the kernels are {}", unknown.name, known.join(", "));
             return Err(FileError::new(&manifest_path, problem).into());
@@ -87,10 +86,10 @@ impl RunOrder {
 }
 
 /// Every launch of every kernel of the project's corpus.
-pub(super) fn corpus(call: &Call) -> Result<Vec<Runnable>, Error> {
+pub(super) fn corpus(call: &Call, machine: &mut Machine) -> Result<Vec<Runnable>, Error> {
     let mut runnables = Vec::new();
     for family in families() {
-        let program = RunnableProgram::new(call, &family.source)?;
+        let program = RunnableProgram::new(call, &family.source, machine)?;
         runnables.extend(program.as_listed(
             &family.kernels,
             &Launch::default(),
@@ -102,19 +101,26 @@ pub(super) fn corpus(call: &Call) -> Result<Vec<Runnable>, Error> {
 }
 
 impl RunnableProgram {
-    pub fn new(call: &Call, source: &Source) -> Result<RunnableProgram, Error> {
-        let analysis = call.analyze(source)?;
-        let flattened = call.compile(|compiler| compiler.flatten(source))?;
-        let name = Path::new(&source.name).file_name().unwrap_or_default().to_string_lossy();
-        Ok(RunnableProgram { program: Arc::new(Program::new(&name, flattened.text, flattened.options)), analysis })
+    pub fn new(call: &Call, source: &Source, machine: &mut Machine) -> Result<RunnableProgram, Error> {
+        builds(call, source, machine).map(RunnableProgram)
+    }
+
+    /// A kernel comes once for each build that has it.
+    pub fn kernels(&self) -> impl Iterator<Item = (&Arc<Build>, &KernelAnalysis)> {
+        self.0.iter().flat_map(|built| built.analysis.kernels.iter().map(|kernel| (&built.build, kernel)))
+    }
+
+    pub fn check_names(&self, project: &Project) -> Result<(), Error> {
+        project.check_names(&self.0[0].analysis)?;
+        Ok(())
     }
 
     /// Each kernel once, with the launch that the question and its project give.
     pub fn each_kernel(&self, question: &Question, setup: &Setup) -> Result<Vec<Runnable>, Error> {
         let mut runnables = Vec::new();
-        for kernel in &self.analysis.kernels {
+        for (build, kernel) in self.kernels() {
             let launch = resolve(kernel, &question.launch, None, &question.project)?;
-            runnables.push(Runnable::new(&self.program, kernel, launch, setup_for(kernel, Setup::default(), setup)));
+            runnables.push(Runnable::new(build, kernel, launch, setup_for(kernel, Setup::default(), setup)));
         }
         Ok(runnables)
     }
@@ -128,13 +134,12 @@ impl RunnableProgram {
         project: &Project,
     ) -> Result<Vec<Runnable>, Error> {
         let mut runnables = Vec::new();
-        for kernel in &self.analysis.kernels {
+        for (build, kernel) in self.kernels() {
             for listed in manifest.iter().filter(|listed| listed.name == kernel.name) {
                 for (index, entry) in listed.launches.iter().enumerate() {
                     let launch = resolve(kernel, asked, Some(&entry.launch()), project)?;
                     let listed_setup = Setup { buffers: entry.buffers.clone(), fill: listed.fill.clone() };
-                    let mut runnable =
-                        Runnable::new(&self.program, kernel, launch, setup_for(kernel, listed_setup, setup));
+                    let mut runnable = Runnable::new(build, kernel, launch, setup_for(kernel, listed_setup, setup));
                     runnable.at_every_factor = index == listed.launches.len() / 2;
                     runnables.push(runnable);
                 }

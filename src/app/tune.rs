@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::predict::advise;
 use super::runnables::RunnableProgram;
-use super::{Call, Error, RunOrder};
+use super::{Call, Error, Question, RunOrder};
 use crate::advice::Advice;
 use crate::machine::{Machine, Measurer, Runnable, TimedTrial};
 
@@ -19,18 +19,34 @@ pub struct Tuning {
 /// `trials` is how many factors to time on each device, the kernel as it is included.
 pub fn tune(call: &Call, path: &Path, order: &RunOrder, trials: usize) -> Result<Vec<Tuning>, Error> {
     let question = order.reading.open(path)?;
-    let program = RunnableProgram::new(call, &question.source)?;
-    order.check_is_used(&program.analysis.summaries())?;
-    question.project.check_names(&program.analysis)?;
+    let mut machine = Machine::open(&order.devices)?;
+    let program = RunnableProgram::new(call, &question.source, &mut machine)?;
+    order.check_is_used(&program.kernels().map(|(_, kernel)| &kernel.summary).collect::<Vec<_>>())?;
+    program.check_names(&question.project)?;
     let runnables = program.each_kernel(&question, &order.setup)?;
 
     let coarsen = |source: &_, request: &_| call.advisor.coarsen(source, request);
-    let mut measurer = Measurer::new(Machine::open(&order.devices)?, &coarsen);
-    let mut tunings = Vec::new();
+    let mut measurer = Measurer::new(machine, &coarsen);
+    let mut tunings: Vec<Tuning> = Vec::new();
     for runnable in runnables {
-        let advice = advise(call, &runnable.kernel, runnable.asked.clone(), &question.platform, &question.project)?;
+        let advice = predicted_for(call, &question, &runnable)?;
         let trials = measurer.tune(&runnable, &advice.coarsening.shortlist(trials))?;
-        tunings.push(Tuning { runnable, platform: question.platform.name.clone(), advice, trials });
+        match tunings.iter_mut().find(|tuning| tuning.runnable.kernel.name == runnable.kernel.name) {
+            Some(on_other_devices) => on_other_devices.trials.extend(trials),
+            None => tunings.push(Tuning { runnable, platform: question.platform.name.clone(), advice, trials }),
+        }
     }
     Ok(tunings)
+}
+
+/// The advice on the question's platform, whose devices may have other macros than this machine's.
+fn predicted_for(call: &Call, question: &Question, runnable: &Runnable) -> Result<Advice, Error> {
+    let Question { source, platform, project, .. } = question;
+    let mut kernel = &runnable.kernel;
+    let on_platform;
+    if !kernel.serves(platform) {
+        on_platform = call.analyze(&source.for_kernel(&kernel.name), platform);
+        kernel = on_platform.as_ref().map_or(kernel, |analysis| &analysis.kernels[0]);
+    }
+    advise(call, kernel, runnable.asked.narrowed_to(&kernel.summary), platform, project)
 }

@@ -9,6 +9,7 @@ use std::fmt::Write;
 use serde::{Deserialize, Serialize};
 
 use super::options::BuildOptions;
+use super::words::code_words;
 
 const VERSION: &str = "__OPENCL_VERSION__";
 const LANGUAGE_VERSION: &str = "__OPENCL_C_VERSION__";
@@ -108,6 +109,9 @@ impl DeviceMacros {
         DeviceMacros { defined: Some(defined) }
     }
 
+    /// Every compiler that defines features defines this one, so asking for it tells which kind a compiler is.
+    pub const ANY_FEATURE: &str = "__opencl_c_int64";
+
     /// A device whose compiler has been asked for these macros.
     pub fn exactly(defined: BTreeMap<String, String>) -> DeviceMacros {
         DeviceMacros { defined: Some(defined) }
@@ -168,43 +172,15 @@ pub(super) fn directives(named: &MacroValues) -> String {
 
 /// The device macros in a text's code. A comment, a string or a pragma that names one does not test it.
 pub fn device_macros_in(text: &str) -> BTreeSet<&str> {
-    let is_letter = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
-    let bytes = text.as_bytes();
     let mut names = BTreeSet::new();
-    let mut at = 0;
-    while at < bytes.len() {
-        let rest = &bytes[at..];
-        let word_length = rest.iter().take_while(|byte| is_letter(byte)).count();
-        if word_length == 0 {
-            at += skipped_length(rest);
-            continue;
-        }
-        let word = &text[at..at + word_length];
-        at += word_length;
-        if word == "EXTENSION" {
-            at += bytes[at..].iter().take_while(|&byte| is_letter(byte) || b" \t".contains(byte)).count();
-        } else if is_device_macro(word) {
+    let mut previous = "";
+    for word in code_words(text) {
+        if is_device_macro(word) && previous != "EXTENSION" {
             names.insert(word);
         }
+        previous = word;
     }
     names
-}
-
-/// The length of the comment, the string or the single byte that `code` starts with.
-fn skipped_length(code: &[u8]) -> usize {
-    let end_of_line = || memchr::memchr(b'\n', code).unwrap_or(code.len());
-    match code {
-        [b'/', b'/', ..] => end_of_line(),
-        [b'/', b'*', comment @ ..] => memchr::memmem::find(comment, b"*/").map_or(code.len(), |end| end + 4),
-        [quote @ (b'"' | b'\''), ..] => {
-            let mut length = 1;
-            while code.get(length).is_some_and(|byte| byte != quote && *byte != b'\n') {
-                length += if code[length] == b'\\' { 2 } else { 1 };
-            }
-            length + 1
-        }
-        _ => 1,
-    }
 }
 
 fn is_device_macro(word: &str) -> bool {

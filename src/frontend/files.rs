@@ -131,6 +131,12 @@ impl<'source> Files<'source> {
         self.opened.get_full(&key).map(|(index, _, file)| (index, &file.served[..file.served.len() - 1]))
     }
 
+    /// The name that [`Files::headers`] has for a file, and its OpenCL C.
+    pub fn own_text(&mut self, path: &str) -> Option<(&Path, &str)> {
+        let (index, _) = self.open(path)?;
+        self.opened.get_index(index).map(|(key, file)| (key.as_path(), file.own_text()))
+    }
+
     fn add(&mut self, key: PathBuf, text: Box<str>) {
         let named = self.source.device.named_in(&text, &self.source.options, &self.device_macros.standard);
         let directives = device::directives(&named);

@@ -4,10 +4,13 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use super::Language;
 use super::source::Position;
 use crate::builtins::Builtin;
 
 pub struct Module {
+    /// The language of the source. The IR is the same for all, so this is only for the words of an answer.
+    pub language: Language,
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
 }

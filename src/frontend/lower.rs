@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use super::files::Files;
 use super::ir::*;
 use super::source::Position;
-use super::{mangling, optimise};
+use super::{Language, mangling, optimise};
 
 pub fn lower(module: &inkwell::module::Module, files: &mut Files) -> Module {
     let defined: Vec<_> = module.get_functions().filter(|function| function.count_basic_blocks() > 0).collect();
@@ -33,7 +33,11 @@ pub fn lower(module: &inkwell::module::Module, files: &mut Files) -> Module {
     };
     let globals = module.get_globals().enumerate().map(|(index, global)| lowering.global(index, global.as_value_ref()));
     let globals = globals.collect();
-    Module { functions: defined.into_iter().map(|function| lowering.function(function)).collect(), globals }
+    Module {
+        language: Language::OpenCl,
+        functions: defined.into_iter().map(|function| lowering.function(function)).collect(),
+        globals,
+    }
 }
 
 struct Lowering<'a, 'source> {

@@ -26,7 +26,7 @@ pub struct BuildOptions {
     pub standard: Option<&'static str>,
     /// `NAME` or `NAME=VALUE` to define (true) or undefine (false), in order.
     pub macros: Vec<(bool, String)>,
-    folders: Vec<String>,
+    pub folders: Vec<String>,
     flags: Vec<&'static str>,
     /// Every word that is neither a macro, a folder nor the version, in order. A driver may act on any of them.
     for_driver: Vec<String>,
@@ -90,6 +90,11 @@ impl BuildOptions {
 /// Spells `word` so that it stays one word of a build option string.
 pub fn quote_option(word: &str) -> String {
     format!("\"{}\"", word.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+/// The `-cl-std` among these options, or nothing.
+pub fn standard_option(text: &str) -> Result<String, CompileError> {
+    Ok(BuildOptions { standard: BuildOptions::parse(text)?.standard, ..BuildOptions::default() }.after_preprocessing())
 }
 
 /// The same options, with each relative `-I` folder taken from `base`.

@@ -6,16 +6,18 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::DeviceMacros;
+use super::{DeviceMacros, Language, UNNAMED_SOURCE, device_macros_in};
 use crate::system::files::read_text;
 
-/// An OpenCL program and how to build it.
+/// A program and how to build it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Source {
     /// The file name in diagnostics. Quoted includes are looked up beside it.
     pub name: String,
     pub text: String,
-    /// Build options, as given to `clBuildProgram`.
+    /// Without it, the language follows from the name, or else from the text.
+    pub language: Option<Language>,
+    /// Build options, as given to `clBuildProgram`, nvcc or hipcc.
     pub options: String,
     /// Headers by the path that includes them.
     pub headers: BTreeMap<String, String>,
@@ -41,12 +43,23 @@ pub struct Position {
 impl Source {
     /// A program that reaches no file but its own `headers`.
     pub fn new(text: impl Into<String>) -> Self {
-        Source { name: "source.cl".into(), text: text.into(), ..Source::default() }
+        Source { name: UNNAMED_SOURCE.into(), text: text.into(), ..Source::default() }
+    }
+
+    pub fn language(&self) -> Language {
+        self.language.unwrap_or_else(|| Language::detect(&self.name, &self.text))
     }
 
     /// The same program, with only this kernel to be analysed.
     pub(crate) fn for_kernel(&self, name: &str) -> Source {
         Source { kernel: Some(name.into()), ..self.clone() }
+    }
+
+    /// Whether it names a device macro, or reads files that might.
+    pub(crate) fn may_name_device_macros(&self) -> bool {
+        let reads_files = self.read_disk && (!self.preludes.is_empty() || self.text.contains("include"));
+        let mut texts = [&self.text, &self.options].into_iter().chain(self.headers.values());
+        reads_files || texts.any(|text| !device_macros_in(text).is_empty())
     }
 
     /// A program on disk, whose includes are read from there too.

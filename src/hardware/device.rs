@@ -1,11 +1,12 @@
 //! A device profile. `docs/hardware.md` describes each figure.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use super::PlatformError;
+use crate::frontend::DeviceMacros;
 use crate::system::files::embedded_texts;
 use crate::workload::{Operation, Tally};
 
@@ -29,7 +30,21 @@ pub struct Device {
     /// For a CPU. Without them, typical ones stand in.
     pub costs: Option<Costs>,
     pub link: Option<Link>,
+    /// Without it, the device has the common extensions and no vendor's.
+    pub opencl: Option<Arc<OpenCl>>,
 }
+
+/// What the device's driver tells a kernel through macros.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OpenCl {
+    /// The version of OpenCL, such as `"3.0"`.
+    pub version: String,
+    /// The extensions, and the features of OpenCL C 3.0.
+    pub extensions: Vec<String>,
+}
+
+const OPENCL_VERSIONS: [&str; 8] = ["1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"];
 
 /// Cycles of one core, as the device's driver compiles them.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -134,6 +149,16 @@ impl Device {
         Device { name: format!("{compute_units} of {}", self.name), compute_units, ..part }
     }
 
+    pub fn macros(&self) -> DeviceMacros {
+        let listed = self.opencl.as_ref().map(|opencl| DeviceMacros::new(&opencl.version, &opencl.extensions));
+        listed.unwrap_or_default()
+    }
+
+    /// Whether its driver is known to have no double precision.
+    pub fn lacks_doubles(&self) -> bool {
+        self.opencl.as_ref().is_some_and(|opencl| !opencl.extensions.iter().any(|name| name.ends_with("_fp64")))
+    }
+
     /// For this mix of precisions.
     pub fn peak_flops(&self, work: &Tally) -> f64 {
         let rates = [
@@ -178,6 +203,15 @@ impl Device {
             return refuse(format!("`{name}` must be a positive number, not {value}"));
         } else if self.kind == DeviceKind::Gpu && self.link.is_none() {
             return refuse("a GPU needs a [link]".into());
+        }
+        if let Some(OpenCl { version, extensions }) = self.opencl.as_deref() {
+            if !OPENCL_VERSIONS.contains(&version.as_str()) {
+                return refuse(format!("`opencl.version` must be one of {}", OPENCL_VERSIONS.join(", ")));
+            }
+            let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+            if let Some(bad) = extensions.iter().find(|name| !name.chars().all(is_letter)) {
+                return refuse(format!("`opencl.extensions` takes one name in each string, not `{bad}`"));
+            }
         }
         for (name, segments) in
             self.link.iter().flat_map(|link| [("to_device", &link.to_device), ("from_device", &link.from_device)])

@@ -8,6 +8,6 @@ mod gpu;
 mod platform;
 
 pub use self::collective::{CollectiveModel, Collectives, SmallNetwork, linear_terms, neural_inputs};
-pub use self::device::{Costs, Device, DeviceKind, Link, Segment};
+pub use self::device::{Costs, Device, DeviceKind, Link, OpenCl, Segment};
 pub use self::estimate::{Bottleneck, DeviceTime, Estimate, LineCost, line_costs};
 pub use self::platform::{DEFAULT_PLATFORM, MEASURED_PLATFORMS, Platform, PlatformError};

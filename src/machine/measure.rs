@@ -61,9 +61,11 @@ impl<'a> Measurer<'a> {
     ) -> Result<(), MeasuringError> {
         self.record_devices(platform, file)?;
         let mut trials = Vec::new();
-        for (runnable, device, factor) in iproduct!(runnables, 0..self.machine.devices.len(), FACTORS) {
-            if factor == 1 || with_factors && runnable.at_every_factor {
-                trials.push(Trial { runnable, device, factor, dimension: runnable.dimension() });
+        for runnable in runnables {
+            for (&device, factor) in iproduct!(&runnable.build.devices, FACTORS) {
+                if factor == 1 || with_factors && runnable.at_every_factor {
+                    trials.push(Trial { runnable, device, factor, dimension: runnable.dimension() });
+                }
             }
         }
         progress.set_length(trials.len() as u64);
@@ -77,14 +79,14 @@ impl<'a> Measurer<'a> {
 
     /// A factor's time counts only if its output matches the original's. Only an interruption is an error.
     pub fn time(&mut self, trial: Trial) -> Result<Outcome, ProbeError> {
-        let Runnable { program, kernel, case, workload, .. } = trial.runnable;
+        let Runnable { build, kernel, case, workload, .. } = trial.runnable;
         let arguments = match case.setup.arguments(&kernel.summary, &workload.launch, &workload.counts) {
             Ok(arguments) => arguments,
             Err(problem) => return Ok(Outcome::Failed(problem)),
         };
         let original = Variant {
-            source: program.text.clone(),
-            options: program.options.clone(),
+            source: build.own_text.text.clone(),
+            options: build.own_text.options.clone(),
             kernel: case.kernel.clone(),
             global: case.global.clone(),
             local: case.local.clone(),
@@ -114,8 +116,8 @@ impl<'a> Measurer<'a> {
     }
 
     fn coarsened(&self, trial: Trial) -> Result<Variant, RewriteError> {
-        let Runnable { program, case, workload, .. } = trial.runnable;
-        let source = program.source().for_kernel(&case.kernel);
+        let Runnable { build, case, workload, .. } = trial.runnable;
+        let source = build.source.for_kernel(&case.kernel);
         let request = workload.coarsening_request(trial.factor, trial.dimension);
         let CoarsenedKernel { program, options } = (self.coarsen)(&source, &request)?;
         Ok(Variant {
@@ -156,7 +158,7 @@ impl<'a> Measurer<'a> {
             return Ok(());
         }
         if !file.contents.programs.contains_key(&case.source) {
-            file.append(Record::Source((*runnable.program).clone()))?;
+            file.append(Record::Source(runnable.build.program.clone()))?;
         }
         let outcome = self.time(trial)?;
         if let Outcome::Failed(problem) = &outcome {

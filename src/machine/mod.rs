@@ -10,5 +10,5 @@ mod tune;
 
 pub use self::devices::{DeviceChoice, Machine};
 pub use self::measure::{Coarsener, Measurer, MeasuringError, Trial};
-pub use self::runnable::Runnable;
+pub use self::runnable::{Build, Runnable};
 pub use self::tune::{TimedTrial, fastest};

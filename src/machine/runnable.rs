@@ -6,13 +6,26 @@ use super::measurements::{Case, Program};
 use super::probe::Setup;
 use crate::advice::Assessment;
 use crate::analysis::KernelAnalysis;
+use crate::frontend::{OwnText, Source};
 use crate::hardware::Platform;
 use crate::launch::Launch;
 use crate::system::deadline::without_deadline;
 
+/// A source in the forms that measuring needs.
+pub struct Build {
+    /// The user's source, with the macros of the devices below.
+    pub source: Source,
+    /// What the devices' own compilers get for the kernel as it is.
+    pub own_text: OwnText,
+    /// What a measurement file keeps.
+    pub program: Program,
+    /// Indices into the machine's devices.
+    pub devices: Vec<usize>,
+}
+
 #[derive(Clone)]
 pub struct Runnable {
-    pub program: Arc<Program>,
+    pub build: Arc<Build>,
     pub kernel: KernelAnalysis,
     /// The launch as it was asked for.
     pub asked: Launch,
@@ -24,13 +37,13 @@ pub struct Runnable {
 
 impl Runnable {
     /// `asked` has been checked against the kernel.
-    pub fn new(program: &Arc<Program>, kernel: &KernelAnalysis, asked: Launch, setup: Setup) -> Runnable {
+    pub fn new(build: &Arc<Build>, kernel: &KernelAnalysis, asked: Launch, setup: Setup) -> Runnable {
         // Only the counts are used, and those are the same on any platform.
         let workload =
             without_deadline(|deadline| Assessment::new(&kernel.summary, &asked, &Platform::default(), deadline));
         let Launch { global, local, args, .. } = workload.launch.to_launch(&kernel.summary);
-        let case = Case { source: program.id.clone(), kernel: kernel.name.clone(), global, local, args, setup };
-        Runnable { program: program.clone(), kernel: kernel.clone(), asked, case, workload, at_every_factor: true }
+        let case = Case { source: build.program.id.clone(), kernel: kernel.name.clone(), global, local, args, setup };
+        Runnable { build: build.clone(), kernel: kernel.clone(), asked, case, workload, at_every_factor: true }
     }
 
     /// The dimension that the advice is for.

@@ -20,7 +20,7 @@ impl Measurer<'_> {
     /// `factors` starts with 1, which the others' output is checked against.
     pub fn tune(&mut self, runnable: &Runnable, factors: &[u32]) -> Result<Vec<TimedTrial>, ProbeError> {
         let mut trials = Vec::new();
-        for device in 0..self.machine.devices.len() {
+        for &device in &runnable.build.devices {
             trials.extend(self.tune_on(device, runnable, factors)?);
         }
         Ok(trials)

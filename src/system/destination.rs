@@ -93,7 +93,12 @@ fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
         fs::create_dir_all(folder_of(&target))?;
         return replace(&target, bytes, None);
     };
-    // A path such as /dev/stdout may lead to a file that the shell holds open, and that must not be replaced.
+    // A file that is opened anew has a position of its own, and what is printed later would overwrite the result.
+    if is_same_file(path, Path::new("/dev/stdout")) {
+        let mut stdout = io::stdout().lock();
+        return stdout.write_all(bytes).and_then(|()| stdout.flush());
+    }
+    // A path such as /dev/fd/3 may lead to a file that the shell holds open, and that must not be replaced.
     if !existing.is_file() || is_open_descriptor(&target) {
         return File::options().append(true).open(path)?.write_all(bytes);
     }

@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 use super::counts::{Chain, Counts};
 use super::operations::{Operation, Tally};
 use super::slice::{LoopId, Node, NodeId, Slice};
-use crate::frontend::Position;
 use crate::frontend::ir::{Kind, Parameter};
+use crate::frontend::{Language, Position};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Summary {
+    pub language: Language,
     pub(super) slice: Slice,
     pub(super) loops: Vec<Loop>,
     pub(super) regions: Vec<Region>,

@@ -4,9 +4,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::sync::Arc;
 
 use itertools::{Itertools, iproduct};
+use kerncast::internals::frontend::OwnText;
 use kerncast::internals::machine::measurements::{Outcome, Program};
 use kerncast::internals::machine::probe::{Probe, Setup};
-use kerncast::internals::machine::{Machine, Measurer, Runnable, Trial};
+use kerncast::internals::machine::{Build, Machine, Measurer, Runnable, Trial};
 use kerncast::internals::model::FACTORS;
 use kerncast::internals::train::dataset::corpus::families;
 use kerncast::rewrite::coarsen::Request;
@@ -57,7 +58,7 @@ pub fn verify(runtime: Runtime, subject: &Runnable, trials: &[(u32, usize)]) -> 
         let context = || {
             format!(
                 "{} ×{factor} along {dimension} on {runtime:?}: {outcome:?} {log:.600}\n{}",
-                subject.case.kernel, subject.program.text
+                subject.case.kernel, subject.build.source.text
             )
         };
         assert!(!matches!(outcome, Outcome::Failed(_)) && log.is_empty(), "{}", context());
@@ -66,11 +67,13 @@ pub fn verify(runtime: Runtime, subject: &Runnable, trials: &[(u32, usize)]) -> 
     trials.iter().map(run).collect()
 }
 
-fn program(source: &Source) -> (Arc<Program>, Analysis) {
+fn program(source: &Source) -> (Arc<Build>, Analysis) {
     let advisor = Advisor::default();
     let analysis = advisor.analyze(source).unwrap_or_else(|error| panic!("{error}\n{}", source.text));
     let flattened = advisor.flatten(source).unwrap();
-    (Arc::new(Program::new(&source.name, flattened.text, flattened.options)), analysis)
+    let program = Program::new(&source.name, flattened.text, flattened.options);
+    let own_text = OwnText::new(source, &analysis.headers, &analysis.device_macros).unwrap();
+    (Arc::new(Build { source: source.clone(), own_text, program, devices: vec![0] }), analysis)
 }
 
 pub fn subject(text: &str, launch: &Launch) -> Runnable {

@@ -96,7 +96,7 @@ fn commas_between_thousands_are_not_taken_for_dimensions() {
     check_refused(MATMUL, "", &["--global", "4,194,304"], "write 4194304");
     check_refused(SAXPY, "", &["--local", "1,024"], "write 1024");
     check_refused(&format!("// kerncast: global=262,144\n{SAXPY}"), "", &[], "write 262144");
-    check_refused(SAXPY, "launch.global = [16,384]", &[], "write 16384");
+    check_refused(SAXPY, "kernels.saxpy.launch.global = [16,384]", &[], "write 16384");
     check_launch(MATMUL, "", &["--global", "512,512"], json!([[512, 512], [16, 16], false]));
     check_launch(SAXPY, "", &["--global", "64,512", "--local", "64,1"], json!([[64, 512], [64, 1], false]));
 

@@ -6,6 +6,7 @@ mod command_line;
 mod common_sense;
 mod counts;
 mod deadlines;
+mod device_macros;
 mod editor;
 mod graphs;
 mod hostile;

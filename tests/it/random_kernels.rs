@@ -137,7 +137,7 @@ fn random_kernels_keep_their_meaning() {
             verify(Runtime::OclgrindUnoptimised, &subject, &trials),
             [true; 2],
             "seed {seed}\n{}",
-            subject.program.text
+            subject.build.source.text
         );
         if seed % 10 == 1 {
             verify(Runtime::Pocl, &subject, &trials[..1]);

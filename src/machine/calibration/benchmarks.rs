@@ -64,10 +64,14 @@ impl Benchmarks<'_> {
         rates.single = 64.0 * self.best_width("single precision", chain)?;
         rates.integer = 64.0 * self.best_width("integers", integers)?;
         let double = Micro { element: Element::Double, ty: "double", ..chain };
-        rates.double =
-            if info.has_double { 64.0 * self.best_width("double precision", double)? } else { rates.single / 64.0 };
+        rates.double = if info.has("cl_khr_fp64") {
+            64.0 * self.best_width("double precision", double)?
+        } else {
+            rates.single / 64.0
+        };
         let half = Micro { element: Element::Half, ty: "half", step: "b*a+b", ..chain };
-        rates.half = if info.has_half { 64.0 * self.best_width("half precision", half)? } else { rates.single };
+        rates.half =
+            if info.has("cl_khr_fp16") { 64.0 * self.best_width("half precision", half)? } else { rates.single };
         let special = if info.kind == DeviceKind::Cpu { "b/a" } else { "native_rsqrt(b)" };
         rates.special = 32.0 * self.best_width("division", Micro { step: special, ..chain })?;
 

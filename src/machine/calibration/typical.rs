@@ -16,12 +16,13 @@ pub fn typical_device(name: &str, kind: DeviceKind, compute_units: u32, clock_hz
     }
     device.memory.cache_bandwidth *= scale;
     device.memory.local_bandwidth *= scale;
-    Device { name: name.into(), compute_units, clock_hz, ..device }
+    Device { name: name.into(), compute_units, clock_hz, opencl: None, ..device }
 }
 
 /// A profile from what the driver says, with nothing measured.
 pub fn reported_profile(info: &DeviceInfo) -> Device {
     let mut device = typical_device(&info.name, info.kind, info.compute_units, info.clock_hz);
+    device.opencl = Some(info.opencl.clone().into());
     device.warp_width = info.width.max(1);
     if info.kind == DeviceKind::Cpu {
         device.resident_items = device.warp_width;

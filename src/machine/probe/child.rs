@@ -26,6 +26,7 @@ pub fn run_probe() -> io::Result<()> {
         let _alarm = Alarm::after(seconds);
         match job {
             Job::Devices => parent.send(&opencl::describe_devices()),
+            Job::Macros { device, names, options } => parent.send(&super::macros::read(device, &names, &options)),
             Job::Run(run) => parent.send(&bench.run(&run)),
             Job::Perform(script, schedules) => parent.send(&super::script::perform(&script, &schedules)),
             Job::Copy { devices, direction, bytes } => parent.send(&copy(&devices, direction, bytes)),
@@ -147,7 +148,10 @@ impl Loaded {
                 && let Some(index) = contents::first_difference(*element, expected, found)
                 && !(in_any_order && contents::is_permutation(*element, expected, found))
             {
-                return Err(format!("its output differs from the original's, first at element {index} of `{name}`"));
+                return Err(format!(
+                    "its output differs from the original's, first at element {index} of `{name}`. One possible cause is \
+                     a race on the made-up data, such as two work-items that store through equal indices"
+                ));
             }
         }
         Ok(())

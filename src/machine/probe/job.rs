@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::script::{Script, Turns};
-use crate::hardware::DeviceKind;
+use crate::hardware::{DeviceKind, OpenCl};
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     Devices,
+    Macros { device: usize, names: Vec<String>, options: String },
     Run(Box<Run>),
     Perform(Script, Vec<Turns>),
     Copy { devices: Vec<usize>, direction: Collective, bytes: u64 },
@@ -40,8 +41,13 @@ pub struct DeviceInfo {
     pub line_bytes: u64,
     pub most_group_items: u64,
     pub most_buffer_bytes: u64,
-    pub has_double: bool,
-    pub has_half: bool,
+    pub opencl: OpenCl,
+}
+
+impl DeviceInfo {
+    pub fn has(&self, extension: &str) -> bool {
+        self.opencl.extensions.iter().any(|listed| listed == extension)
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -7,10 +7,12 @@ mod arguments;
 mod child;
 mod contents;
 mod job;
+mod macros;
 mod opencl;
 mod script;
 mod timing;
 
+use std::collections::BTreeSet;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -22,6 +24,7 @@ pub use self::child::{PROBE_COMMAND, run_probe};
 use self::job::Job;
 pub use self::job::{Argument, Collective, DeviceInfo, Element, Fill, Run, Timing, Variant};
 pub use self::script::{Script, ScriptStep, ScriptTask, Turns};
+use crate::frontend::DeviceMacros;
 use crate::system::deadline::Deadline;
 use crate::system::process::{Death, Helper};
 
@@ -54,6 +57,17 @@ impl Probe {
     /// Never empty.
     pub fn devices(&mut self) -> Result<Vec<DeviceInfo>, ProbeError> {
         self.ask(Job::Devices)
+    }
+
+    /// What a device's compiler makes of these macros, under these build options.
+    pub fn macros(
+        &mut self,
+        device: usize,
+        names: &BTreeSet<String>,
+        options: &str,
+    ) -> Result<DeviceMacros, ProbeError> {
+        let names = names.iter().cloned().chain([DeviceMacros::ANY_FEATURE.into()]).collect();
+        self.ask(Job::Macros { device, names, options: options.into() }).map(DeviceMacros::exactly)
     }
 
     /// Builds a kernel, warms it up, and repeats it until its median time is stable.

@@ -10,6 +10,7 @@ use std::time::Instant;
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device, get_all_devices};
+use opencl3::error_codes::ClError;
 use opencl3::kernel::{Kernel, set_kernel_arg};
 use opencl3::memory::{
     Buffer, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, CL_FLOAT, CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE, CL_RGBA,
@@ -20,7 +21,7 @@ use opencl3::types::{CL_FALSE, CL_NON_BLOCKING, cl_image_desc, cl_image_format};
 
 use super::NO_DRIVER;
 use super::job::{Argument, Collective, DeviceInfo, Variant};
-use crate::hardware::DeviceKind;
+use crate::hardware::{DeviceKind, OpenCl};
 
 /// One device, with a queue.
 pub struct Session {
@@ -44,11 +45,11 @@ pub struct Launchable {
 pub fn describe_devices() -> Result<Vec<DeviceInfo>, String> {
     let mut seen = HashMap::<String, u32>::new();
     let describe = |(index, device): (usize, Device)| {
-        let (name, extensions) = (device.name()?.trim().to_owned(), device.extensions()?);
+        let name = device.name()?.trim().to_owned();
         let number = *seen.entry(name.clone()).and_modify(|number| *number += 1).or_insert(1);
         let is_cpu = device.dev_type()? & CL_DEVICE_TYPE_CPU != 0;
         let warp = device.wrap_size_nv().or_else(|_| device.wavefront_width_amd()).unwrap_or(32);
-        Ok::<_, opencl3::error_codes::ClError>(DeviceInfo {
+        Ok::<_, ClError>(DeviceInfo {
             index,
             name: if number == 1 { name } else { format!("{name} #{number}") },
             kind: if is_cpu { DeviceKind::Cpu } else { DeviceKind::Gpu },
@@ -60,11 +61,22 @@ pub fn describe_devices() -> Result<Vec<DeviceInfo>, String> {
             line_bytes: device.global_mem_cacheline_size()?.into(),
             most_group_items: device.max_work_group_size()? as u64,
             most_buffer_bytes: device.max_mem_alloc_size()?,
-            has_double: extensions.contains("cl_khr_fp64"),
-            has_half: extensions.contains("cl_khr_fp16"),
+            opencl: describe_opencl(&device)?,
         })
     };
     devices()?.into_iter().enumerate().map(describe).collect::<Result<_, _>>().map_err(text)
+}
+
+fn describe_opencl(device: &Device) -> Result<OpenCl, ClError> {
+    // The specification gives this the form "OpenCL 3.0 anything".
+    let version = device.version()?.split(' ').nth(1).unwrap_or("1.2").to_owned();
+    let mut extensions: Vec<String> = device.extensions()?.split_whitespace().map(String::from).collect();
+    // Only a driver for OpenCL 3.0 has features.
+    for feature in device.opencl_c_features().unwrap_or_default() {
+        let name = feature.name.iter().map(|&byte| byte as u8 as char).take_while(|&letter| letter != '\0');
+        extensions.push(name.collect());
+    }
+    Ok(OpenCl { version, extensions })
 }
 
 /// Starts a copy on each device, and waits for all of them.

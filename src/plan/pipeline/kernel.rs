@@ -3,18 +3,19 @@
 use std::sync::Arc;
 
 use super::file::{Pipeline, PipelineStep, StepArgument};
-use crate::advice::Advice;
-use crate::analysis::{Analysis, KernelAnalysis};
+use crate::advice::{Advice, CountedVariant};
+use crate::analysis::{Analysis, Build, KernelAnalysis};
 use crate::frontend::Source;
 use crate::hardware::{Device, DeviceTime, Platform};
 use crate::launch::{Launch, Scalar};
 use crate::plan::PlanError;
 use crate::plan::dataflow::Use;
+use crate::system::deadline::without_deadline;
 use crate::workload::{Footprint, Summary};
 
 pub struct StepKernel {
     pub source: Arc<Source>,
-    analysis: Arc<Analysis>,
+    pub analysis: Arc<Analysis>,
     /// The kernel's index in the analysis.
     index: usize,
     pub advice: Advice,
@@ -86,13 +87,21 @@ impl StepKernel {
         self.advice.workload.counts.buffers[binding.in_kernel]
     }
 
-    /// The model corrects the estimate for the platform's own two devices.
-    pub(super) fn seconds(&self, device: &Device, platform: &Platform) -> f64 {
+    /// The model corrects the estimate for the platform's own two devices. There is no time where the source rules the device out.
+    pub(super) fn seconds(&self, device: &Device, platform: &Platform) -> Option<f64> {
         let workload = &self.advice.workload;
-        match platform.devices().position(|known| known == device) {
-            Some(position) => self.advice.mapping.seconds(&workload.estimate)[position],
-            None => DeviceTime::new(device, self.summary(), &workload.counts).total(),
+        let kernel = &self.analysis.kernels[self.index];
+        if matches!(kernel.build_on(device), Build::Excluded) {
+            return None;
         }
+        if let Some(position) = platform.devices().position(|known| known == device) {
+            return Some(self.advice.mapping.seconds(&workload.estimate)[position]);
+        }
+        let time = match without_deadline(|deadline| CountedVariant::new(kernel, workload, device, deadline)) {
+            Some(counted) => counted.time_on(device),
+            None => DeviceTime::new(device, self.summary(), &workload.counts),
+        };
+        Some(time.total())
     }
 
     /// What the kernel does to a buffer of `bytes`.

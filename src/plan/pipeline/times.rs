@@ -63,7 +63,7 @@ impl AnalysedPipeline<'_> {
         let kernel = self.steps[step].kernel.as_ref();
         let mut seconds = Vec::new();
         for (device, target) in devices.0.iter().enumerate() {
-            let estimate = || Some(kernel?.seconds(target.profile.as_ref()?, self.platform));
+            let estimate = || kernel?.seconds(target.profile.as_ref()?, self.platform);
             seconds.push(measured.get(&StepOnDevice { step, device }).copied().or_else(estimate));
         }
         for (name, &given) in &self.pipeline.steps[step].seconds {

@@ -54,6 +54,7 @@ pub fn slice(module: &Module, kernel: usize) -> (Summary, InstructionFacts) {
         module,
         arena: Arena::new(),
         summary: Summary {
+            language: module.language,
             parameters: function.parameters.clone(),
             required_group: function.required_group,
             ..Summary::default()
