@@ -19,8 +19,9 @@ fn main() {
     }
     println!("cargo::rustc-env=OPENCL_BASE_HEADER={}", header.display());
 
-    println!("cargo::rerun-if-changed=src/frontend/shim.cpp");
-    println!("cargo::rerun-if-changed=src/frontend/shim_tree.h");
+    for file in ["shim.cpp", "shim_kernels.h", "shim_tree.h"] {
+        println!("cargo::rerun-if-changed=src/frontend/{file}");
+    }
     cc::Build::new()
         .cpp(true)
         .std("c++17")
@@ -43,7 +44,7 @@ fn main() {
     of_llvm("--system-libs").iter().for_each(|library| println!("cargo::rustc-link-lib={library}"));
 
     // `include_dir!` cannot tell cargo that a file was added to one of its folders.
-    for folder in ["hardware/devices", "datasets/corpus", "examples/kernels", "web/page"] {
+    for folder in ["hardware/devices", "datasets/corpus", "examples/kernels", "web/page", "src/frontend/cpp/include"] {
         println!("cargo::rerun-if-changed={folder}");
     }
 }

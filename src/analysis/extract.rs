@@ -13,7 +13,7 @@ use crate::frontend::{self, CompileError, Diagnostic, NamedMacros, Position, Pro
 use crate::graph::{Graph, View, ast_graph, ir_graph};
 use crate::launch::Launch;
 use crate::rewrite::coarsen::{Coarsenable, Rewriter};
-use crate::workload::{self, Counts, FullLaunch, HotBlock, InstructionFacts, Summary};
+use crate::workload::{self, Counts, FullLaunch, HotBlock, InstructionFacts, Operation, Summary};
 
 /// clang and the tree walks recurse as deep as the source nests. Only the pages in use cost memory.
 pub const STACK_BYTES: usize = 256 << 20;
@@ -90,7 +90,7 @@ impl Extraction {
     /// This needs a deep stack.
     pub(crate) fn new(program: Program) -> Result<Extraction, CompileError> {
         let module = &program.module;
-        let syntax = Syntax::new(&program.tokens);
+        let syntax = program.syntax();
         let functions = module.functions.iter().positions(|function| function.is_kernel).collect_vec();
         let queue = SummaryQueue::new(module, &functions);
         let trees = std::thread::scope(|scope| {
@@ -112,6 +112,9 @@ impl Extraction {
             let ir = ir_graph(module, function, position, &facts, &counts);
             let coarsenable = [0, 1].map(|dimension| {
                 let is_read = dimension < summary.dimensions;
+                if module.language.is_cpp() {
+                    return is_read.then(|| coarsenable_by_hand(&counts));
+                }
                 if is_read { rewriters[dimension].check(&name).ok() } else { None }
             });
             let span = span_of(&syntax, &name).unwrap_or([position; 2]);
@@ -156,6 +159,11 @@ impl<'a> SummaryQueue<'a> {
     fn into_results(self) -> impl Iterator<Item = Summarised> {
         self.finished.into_iter().filter_map(OnceLock::into_inner)
     }
+}
+
+/// No rewrite vouches for a kernel in C++, so its user must keep together the threads that work together.
+fn coarsenable_by_hand(counts: &Counts) -> Coarsenable {
+    Coarsenable { keeps_groups: counts.total.sum(&[Operation::Barrier, Operation::LocalWriteBytes]) > 0.0 }
 }
 
 fn span_of(syntax: &Syntax, function: &str) -> Option<[Position; 2]> {

@@ -43,11 +43,8 @@ impl<'a> LaunchComments<'a> {
         }
         let tokens = syntax.tokens;
         let mut used = BTreeSet::new();
-        for definition in syntax.outline.functions.values().flatten() {
-            let is_kernel = definition.clone().any(|token| matches!(tokens.text(token), "kernel" | "__kernel"));
-            if is_kernel {
-                used.extend(self.within([tokens.position(definition.start), tokens.position(definition.end - 1)]));
-            }
+        for definition in syntax.kernels() {
+            used.extend(self.within([tokens.position(definition.start), tokens.position(definition.end - 1)]));
         }
         let message = "this launch comment stands above no kernel, and is not used";
         let strays = (0..self.sorted.len()).filter(|index| !used.contains(index));

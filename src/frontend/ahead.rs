@@ -21,7 +21,10 @@ pub fn compile_ahead<'a>(
     let (context, (_, options)) = (Context::create(), without_macros(like)?);
     let arrival = move || {
         let source = wait().filter(|source| {
-            source.name == like.name && source.preludes.is_empty() && source.text.len() <= MAX_FILE_BYTES
+            source.name == like.name
+                && !source.language().is_cpp()
+                && source.preludes.is_empty()
+                && source.text.len() <= MAX_FILE_BYTES
         })?;
         let (macros, options) = without_macros(source)?;
         let fits = options == without_macros(like)?.1 && !must_be_main_file(&source.text);

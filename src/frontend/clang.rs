@@ -6,6 +6,7 @@ use inkwell::context::Context;
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use inkwell::module::Module;
 
+use super::cpp::kernels::{KernelHost, Kernels};
 use super::diagnostic::{Diagnostic, Severity};
 use super::files::{Arrival, BUILTIN_FOLDER, EMPTY_FILE, Files, MACROS_HEADER};
 use super::options::BuildOptions;
@@ -28,6 +29,22 @@ pub struct Compilation<'source> {
     pub tokens: Tokens,
     pub tree: TypedTree,
     pub diagnostics: Vec<Diagnostic>,
+    /// Those that were skipped: a warning for each in quotes, and a note for each in angle brackets.
+    pub missing_headers: Vec<Diagnostic>,
+}
+
+/// What one run of clang is for.
+pub enum Goal<'a> {
+    Tokens,
+    /// With the tokens and the typed tree.
+    Module {
+        in_detail: bool,
+    },
+    /// A header that is not found is skipped.
+    CppTokens,
+    /// The kernels of a program that may have errors and missing headers.
+    CppKernels(&'a mut Kernels),
+    CppModule(&'a mut Kernels),
 }
 
 #[derive(Clone, Copy)]
@@ -74,16 +91,47 @@ pub fn compile<'context, 'source>(
     let inputs = ["-include", MACROS_HEADER, "-include", files.main_path(), EMPTY_FILE].map(String::from);
     arguments.extend_from_slice(if arrival.is_some() { &inputs } else { &inputs[3..4] });
     files.arrival = arrival;
+    let goal = if portable { Goal::Tokens } else { Goal::Module { in_detail: purpose == Purpose::NumberedText } };
+    run(context, files, &arguments, goal)
+}
+
+/// There is a module only for a goal that has one, and only without an error.
+pub fn run<'context, 'source>(
+    context: &'context Context,
+    files: Files<'source>,
+    arguments: &[String],
+    goal: Goal,
+) -> (Option<Module<'context>>, Compilation<'source>) {
     let arguments: Vec<CString> =
         arguments.iter().map(|flag| CString::new(flag.replace('\0', " ")).unwrap_or_default()).collect();
     let pointers: Vec<*const c_char> = arguments.iter().map(|flag| flag.as_ptr()).collect();
 
-    let mut compilation =
-        Compilation { files, tokens: Tokens::default(), tree: TypedTree::default(), diagnostics: Vec::new() };
+    let mut compilation = Compilation {
+        files,
+        tokens: Tokens::default(),
+        tree: TypedTree::default(),
+        diagnostics: Vec::new(),
+        missing_headers: Vec::new(),
+    };
     let mut reader = TreeReader::new();
-    let mut tree_host = reader.host(purpose == Purpose::NumberedText);
-    let tree = if portable { None } else { Some(&mut tree_host) };
-    let mut host = Host { state: &mut compilation, open, token, report, pragma, tree };
+    let skips_missing = matches!(goal, Goal::CppTokens | Goal::CppKernels(_));
+    let (action, mut tree, mut kernels) = match goal {
+        Goal::Tokens | Goal::CppTokens => (Action::Preprocess, None, None),
+        Goal::Module { in_detail } => (Action::Compile, Some(reader.host(in_detail)), None),
+        Goal::CppKernels(kernels) => (Action::Parse, None, Some(kernels.host())),
+        Goal::CppModule(kernels) => (Action::Compile, None, Some(kernels.host())),
+    };
+    let mut host = Host {
+        state: &mut compilation,
+        open,
+        token,
+        report,
+        pragma,
+        missing: if skips_missing { Some(missing) } else { None },
+        action,
+        tree: tree.as_mut(),
+        kernels: kernels.as_mut(),
+    };
     // SAFETY: every pointer outlives the call, and the module that comes back is ours and lives in `context`.
     let module = unsafe {
         let module = kerncast_compile(context.raw(), pointers.as_ptr(), pointers.len(), &mut host);
@@ -91,6 +139,20 @@ pub fn compile<'context, 'source>(
     };
     compilation.tree = reader.tree;
     (module, compilation)
+}
+
+/// The declaration that a C++ symbol stands for.
+pub fn demangle(symbol: &str) -> Option<String> {
+    if !symbol.starts_with("_Z") {
+        return None;
+    }
+    // SAFETY: the text is live during the call, and what comes back is a string from `malloc`, or null.
+    unsafe {
+        let demangled = kerncast_demangle(Text { data: symbol.as_ptr(), size: symbol.len() });
+        let text = (!demangled.is_null()).then(|| CStr::from_ptr(demangled).to_string_lossy().into_owned());
+        libc::free(demangled.cast());
+        text
+    }
 }
 
 #[repr(C)]
@@ -107,13 +169,23 @@ struct Place {
 }
 
 #[repr(C)]
-struct Host<'call, 'source, 'tree> {
+enum Action {
+    Preprocess,
+    Parse,
+    Compile,
+}
+
+#[repr(C)]
+struct Host<'call, 'source, 'tree, 'kernels> {
     state: &'call mut Compilation<'source>,
     open: extern "C" fn(&mut Compilation, Text, &mut Text) -> usize,
     token: extern "C" fn(&mut Compilation, c_uint, Text, Place),
     report: extern "C" fn(&mut Compilation, c_uint, Text, Place),
     pragma: extern "C" fn(&mut Compilation, Text, bool, bool, Place) -> bool,
+    missing: Option<extern "C" fn(&mut Compilation, Text, bool, Place)>,
+    action: Action,
     tree: Option<&'call mut TreeHost<'tree>>,
+    kernels: Option<&'call mut KernelHost<'kernels>>,
 }
 
 #[expect(improper_ctypes, reason = "the shim only hands `state` back, and never looks inside it")]
@@ -124,6 +196,7 @@ unsafe extern "C" {
         count: usize,
         host: &mut Host,
     ) -> LLVMModuleRef;
+    fn kerncast_demangle(symbol: Text) -> *mut c_char;
 }
 
 impl Text {
@@ -166,6 +239,14 @@ extern "C" fn pragma(compilation: &mut Compilation, word: Text, is_first: bool, 
     let pragma = if is_first { compilation.tokens.start_pragma() } else { compilation.tokens.last_pragma() };
     pragma.push(&word.read(), is_spaced);
     pragma.expands_macros()
+}
+
+extern "C" fn missing(compilation: &mut Compilation, name: Text, is_angled: bool, place: Place) {
+    let severity = if is_angled { Severity::Note } else { Severity::Warning };
+    let message =
+        format!("`{}` was not found, and is skipped; if device code needs it, give its folder with -I", name.read());
+    let diagnostic = compilation.files.diagnostic(&place.file(), place.line, place.column, severity, &message);
+    compilation.missing_headers.push(diagnostic);
 }
 
 extern "C" fn report(compilation: &mut Compilation, level: c_uint, message: Text, place: Place) {

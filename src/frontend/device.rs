@@ -14,6 +14,8 @@ use super::words::code_words;
 const VERSION: &str = "__OPENCL_VERSION__";
 const LANGUAGE_VERSION: &str = "__OPENCL_C_VERSION__";
 const IMAGE_SUPPORT: &str = "__IMAGE_SUPPORT__";
+/// HIP's macro for the width of a warp, which `warpSize` follows too.
+pub(super) const WAVEFRONT_SIZE: &str = "__AMDGCN_WAVEFRONT_SIZE";
 const FEATURE_START: &str = "__opencl_c_";
 
 const EXTENSION_STARTS: [&str; 13] = [
@@ -93,6 +95,8 @@ pub struct NamedMacros {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct DeviceMacros {
     defined: Option<BTreeMap<String, String>>,
+    /// The width of a warp, for HIP. Without it, that is 32.
+    wavefront: Option<u32>,
 }
 
 impl DeviceMacros {
@@ -106,7 +110,15 @@ impl DeviceMacros {
                 defined.insert(name.into(), value.into());
             }
         }
-        DeviceMacros { defined: Some(defined) }
+        DeviceMacros::exactly(defined)
+    }
+
+    pub fn with_wavefront(self, width: u32) -> DeviceMacros {
+        DeviceMacros { wavefront: Some(width), ..self }
+    }
+
+    pub(super) fn wavefront(&self) -> u32 {
+        self.wavefront.unwrap_or(32)
     }
 
     /// Every compiler that defines features defines this one, so asking for it tells which kind a compiler is.
@@ -114,7 +126,7 @@ impl DeviceMacros {
 
     /// A device whose compiler has been asked for these macros.
     pub fn exactly(defined: BTreeMap<String, String>) -> DeviceMacros {
-        DeviceMacros { defined: Some(defined) }
+        DeviceMacros { defined: Some(defined), wavefront: None }
     }
 
     /// Whether this device gives each macro the value that it had, so that the program is the same on it.
@@ -123,6 +135,9 @@ impl DeviceMacros {
     }
 
     fn value(&self, name: &str, standard: &str) -> Option<String> {
+        if name == WAVEFRONT_SIZE {
+            return Some(self.wavefront().to_string());
+        }
         let listed = self.defined.as_ref().and_then(|defined| defined.get(name)).cloned();
         let lists_features =
             self.defined.iter().flat_map(BTreeMap::keys).any(|defined| defined.starts_with(FEATURE_START));

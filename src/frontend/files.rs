@@ -6,7 +6,8 @@ use std::sync::LazyLock;
 use indexmap::{IndexMap, IndexSet};
 
 use super::comments::{self, Comment};
-use super::device::{self, NamedMacros};
+use super::cpp::headers;
+use super::device::{self, MacroValues, NamedMacros};
 use super::diagnostic::{Diagnostic, Severity};
 use super::source::{Position, Source};
 use crate::system::files::read_text;
@@ -48,6 +49,7 @@ pub struct Files<'source> {
     names: IndexSet<String>,
     last_name: usize,
     has_ptx: bool,
+    is_cpp: bool,
     pub arrival: Option<Arrival<'source>>,
     macros: Option<String>,
     /// Those that the opened files name.
@@ -80,6 +82,7 @@ impl<'source> Files<'source> {
             main_path,
             last_name: 0,
             has_ptx,
+            is_cpp: source.language().is_cpp(),
             arrival: None,
             macros: None,
             device_macros: NamedMacros { standard: standard.into(), ..NamedMacros::default() },
@@ -123,6 +126,9 @@ impl<'source> Files<'source> {
             };
             return Some((usize::MAX - index, text.trim_end_matches('\0')));
         }
+        if let Some(name) = path.strip_prefix(headers::FOLDER) {
+            return headers::open(name).map(|(index, text)| (usize::MAX / 2 + index, text));
+        }
         let key = self.key(path);
         if !self.opened.contains_key(&key) {
             let text = self.header(path).map(|text| terminated(text, self.has_ptx)).or_else(|| self.read_disk(path))?;
@@ -138,7 +144,12 @@ impl<'source> Files<'source> {
     }
 
     fn add(&mut self, key: PathBuf, text: Box<str>) {
-        let named = self.source.device.named_in(&text, &self.source.options, &self.device_macros.standard);
+        let standard = &self.device_macros.standard;
+        let named = if self.is_cpp {
+            MacroValues::new()
+        } else {
+            self.source.device.named_in(&text, &self.source.options, standard)
+        };
         let directives = device::directives(&named);
         let start = directives.len();
         let served = if named.is_empty() { text } else { (directives + &text).into() };
@@ -162,6 +173,22 @@ impl<'source> Files<'source> {
         let column = before.map_or(column, |before| before.chars().count() as u32 + 1);
         let file = if file.is_empty() { &self.names[0] } else { display_name(file) };
         Diagnostic::from_clang(file, line.max(1), column.max(1), severity, message, excerpt)
+    }
+
+    /// The same for a message that is complete, at a place that is known as a position.
+    pub fn diagnostic_at(&self, position: Position, severity: Severity, message: String) -> Diagnostic {
+        let located =
+            self.diagnostic(&self.names[position.file as usize], position.line, position.column, severity, "");
+        Diagnostic { message, ..located }
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str)
+    }
+
+    /// Whether any of the user's files has this text.
+    pub fn any_has(&self, text: &str) -> bool {
+        self.opened.values().any(|file| file.own_text().contains(text))
     }
 
     /// Of the files that have tokens.

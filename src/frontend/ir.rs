@@ -19,6 +19,8 @@ pub struct Module {
 pub struct Global {
     pub space: Space,
     pub bytes: u64,
+    /// The name of a number in constant memory that the host sets, like an argument.
+    pub setting: Option<String>,
 }
 
 pub struct Function {
@@ -30,6 +32,8 @@ pub struct Function {
     pub instructions: Vec<Instruction>,
     /// From `reqd_work_group_size`.
     pub required_group: Option<[u64; 3]>,
+    /// From `__launch_bounds__`.
+    pub most_group_items: Option<u64>,
     /// From `intel_reqd_sub_group_size`.
     pub required_sub_group: Option<u64>,
     /// For each phi and alloca, a name that starts with its variable's. Only a numbered compilation keeps them.
@@ -41,6 +45,16 @@ pub struct Parameter {
     /// Both are known for kernels only. The type is as OpenCL spells it, with no `typedef` in the way.
     pub name: String,
     pub type_name: String,
+    pub ty: Type,
+    pub is_unsigned: bool,
+    /// The numbers and pointers in a C++ structure that is passed by value.
+    pub fields: Vec<Field>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Field {
+    /// In bytes.
+    pub offset: u64,
     pub ty: Type,
 }
 
@@ -242,6 +256,17 @@ impl Space {
     pub(super) fn with_number(number: u32) -> Space {
         let spaces = [Space::Private, Space::Global, Space::Constant, Space::Local];
         spaces.get(number as usize).copied().unwrap_or(Space::Generic)
+    }
+
+    /// NVPTX's number for an address space.
+    pub(super) fn with_ptx_number(number: u32) -> Space {
+        match number {
+            1 => Space::Global,
+            3 => Space::Local,
+            4 => Space::Constant,
+            5 => Space::Private,
+            _ => Space::Generic,
+        }
     }
 }
 

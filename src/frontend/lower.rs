@@ -6,6 +6,7 @@
 //! Every `unsafe` block here reads values that belong to the borrowed module, and asks each only
 //! what its kind or opcode allows.
 
+use inkwell::attributes::Attribute;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::*;
@@ -13,37 +14,53 @@ use inkwell::llvm_sys::target::*;
 use inkwell::llvm_sys::{
     LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind, LLVMValueKind,
 };
-use inkwell::values::{AsValueRef, FunctionValue};
+use inkwell::values::{AsValueRef, FunctionValue, GlobalValue};
 use rustc_hash::FxHashMap;
 
 use super::files::Files;
 use super::ir::*;
 use super::source::Position;
-use super::{Language, mangling, optimise};
+use super::{Language, clang, mangling, optimise};
+
+/// Gives the position for a file, a line and a column of clang's. Without one, that of the call it was inlined at is tried.
+pub type Locator<'a> = &'a mut dyn FnMut(&str, u32, u32) -> Option<Position>;
+
+/// CUDA allows no more bytes of parameters than this.
+const MAX_FIELDS: usize = 32_764;
 
 pub fn lower(module: &inkwell::module::Module, files: &mut Files) -> Module {
+    lower_with(module, Language::OpenCl, &mut |file, line, column| Some(files.position(file, line, column)))
+}
+
+/// Whether a variable starts as anything but zeros.
+pub fn has_own_value(global: GlobalValue) -> bool {
+    unsafe {
+        let value = LLVMGetInitializer(global.as_value_ref());
+        !value.is_null() && LLVMIsNull(value) == 0 && LLVMIsUndef(value) == 0
+    }
+}
+
+pub fn lower_with(module: &inkwell::module::Module, language: Language, locate: Locator) -> Module {
     let defined: Vec<_> = module.get_functions().filter(|function| function.count_basic_blocks() > 0).collect();
     let mut lowering = Lowering {
         layout: unsafe { LLVMGetModuleDataLayout(module.as_mut_ptr()) },
         context: module.get_context(),
-        files,
+        language,
+        locate,
         functions: defined.iter().enumerate().map(|(index, function)| (function.as_value_ref(), index)).collect(),
         values: FxHashMap::default(),
         blocks: FxHashMap::default(),
     };
     let globals = module.get_globals().enumerate().map(|(index, global)| lowering.global(index, global.as_value_ref()));
     let globals = globals.collect();
-    Module {
-        language: Language::OpenCl,
-        functions: defined.into_iter().map(|function| lowering.function(function)).collect(),
-        globals,
-    }
+    Module { language, functions: defined.into_iter().map(|function| lowering.function(function)).collect(), globals }
 }
 
-struct Lowering<'a, 'source> {
+struct Lowering<'a, 'locator> {
     layout: LLVMTargetDataRef,
     context: inkwell::context::ContextRef<'a>,
-    files: &'a mut Files<'source>,
+    language: Language,
+    locate: Locator<'locator>,
     functions: FxHashMap<LLVMValueRef, usize>,
     values: FxHashMap<LLVMValueRef, Value>,
     blocks: FxHashMap<LLVMBasicBlockRef, usize>,
@@ -53,7 +70,46 @@ impl Lowering<'_, '_> {
     fn global(&mut self, index: usize, global: LLVMValueRef) -> Global {
         self.values.insert(global, Value::Global(index));
         let space = self.type_of(global).space().unwrap_or(Space::Global);
-        Global { space, bytes: self.bytes(unsafe { LLVMGlobalGetValueType(global) }) }
+        let ty = unsafe { LLVMGlobalGetValueType(global) };
+        let is_number = matches!(self.plain_type(ty).kind, Kind::Integer | Kind::Float);
+        let is_setting = is_number && space == Space::Constant && unsafe { LLVMIsExternallyInitialized(global) } != 0;
+        let setting = is_setting.then(|| {
+            let mut length = 0;
+            let symbol = unsafe { text(LLVMGetValueName2(global, &mut length), length) };
+            let name = clang::demangle(&symbol).unwrap_or_else(|| symbol.into());
+            name.rsplit("::").next().unwrap_or(&name).to_owned()
+        });
+        Global { space, bytes: self.bytes(ty), setting }
+    }
+
+    /// The structure behind a parameter of C++ that is passed by value.
+    fn passed_structure(&self, function: LLVMValueRef, index: usize) -> Option<LLVMTypeRef> {
+        let by_value = Attribute::get_named_enum_kind_id("byval");
+        let attribute = unsafe { LLVMGetEnumAttributeAtIndex(function, index as u32 + 1, by_value) };
+        (self.language.is_cpp() && !attribute.is_null()).then(|| unsafe { LLVMGetTypeAttributeValue(attribute) })
+    }
+
+    fn add_fields(&self, ty: LLVMTypeRef, offset: u64, fields: &mut Vec<Field>) {
+        unsafe {
+            match LLVMGetTypeKind(ty) {
+                LLVMTypeKind::LLVMStructTypeKind => {
+                    for field in 0..LLVMCountStructElementTypes(ty) {
+                        let start = offset + LLVMOffsetOfElement(self.layout, ty, field);
+                        self.add_fields(LLVMStructGetTypeAtIndex(ty, field), start, fields);
+                    }
+                }
+                LLVMTypeKind::LLVMArrayTypeKind | LLVMTypeKind::LLVMVectorTypeKind => {
+                    let element = LLVMGetElementType(ty);
+                    let step = self.bytes(element).max(1);
+                    for start in (0..self.bytes(ty).min(MAX_FIELDS as u64)).step_by(step as usize) {
+                        if fields.len() < MAX_FIELDS {
+                            self.add_fields(element, offset + start, fields);
+                        }
+                    }
+                }
+                _ => fields.push(Field { offset, ty: self.plain_type(ty) }),
+            }
+        }
     }
 
     fn function(&mut self, function: FunctionValue) -> Function {
@@ -64,7 +120,14 @@ impl Lowering<'_, '_> {
             let parameter = unsafe { LLVMGetParam(raw, index as u32) };
             self.values.insert(parameter, Value::Parameter(index));
             let text = |list: &[LLVMValueRef]| list.get(index).map(|&item| metadata_text(item)).unwrap_or_default();
-            Parameter { name: text(&names), type_name: text(&type_names), ty: self.type_of(parameter) }
+            let type_name = text(&type_names);
+            let mut ty = self.type_of(parameter);
+            let mut fields = Vec::new();
+            if let Some(structure) = self.passed_structure(raw, index) {
+                ty.kind = Kind::Pointer(Space::Private);
+                self.add_fields(structure, 0, &mut fields);
+            }
+            Parameter { name: text(&names), is_unsigned: type_name.starts_with('u'), type_name, ty, fields }
         });
         let parameters = parameters.collect();
 
@@ -89,6 +152,7 @@ impl Lowering<'_, '_> {
             blocks,
             instructions: raw_instructions.iter().map(|&raw| self.instruction(raw)).collect(),
             required_group: required.try_into().ok(),
+            most_group_items: None,
             required_sub_group: sub_group.first().map(|&size| unsafe { LLVMConstIntGetZExtValue(size) }),
             value_names: value_names(&raw_instructions),
         }
@@ -158,7 +222,11 @@ impl Lowering<'_, '_> {
         }
         let mut length = 0;
         let symbol = unsafe { text(LLVMGetValueName2(callee, &mut length), length) };
-        let mut call = mangling::external_call(&symbol);
+        let mut call = if self.language.is_cpp() {
+            mangling::external_cpp_call(&symbol)
+        } else {
+            mangling::external_call(&symbol)
+        };
         if let Op::Builtin { callee: about, .. } = &mut call
             && !unsafe { LLVMIsAInlineAsm(callee) }.is_null()
         {
@@ -243,10 +311,13 @@ impl Lowering<'_, '_> {
         unsafe {
             match LLVMGetTypeKind(ty) {
                 LLVMIntegerTypeKind => scalar(Kind::Integer, LLVMGetIntTypeWidth(ty)),
-                LLVMHalfTypeKind => scalar(Kind::Float, 16),
+                LLVMHalfTypeKind | LLVMBFloatTypeKind => scalar(Kind::Float, 16),
                 LLVMFloatTypeKind => scalar(Kind::Float, 32),
                 LLVMDoubleTypeKind => scalar(Kind::Float, 64),
-                LLVMPointerTypeKind => scalar(Kind::Pointer(Space::with_number(LLVMGetPointerAddressSpace(ty))), 64),
+                LLVMPointerTypeKind => {
+                    let space = if self.language.is_cpp() { Space::with_ptx_number } else { Space::with_number };
+                    scalar(Kind::Pointer(space(LLVMGetPointerAddressSpace(ty))), 64)
+                }
                 LLVMVectorTypeKind => Type { lanes: LLVMGetVectorSize(ty), ..self.plain_type(LLVMGetElementType(ty)) },
                 LLVMTargetExtTypeKind if std::ffi::CStr::from_ptr(LLVMGetTargetExtTypeName(ty)) == c"spirv.Image" => {
                     scalar(Kind::Image, 64)
@@ -267,13 +338,20 @@ impl Lowering<'_, '_> {
         unsafe { if LLVMTypeIsSized(ty) == 0 { 0 } else { LLVMABISizeOfType(self.layout, ty) } }
     }
 
-    fn position(&mut self, location: LLVMMetadataRef) -> Position {
+    fn position(&mut self, mut location: LLVMMetadataRef) -> Position {
         let mut length = 0;
-        unsafe {
-            let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
-            let name = text(LLVMDIFileGetFilename(file, &mut length), length as usize);
-            self.files.position(&name, LLVMDILocationGetLine(location), LLVMDILocationGetColumn(location))
+        while !location.is_null() {
+            unsafe {
+                let file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
+                let name = text(LLVMDIFileGetFilename(file, &mut length), length as usize);
+                let line = LLVMDILocationGetLine(location);
+                if let Some(position) = (self.locate)(&name, line, LLVMDILocationGetColumn(location)) {
+                    return position;
+                }
+                location = LLVMDILocationGetInlinedAt(location);
+            }
         }
+        Position::default()
     }
 
     fn function_metadata(&self, function: LLVMValueRef, name: &str) -> Vec<LLVMValueRef> {

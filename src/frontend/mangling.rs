@@ -1,7 +1,35 @@
 //! The plain names behind the symbols of builtins and intrinsics.
 
+use super::clang;
 use super::ir::{Callee, Op};
 use crate::builtins::{self, Builtin};
+
+/// Our C++ headers call OpenCL's builtins by their names after this.
+pub const BUILTIN_PREFIX: &str = "__cl_";
+/// They call a function with this start where they only approximate a feature, which the rest of the name tells.
+pub const ROUGH_PREFIX: &str = "__kerncast_rough_";
+
+/// The same as [`external_call`], for C++. There, a function with a builtin's plain name is the user's own.
+pub fn external_cpp_call(symbol: &str) -> Op {
+    let (name, parameters) = demangle(symbol).unwrap_or((symbol, ""));
+    if let Some(builtin) = name.strip_prefix(BUILTIN_PREFIX) {
+        return overloaded_call(builtin, parameters);
+    }
+    match symbol {
+        "printf" | "vprintf" => external_call("printf"),
+        _ if symbol.starts_with("llvm.") => intrinsic_call(symbol),
+        _ => {
+            let spelling = clang::demangle(symbol).unwrap_or_else(|| symbol.into());
+            Op::Builtin { name: "external".into(), unsigned: false, callee: Callee::new(&spelling, None) }
+        }
+    }
+}
+
+fn overloaded_call(name: &str, parameters: &str) -> Op {
+    let (_, element) = split_vector(parameters);
+    let callee = Callee { pointee_bytes: pointee_bytes(parameters), ..Callee::new(name, builtins::find(name)) };
+    Op::Builtin { name: name.into(), unsigned: element.starts_with(['h', 't', 'j', 'm', 'y']), callee }
+}
 
 /// The call of a function that the program does not define. Inline assembly has an empty symbol.
 pub fn external_call(symbol: &str) -> Op {
@@ -9,9 +37,7 @@ pub fn external_call(symbol: &str) -> Op {
         return intrinsic_call(symbol);
     }
     if let Some((name, parameters)) = demangle(symbol) {
-        let (_, element) = split_vector(parameters);
-        let callee = Callee { pointee_bytes: pointee_bytes(parameters), ..Callee::new(name, builtins::find(name)) };
-        return Op::Builtin { name: name.into(), unsigned: element.starts_with(['h', 't', 'j', 'm']), callee };
+        return overloaded_call(name, parameters);
     }
     // OpenCL's other builtins are all mangled, so a plain `step` is the user's own.
     let is_reserved = symbol.starts_with("__") || symbol == "printf";
@@ -87,7 +113,7 @@ fn pointee_bytes(parameters: &str) -> Option<u64> {
         [b'a' | b'c' | b'h', ..] => 1,
         [b's' | b't', ..] | [b'D', b'h', ..] => 2,
         [b'i' | b'j' | b'f', ..] => 4,
-        [b'l' | b'm' | b'd', ..] => 8,
+        [b'l' | b'm' | b'x' | b'y' | b'd', ..] => 8,
         _ => return None,
     };
     // A vector of three takes the room of four.

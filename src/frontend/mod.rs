@@ -3,6 +3,7 @@
 mod ahead;
 mod clang;
 mod comments;
+mod cpp;
 mod device;
 mod diagnostic;
 mod files;
@@ -32,6 +33,7 @@ pub use self::comments::{COMMENT_MARK, Comment};
 pub use self::device::{DeviceMacros, MacroValues, NamedMacros, device_macros_in};
 pub use self::diagnostic::{Diagnostic, Severity};
 pub use self::language::{Language, UNNAMED_SOURCE};
+pub use self::mangling::ROUGH_PREFIX;
 use self::options::BuildOptions;
 pub use self::options::{quote_option, rebase_options, standard_option};
 pub use self::outline::{Outline, TypeNames, is_builtin_type};
@@ -61,6 +63,7 @@ pub struct Program {
     /// The device macros that its files name, with the values that they had.
     pub device_macros: NamedMacros,
     dialect: Dialect,
+    cpp_outline: Option<cpp::syntax::CppOutline>,
 }
 
 /// Why a source has no analysis.
@@ -95,6 +98,10 @@ impl CompileError {
 }
 
 pub fn compile(source: &Source) -> Result<Program, CompileError> {
+    if source.language().is_cpp() {
+        check_text(source)?;
+        return cpp::compile(source, |program, _| program);
+    }
     with_module(source, |module, compilation, dialect| Program::new(source, module, compilation, dialect))
 }
 
@@ -104,6 +111,13 @@ pub fn check(source: &Source) -> Result<(), CompileError> {
 }
 
 impl Program {
+    pub fn syntax(&self) -> syntax::Syntax<'_> {
+        match &self.cpp_outline {
+            Some(outline) => syntax::Syntax::of_cpp(&self.tokens, outline),
+            None => syntax::Syntax::new(&self.tokens),
+        }
+    }
+
     /// Leaves `module` optimised.
     fn new(
         source: &Source,
@@ -111,7 +125,7 @@ impl Program {
         compilation: clang::Compilation,
         dialect: Dialect,
     ) -> Result<Program, CompileError> {
-        let clang::Compilation { mut files, tokens, tree, diagnostics } = compilation;
+        let clang::Compilation { mut files, tokens, tree, diagnostics, .. } = compilation;
         check_kernels(module, source.kernel.as_deref())?;
         optimise::prepare(module, source.kernel.as_deref());
         let unoptimised = lower::lower(module, &mut files);
@@ -121,22 +135,34 @@ impl Program {
         let headers = files.headers();
         let device_macros = files.device_macros.clone();
         let files = files.into_names();
-        Ok(Program { tokens, tree, unoptimised, module, files, diagnostics, comments, headers, device_macros, dialect })
+        Ok(Program {
+            tokens,
+            tree,
+            unoptimised,
+            module,
+            files,
+            diagnostics,
+            comments,
+            headers,
+            device_macros,
+            dialect,
+            cpp_outline: None,
+        })
     }
 }
 
 /// The optimised module that the graphs and the counts are read from, as LLVM prints it.
 pub fn llvm_text(source: &Source) -> Result<String, CompileError> {
+    if source.language().is_cpp() {
+        return cpp::compile(source, |_, module| module.print_to_string().to_string());
+    }
     with_module(source, |module, compilation, dialect| {
         Program::new(source, module, compilation, dialect)?;
         Ok(module.print_to_string().to_string())
     })
 }
 
-fn with_module<T>(
-    source: &Source,
-    read: impl FnOnce(&Module, clang::Compilation, Dialect) -> Result<T, CompileError>,
-) -> Result<T, CompileError> {
+fn check_text(source: &Source) -> Result<(), CompileError> {
     if source.text.len() > MAX_FILE_BYTES {
         return Err(CompileError::Limit(format!(
             "the source is larger than the limit of {} MiB",
@@ -146,6 +172,14 @@ fn with_module<T>(
     if source.text.trim_end_matches('\0').contains('\0') {
         return Err(CompileError::NotText);
     }
+    Ok(())
+}
+
+fn with_module<T>(
+    source: &Source,
+    read: impl FnOnce(&Module, clang::Compilation, Dialect) -> Result<T, CompileError>,
+) -> Result<T, CompileError> {
+    check_text(source)?;
     let options = BuildOptions::parse(&source.options)?;
     let mut standards = options.standard.as_ref().map_or(&DEFAULT_STANDARDS[..], std::slice::from_ref);
     let (mut failures, mut vendor_extensions) = (Vec::new(), false);

@@ -6,11 +6,12 @@
 use std::ffi::CStr;
 
 use inkwell::attributes::{Attribute, AttributeLoc};
+use inkwell::llvm_sys::comdat::LLVMSetComdat;
 use inkwell::llvm_sys::error::LLVMConsumeError;
 use inkwell::llvm_sys::transforms::pass_builder::LLVMRunPasses;
 use inkwell::module::{Linkage, Module};
 use inkwell::passes::PassBuilderOptions;
-use inkwell::values::{CallSiteValue, FunctionValue};
+use inkwell::values::{AsValueRef, CallSiteValue, FunctionValue};
 use rustc_hash::FxHashMap;
 
 use super::CompileError;
@@ -33,10 +34,19 @@ pub fn is_kernel(function: FunctionValue) -> bool {
     function.get_call_conventions() == SPIR_KERNEL && function.count_basic_blocks() > 0
 }
 
+/// Makes a function of C++ a kernel as OpenCL has them, under the name that users know.
+pub fn make_kernel(function: FunctionValue, name: &str) {
+    function.set_call_conventions(SPIR_KERNEL);
+    function.as_global_value().set_name(name);
+}
+
 /// Keeps `kernel`, or every kernel, with what it reaches, and takes the variables out of memory.
 pub fn prepare(module: &Module, kernel: Option<&str>) {
     let is_wanted = |function| is_kernel(function) && kernel.is_none_or(|kernel| name(function) == kernel);
     for function in module.get_functions().filter(|function| function.count_basic_blocks() > 0) {
+        // LLVM keeps or drops the members of a C++ comdat only together.
+        // SAFETY: the function is live, and null stands for no comdat.
+        unsafe { LLVMSetComdat(function.as_value_ref(), std::ptr::null_mut()) };
         function.set_linkage(if is_wanted(function) { Linkage::External } else { Linkage::Internal });
         for attribute in ["noinline", "optnone", "alwaysinline"] {
             function.remove_enum_attribute(AttributeLoc::Function, Attribute::get_named_enum_kind_id(attribute));

@@ -72,7 +72,7 @@ impl BuildOptions {
         words.join(" ")
     }
 
-    fn add_valued(&mut self, flag: &str, value: String) -> Result<(), CompileError> {
+    pub(super) fn add_valued(&mut self, flag: &str, value: String) -> Result<(), CompileError> {
         if flag == "-I" {
             if value.is_empty() {
                 return Err(refusal("-I needs a folder".into()));
@@ -117,7 +117,7 @@ fn standard(version: &str) -> Result<&'static str, CompileError> {
 }
 
 /// Splits at white space outside double quotes. Single quotes stay, as in `-DCLASS='A'`.
-fn split(text: &str) -> Result<Vec<String>, CompileError> {
+pub(super) fn split(text: &str) -> Result<Vec<String>, CompileError> {
     let (mut words, mut word, mut quoted) = (Vec::new(), None::<String>, false);
     let mut characters = text.chars().peekable();
     while let Some(character) = characters.next() {

@@ -19,7 +19,7 @@ pub struct OwnText {
 
 impl OwnText {
     /// `headers` and `macros` come from the source's compilation. There is no such text if a driver could not read one of
-    /// the headers, because it is not on the disk or is stored as a host's string.
+    /// the headers, because it is not on the disk, is stored as a host's string, or is in a folder with a space.
     pub fn new(source: &Source, headers: &[String], macros: &NamedMacros) -> Option<OwnText> {
         let mut files = Files::new(source, false, &macros.standard);
         let mut options = BuildOptions::parse(&source.options).ok()?;
@@ -49,7 +49,11 @@ impl OwnText {
             folders.reverse();
             folders.extend(options.folders.iter().map(Into::into));
             folders.push(".".into());
-            words.extend(folders.iter().filter_map(|folder| include_option(folder)).unique());
+            for folder in folders.iter().filter_map(|folder| folder.canonicalize().ok()).unique() {
+                // Drivers do not agree on how a space is quoted, and some have no way at all.
+                let folder = folder.to_str().filter(|folder| !folder.contains([' ', '\t', '"', '\'', '\\']))?;
+                words.push(format!("-I {folder}"));
+            }
         }
         Some(OwnText { text, options: words.join(" ").trim().into() })
     }
@@ -67,10 +71,4 @@ fn definitions(options: &BuildOptions) -> String {
         }
     }
     text
-}
-
-fn include_option(folder: &Path) -> Option<String> {
-    let folder = folder.canonicalize().ok()?;
-    let folder = folder.to_str()?;
-    Some(if folder.contains(' ') { format!("-I \"{folder}\"") } else { format!("-I {folder}") })
 }

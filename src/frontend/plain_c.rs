@@ -104,12 +104,17 @@ impl<'a> PlainC<'a> {
             };
             let opens_type = ty.is_some() || matches!(word, "struct" | "union");
             let space = if opens_type { space.take() } else { None };
-            plain.words.push(Word { offset: plain.text.len(), token, text: ty.unwrap_or(word), space });
-            plain.text.push_str(spelling);
-            plain.text.push(' ');
+            plain.push(token, spelling, ty.unwrap_or(word), space);
             (previous, after_type) = (word, ty.is_some());
         }
         plain
+    }
+
+    /// `spelling` is what the grammar sees, and `text` what the tree says of it.
+    pub fn push(&mut self, token: usize, spelling: &str, text: &'a str, space: Option<Space>) {
+        self.words.push(Word { offset: self.text.len(), token, text, space });
+        self.text.push_str(spelling);
+        self.text.push(' ');
     }
 
     /// The word that starts at or before this byte of the text.

@@ -2,9 +2,12 @@
 // so clang never touches the disk.
 
 #include "clang/CodeGen/CodeGenAction.h"
+#include "clang/CodeGen/ModuleBuilder.h"
 #include "clang/Frontend/CompilerInstance.h"
+#include "clang/Frontend/FrontendActions.h"
 #include "clang/Lex/Pragma.h"
 #include "clang/Lex/Preprocessor.h"
+#include "llvm/Demangle/Demangle.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/VirtualFileSystem.h"
 
@@ -16,6 +19,7 @@ struct Text { const char *data; size_t size; };
 struct Place { const char *file; unsigned line, column; };
 static Text text(StringRef string) { return {string.data(), string.size()}; }
 
+#include "shim_kernels.h"
 #include "shim_tree.h"
 
 struct Host {
@@ -26,8 +30,12 @@ struct Host {
   void (*report)(void *, unsigned level, Text message, Place);
   // Takes the next word of a pragma, and says whether macros are expanded in the word after it.
   bool (*pragma)(void *, Text word, bool is_first, bool is_spaced, Place);
-  // Without it, the source is only preprocessed.
+  // With it, a header that is not found is skipped.
+  void (*missing)(void *, Text name, bool is_angled, Place);
+  enum { Preprocess, Parse, Compile } action;
+  // Each of these is optional.
   TreeHost *tree;
+  KernelHost *kernels;
 };
 
 namespace {
@@ -107,12 +115,40 @@ void watch(Preprocessor &lexer, Host &host) {
   });
 }
 
+struct MissingHeaders : PPCallbacks {
+  Host &host;
+  const SourceManager &sources;
+  MissingHeaders(Host &host, const SourceManager &sources) : host(host), sources(sources) {}
+  bool FileNotFound(StringRef) override { return true; }
+  void InclusionDirective(SourceLocation at, const Token &, StringRef name, bool is_angled, CharSourceRange,
+                          OptionalFileEntryRef file, StringRef, StringRef, const Module *, bool,
+                          SrcMgr::CharacteristicKind) override {
+    if (!file) host.missing(host.state, text(name), is_angled, place(sources, at));
+  }
+};
+
+void skipMissingHeaders(Preprocessor &lexer, Host &host) {
+  if (host.missing) lexer.addPPCallbacks(std::make_unique<MissingHeaders>(host, lexer.getSourceManager()));
+}
+
+struct Parse : SyntaxOnlyAction {
+  Host &host;
+  Parse(Host &host) : host(host) {}
+  void ExecuteAction() override {
+    CompilerInstance &compiler = getCompilerInstance();
+    skipMissingHeaders(compiler.getPreprocessor(), host);
+    SyntaxOnlyAction::ExecuteAction();
+    writeKernels(*host.kernels, compiler.getASTContext().getTranslationUnitDecl(), nullptr);
+  }
+};
+
 struct Preprocess : PreprocessorFrontendAction {
   Host &host;
   Preprocess(Host &host) : host(host) {}
   void ExecuteAction() override {
     Preprocessor &lexer = getCompilerInstance().getPreprocessor();
     watch(lexer, host);
+    skipMissingHeaders(lexer, host);
     for (StringRef prefix : {"", "GCC", "clang"}) lexer.AddPragmaHandler(prefix, new Pragmas(host, prefix));
     lexer.EnterMainSourceFile();
     lexer.LexTokensUntilEOF();
@@ -123,13 +159,16 @@ struct Action : EmitLLVMOnlyAction {
   Host &host;
   Action(Host &host, llvm::LLVMContext *context) : EmitLLVMOnlyAction(context), host(host) {}
   bool BeginSourceFileAction(CompilerInstance &compiler) override {
-    watch(compiler.getPreprocessor(), host);
+    if (host.tree) watch(compiler.getPreprocessor(), host);
     return EmitLLVMOnlyAction::BeginSourceFileAction(compiler);
   }
   void EndSourceFileAction() override {
     CompilerInstance &compiler = getCompilerInstance();
-    if (compiler.hasASTConsumer() && !compiler.getDiagnostics().hasErrorOccurred())
-      TreeWriter(*host.tree, compiler.getASTContext(), *getCodeGenerator()).program();
+    if (compiler.hasASTConsumer() && !compiler.getDiagnostics().hasErrorOccurred()) {
+      ASTContext &context = compiler.getASTContext();
+      if (host.tree) TreeWriter(*host.tree, context, *getCodeGenerator()).program();
+      if (host.kernels) writeKernels(*host.kernels, context.getTranslationUnitDecl(), getCodeGenerator());
+    }
     EmitLLVMOnlyAction::EndSourceFileAction();
   }
 };
@@ -145,11 +184,19 @@ extern "C" LLVMModuleRef kerncast_compile(LLVMContextRef context, const char **a
   compiler.getLangOpts().ConvergentFunctions = false;
   compiler.createDiagnostics(&reporter, false);
   compiler.createFileManager(new Files(*host));
-  if (!host->tree) {
+  if (host->action == Host::Preprocess) {
     Preprocess action(*host);
+    compiler.ExecuteAction(action);
+    return nullptr;
+  }
+  if (host->action == Host::Parse) {
+    Parse action(*host);
     compiler.ExecuteAction(action);
     return nullptr;
   }
   Action action(*host, llvm::unwrap(context));
   return compiler.ExecuteAction(action) ? llvm::wrap(action.takeModule().release()) : nullptr;
 }
+
+// The caller frees the result, which is null for text that is no symbol.
+extern "C" char *kerncast_demangle(Text symbol) { return llvm::itaniumDemangle({symbol.data, symbol.size}); }

@@ -1,5 +1,5 @@
 //! The syntax tree of a function: tree-sitter-c's, less parentheses and punctuation, with OpenCL's
-//! vector literals told from casts.
+//! vector literals told from casts. C++ is parsed by its own grammar, and gets the same kinds of node.
 
 use std::cell::RefCell;
 use std::ops::Range;
@@ -9,41 +9,69 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 use tree_sitter::{Language, Parser, TreeCursor};
 
+use super::cpp::syntax::{CppNames, CppOutline, plain_kind, respell};
 use super::ir::Space;
 use super::outline::Outline;
 use super::plain_c::{NAME_OF_A_VALUE, PlainC};
 use super::source::Position;
 use super::tokens::Tokens;
 
-static LANGUAGE: LazyLock<Language> = LazyLock::new(|| tree_sitter_c::LANGUAGE.into());
+static C: LazyLock<Language> = LazyLock::new(|| tree_sitter_c::LANGUAGE.into());
+static CPP: LazyLock<Language> = LazyLock::new(|| tree_sitter_cpp::LANGUAGE.into());
 
 thread_local! {
-    static PARSER: RefCell<Parser> = RefCell::new({
-        let mut parser = Parser::new();
-        parser.set_language(&LANGUAGE).expect("the grammar matches the runtime");
-        parser
-    });
+    static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
 }
 
 /// A program's functions, each parsed once when it is first wanted.
 pub struct Syntax<'a> {
     pub tokens: &'a Tokens,
     pub outline: Outline<'a>,
+    cpp: Option<(&'a CppOutline, CppNames<'a>)>,
     trees: RefCell<FxHashMap<usize, Rc<Tree<'a>>>>,
 }
 
 impl<'a> Syntax<'a> {
     pub fn new(tokens: &'a Tokens) -> Self {
-        Syntax { tokens, outline: Outline::new(tokens), trees: RefCell::default() }
+        Syntax { tokens, outline: Outline::new(tokens), cpp: None, trees: RefCell::default() }
+    }
+
+    pub(super) fn of_cpp(tokens: &'a Tokens, cpp: &'a CppOutline) -> Self {
+        let (outline, names) = cpp.resolve(tokens);
+        Syntax { tokens, outline, cpp: Some((cpp, names)), trees: RefCell::default() }
     }
 
     /// `function` is one of the outline's definitions.
     pub fn tree(&self, function: Range<usize>) -> Rc<Tree<'a>> {
-        self.trees
-            .borrow_mut()
-            .entry(function.start)
-            .or_insert_with(|| Rc::new(Tree::parse(self.tokens, &self.outline, function)))
-            .clone()
+        let parse = || match &self.cpp {
+            Some((_, names)) => {
+                Tree::parse(self.tokens, &respell(self.tokens, function.clone(), &self.outline, names), &CPP)
+            }
+            None => Tree::parse(self.tokens, &PlainC::new(self.tokens, function.clone(), &self.outline.types), &C),
+        };
+        self.trees.borrow_mut().entry(function.start).or_insert_with(|| Rc::new(parse())).clone()
+    }
+
+    /// Where a kernel's name stands in its definition.
+    pub fn position_of(&self, kernel: &str) -> Option<Position> {
+        let token = match &self.cpp {
+            Some((outline, _)) => outline.name_of_kernel(kernel),
+            None => {
+                self.outline.functions.get(kernel)?.first()?.clone().find(|&token| self.tokens.text(token) == kernel)
+            }
+        };
+        token.map(|token| self.tokens.position(token))
+    }
+
+    /// The definition of every kernel, whether or not it was asked for.
+    pub fn kernels(&self) -> Vec<Range<usize>> {
+        if let Some((outline, _)) = &self.cpp {
+            return outline.all_kernels.clone();
+        }
+        let is_kernel = |definition: &Range<usize>| {
+            definition.clone().any(|token| matches!(self.tokens.text(token), "kernel" | "__kernel"))
+        };
+        self.outline.functions.values().flatten().cloned().filter(is_kernel).collect()
     }
 }
 
@@ -67,10 +95,12 @@ pub struct Node<'a> {
 }
 
 impl<'a> Tree<'a> {
-    fn parse(tokens: &'a Tokens, outline: &Outline<'a>, function: Range<usize>) -> Self {
-        let plain = PlainC::new(tokens, function, &outline.types);
-        let parsed = PARSER.with_borrow_mut(|parser| parser.parse(&plain.text, None)).expect("a language is set");
-        let mut reader = Reader { tokens, plain: &plain, tree: Tree { nodes: Vec::new() } };
+    fn parse(tokens: &'a Tokens, plain: &PlainC<'a>, grammar: &'static Language) -> Self {
+        let parsed = PARSER.with_borrow_mut(|parser| {
+            parser.set_language(grammar).expect("the grammar matches the runtime");
+            parser.parse(&plain.text, None).expect("a language is set")
+        });
+        let mut reader = Reader { tokens, plain, grammar, tree: Tree { nodes: Vec::new() } };
         let mut cursor = parsed.walk();
         if parsed.root_node().child_count() == 1 {
             cursor.goto_first_child();
@@ -87,6 +117,7 @@ impl<'a> Tree<'a> {
 struct Reader<'r, 'a> {
     tokens: &'a Tokens,
     plain: &'r PlainC<'a>,
+    grammar: &'static Language,
     tree: Tree<'a>,
 }
 
@@ -101,10 +132,11 @@ impl Reader<'_, '_> {
             }
             return;
         }
-        let kind = match LANGUAGE.node_kind_for_id(node.kind_id()).filter(|_| !node.is_missing()) {
+        let kind = match self.grammar.node_kind_for_id(node.kind_id()).filter(|_| !node.is_missing()) {
             Some(NAME_OF_A_VALUE) => "identifier",
             kind => kind.unwrap_or("ERROR"),
         };
+        let Some(kind) = plain_kind(kind) else { return self.read_children(cursor, parent, Some(role)) };
         let parent_kind = parent.map_or("", |parent| self.tree.nodes[parent].kind);
         if let (Some(parent), "cast_expression", "parenthesized_expression") = (parent, parent_kind, kind)
             && self.casts_to_vector(parent)
@@ -131,16 +163,24 @@ impl Reader<'_, '_> {
             }
             holder = Some(index);
         }
-        if !is_leaf && cursor.goto_first_child() {
-            loop {
-                let field = cursor.field_id().and_then(|field| LANGUAGE.field_name_for_id(field.get()));
-                self.read(cursor, holder, if transparent { role } else { field.unwrap_or("") });
-                if !cursor.goto_next_sibling() {
-                    break;
-                }
-            }
-            cursor.goto_parent();
+        if !is_leaf {
+            self.read_children(cursor, holder, transparent.then_some(role));
         }
+    }
+
+    /// The children of a node that is left out fill its role.
+    fn read_children(&mut self, cursor: &mut TreeCursor, holder: Option<usize>, inherited: Option<&'static str>) {
+        if !cursor.goto_first_child() {
+            return;
+        }
+        loop {
+            let field = cursor.field_id().and_then(|field| self.grammar.field_name_for_id(field.get()));
+            self.read(cursor, holder, inherited.or(field).unwrap_or(""));
+            if !cursor.goto_next_sibling() {
+                break;
+            }
+        }
+        cursor.goto_parent();
     }
 
     fn casts_to_vector(&self, cast: usize) -> bool {

@@ -24,8 +24,7 @@ pub fn ast_graph(syntax: &Syntax, kernel: &str) -> (Graph, Position) {
         }
     }
     calls.into_iter().for_each(|(call, function)| builder.edge(call, roots[function], Relation::Call));
-    let name = functions.first().and_then(|range| range.clone().find(|&token| syntax.tokens.text(token) == kernel));
-    (builder.finish(), name.map(|token| syntax.tokens.position(token)).unwrap_or_default())
+    (builder.finish(), syntax.position_of(kernel).unwrap_or_default())
 }
 
 #[derive(Clone, Copy)]

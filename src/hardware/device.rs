@@ -151,7 +151,8 @@ impl Device {
 
     pub fn macros(&self) -> DeviceMacros {
         let listed = self.opencl.as_ref().map(|opencl| DeviceMacros::new(&opencl.version, &opencl.extensions));
-        listed.unwrap_or_default()
+        let macros = listed.unwrap_or_default();
+        if self.kind == DeviceKind::Gpu { macros.with_wavefront(self.warp_width) } else { macros }
     }
 
     /// Whether its driver is known to have no double precision.

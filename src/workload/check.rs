@@ -70,6 +70,9 @@ impl Launch {
         {
             return refuse(format!("`{name}` requires the local size {}", required.iter().join(",")));
         }
+        if let Some(most) = kernel.most_group_items.filter(|&most| self.local.iter().product::<u64>() > most) {
+            return refuse(format!("the `__launch_bounds__` of `{name}` allow at most {most} threads in a block"));
+        }
         for argument in &kernel.arguments {
             if let Some(value) = self.args.get(&argument.name) {
                 check_value(argument, value)?;
@@ -154,7 +157,10 @@ fn check_value(argument: &Argument, value: Scalar) -> Result<(), LaunchError> {
     let fits = if argument.is_float {
         value.to_float().is_finite()
     } else {
-        value.to_integer().is_some_and(|whole| argument.range().contains(&whole))
+        // The IR does not say whether a field has a sign.
+        let is_field = argument.name.contains('@');
+        let most = if is_field { (1 << argument.bits.min(64)) - 1 } else { *argument.range().end() };
+        value.to_integer().is_some_and(|whole| (*argument.range().start()..=most).contains(&whole))
     };
     if fits {
         return Ok(());

@@ -221,13 +221,22 @@ fn solve_scale(summary: &Summary, launch: &Launch, start: u64, bytes: f64, deadl
     (scale.exp().round() as u64).max(1)
 }
 
+/// The usual group, with its longest side halved until the kernel allows it.
+fn default_group(summary: &Summary, dimensions: usize) -> [u64; 3] {
+    let mut group = DEFAULT_GROUPS[dimensions - 1];
+    while summary.most_group_items.is_some_and(|most| group.iter().product::<u64>() > most) {
+        *group.iter_mut().max().expect("a group has sides") /= 2;
+    }
+    group
+}
+
 fn local_size(summary: &Summary, launch: &Launch, dimensions: usize, extents: [u64; 3]) -> [u64; 3] {
     match (summary.required_group, launch.local.as_slice()) {
         (Some(required), _) => required,
         // One number for several dimensions is the size of the whole group.
         (None, &[items]) if dimensions > 1 && items >= 256 && items % 16 == 0 => [16, items / 16, 1],
         (None, []) => std::array::from_fn(|dimension| {
-            let most = DEFAULT_GROUPS[dimensions - 1][dimension].min(extents[dimension]);
+            let most = default_group(summary, dimensions)[dimension].min(extents[dimension]);
             // As a driver does, choose a size that divides a given global size.
             (1..=most)
                 .rev()

@@ -25,6 +25,8 @@ pub struct Summary {
     /// How many dimensions of ids the kernel asks for.
     pub dimensions: usize,
     pub required_group: Option<[u64; 3]>,
+    /// From `__launch_bounds__`.
+    pub most_group_items: Option<u64>,
     /// The longest array that a variable indexes in global memory, where types or [planes](super::planes) say so.
     pub(super) longest_array: Option<u64>,
     /// The problem size that stands in when the launch gives none.
@@ -50,6 +52,8 @@ pub enum Omission {
     /// The source does not define the function with this name, and it is no known builtin.
     UnknownFunction(String),
     Assembly,
+    /// Our own header only approximates this feature of CUDA.
+    Rough(String),
     /// `enqueue_kernel` starts it.
     ChildKernel,
 }

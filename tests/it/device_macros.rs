@@ -63,14 +63,17 @@ fn the_users_own_definitions_stand() {
 
 #[test]
 fn each_device_is_timed_on_its_own_branch() {
-    let answer = |text: &str| Sandbox::with(&[("k.cl", text)]).json(&["explain", "k.cl", "--platform", "apple-m1"]);
+    let answer = |text: &str| {
+        Sandbox::with(&[("k.cl", text)]).json(&["explain", "k.cl", "--platform", "apple-m1", "--global", "1048576"])
+    };
     let [by_device, floats, doubles] = ["#ifdef cl_khr_fp64", "#if 0", "#if 1"]
         .map(|test| answer(&REAL_BY_DEVICE.replace("#ifdef cl_khr_fp64", test))["kernels"][0].take());
     let seconds = |kernel: &Value, device: &str| kernel["workload"]["seconds"][device].as_f64().unwrap();
     assert_eq!(seconds(&by_device, "gpu"), seconds(&floats, "gpu"));
     assert_eq!(seconds(&by_device, "cpu"), seconds(&doubles, "cpu"));
     assert!(seconds(&doubles, "gpu") > 5.0 * seconds(&floats, "gpu"));
-    assert_ne!(seconds(&doubles, "cpu"), seconds(&floats, "cpu"));
+    let cpu_storing = |condition| seconds(&answer(&storing_more_if(condition))["kernels"][0], "cpu");
+    assert!(cpu_storing("cl_khr_fp64") == cpu_storing("1") && cpu_storing("1") > cpu_storing("0"));
     assert_eq!(by_device["line"], 10);
     assert!(doubles["warnings"].to_string().contains("has no double precision"));
     assert!(!by_device["warnings"].to_string().contains("double"));
@@ -108,7 +111,7 @@ fn a_source_that_tests_no_macro_is_analysed_once_for_all_platforms() {
             server.post_source(&format!("/predict?global=1&platform={platform}"), storing_more_if("cl_khr_fp64"));
         answer.success()["kernels"][0]["workload"]["global_write_bytes"].take()
     };
-    assert_eq!(json!(["a100", "apple-m1", "tahiti", "apple-m1"].map(written)), json!([8.0, 4.0, 8.0, 4.0]));
+    assert_eq!(json!(["a100", "apple-m1", "tahiti", "apple-m1"].map(written)), json!([8, 4, 8, 4]));
 }
 
 #[test]
@@ -176,13 +179,13 @@ fn the_reference_is_the_users_own_text() {
 
 #[test]
 fn the_driver_finds_the_users_headers_preludes_and_macros() {
-    let kernel = (
-        "my src/k.cl",
-        "#include \"a.h\"\n#include \"b.h\"\nkernel void k(global T *y) { y[get_global_id(0)] = A + B + F(P); }",
-    );
-    let flags = ["-I", "other dir", "--prelude", "p.cl", "-D", "T=unsigned int", "-D", "F(x)=(x + 1)"];
-    let others = [("other dir/b.h", "#define B 2"), ("p.cl", "#define P 3")];
-    for header in ["#define A 1", "R\"(\n#define A 1\n)\""] {
-        check_tunes(&[&[kernel, ("my src/a.h", header)], &others[..]].concat(), &flags);
+    let kernel =
+        "#include \"a.h\"\n#include \"b.h\"\nkernel void k(global T *y) { y[get_global_id(0)] = A + B + F(P); }";
+    for (header, folder) in
+        [("#define A 1", "other"), ("#define A 1", "other dir"), ("R\"(\n#define A 1\n)\"", "other")]
+    {
+        let in_folder = format!("{folder}/b.h");
+        let files = [("src/k.cl", kernel), ("src/a.h", header), (&in_folder, "#define B 2"), ("p.cl", "#define P 3")];
+        check_tunes(&files, &["-I", folder, "--prelude", "p.cl", "-D", "T=unsigned int", "-D", "F(x)=(x + 1)"]);
     }
 }

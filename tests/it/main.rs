@@ -5,6 +5,7 @@ mod coarsening;
 mod command_line;
 mod common_sense;
 mod counts;
+mod cuda;
 mod deadlines;
 mod device_macros;
 mod editor;

@@ -87,6 +87,12 @@ impl Arena {
 
     pub fn binary(&mut self, op: BinaryOp, a: NodeId, b: NodeId) -> NodeId {
         use {BinaryOp::*, Node::Integer};
+        if op == Add
+            && !matches!(self.node(b), Integer(_))
+            && let Some(sum) = self.sum_with_global_id(a, b)
+        {
+            return sum;
+        }
         match (op, self.node(a), self.node(b)) {
             (Add, Integer(a), Integer(b)) => self.integer(a.wrapping_add(b)),
             (Mul, Integer(a), Integer(b)) => self.integer(a.wrapping_mul(b)),

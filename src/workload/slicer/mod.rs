@@ -11,8 +11,10 @@ mod control;
 mod copies;
 mod finish;
 mod flow;
+mod global_ids;
 pub mod hot_block;
 mod memory;
+mod parameters;
 mod queries;
 mod values;
 mod work;
@@ -57,6 +59,7 @@ pub fn slice(module: &Module, kernel: usize) -> (Summary, InstructionFacts) {
             language: module.language,
             parameters: function.parameters.clone(),
             required_group: function.required_group,
+            most_group_items: function.most_group_items,
             ..Summary::default()
         },
         flows: FxHashMap::default(),
@@ -64,6 +67,7 @@ pub fn slice(module: &Module, kernel: usize) -> (Summary, InstructionFacts) {
         lines: FxHashMap::default(),
         accesses: FxHashMap::default(),
         arrays: FxHashMap::default(),
+        reached_buffers: FxHashMap::default(),
         facts: InstructionFacts(FxHashMap::default()),
         costly: Vec::new(),
         within: None,
@@ -72,6 +76,7 @@ pub fn slice(module: &Module, kernel: usize) -> (Summary, InstructionFacts) {
     let arguments = function.parameters.iter().enumerate().map(|(index, parameter)| slicer.parameter(index, parameter));
     let arguments = arguments.collect();
     slicer.follow(kernel, arguments, TRUE);
+    slicer.add_unused_fields();
     finish::finish(slicer.summary, slicer.arena.slice, slicer.facts, &slicer.costly)
 }
 
@@ -86,6 +91,8 @@ struct Slicer<'a> {
     accesses: FxHashMap<memory::AccessKey, usize>,
     /// The memory behind each global of the module that the kernel uses.
     arrays: FxHashMap<usize, Base>,
+    /// What the pointers in a buffer lead to, by that buffer and the fixed place in it, if they have one.
+    reached_buffers: FxHashMap<(usize, Option<i64>), Base>,
     facts: InstructionFacts,
     /// The region of each instruction that costs something, and the nodes of its value or else of two operands.
     costly: Vec<(usize, [NodeId; 2])>,
@@ -143,13 +150,13 @@ impl Symbol {
 
 impl Slicer<'_> {
     fn parameter(&mut self, index: usize, parameter: &Parameter) -> Symbol {
-        let Parameter { name, type_name, ty } = parameter;
+        let Parameter { name, ty, is_unsigned, .. } = parameter;
         let base = match ty.kind {
             Kind::Integer | Kind::Float => {
                 return Symbol::by_lane(*ty, |lane| {
                     let name =
                         if ty.lanes == 1 { name.clone() } else { format!("{name}.{}", ["x", "y", "z", "w"][lane]) };
-                    self.argument(name, *ty, type_name.starts_with('u'))
+                    self.argument(name, *ty, *is_unsigned)
                 });
             }
             Kind::Pointer(Space::Local) => Base::Scratch(Space::Local),

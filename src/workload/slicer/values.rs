@@ -42,6 +42,12 @@ impl Slicer<'_> {
             (Op::Negate, [a]) => {
                 Some(Symbol::by_lane(ty, |lane| self.arithmetic(BinaryOp::FSub, ty, FALSE, a.lanes[lane])))
             }
+            // A pointer is an offset here, so the start of a buffer would pass for null, or for that of another buffer.
+            (&Op::Compare(test), [a, b])
+                if are_apart(instruction, a, b) && matches!(test.relation, Relation::Equal | Relation::NotEqual) =>
+            {
+                Some(Symbol::scalar(if test.relation == Relation::Equal { FALSE } else { TRUE }))
+            }
             (&Op::Compare(test), [a, b]) if test.relation != Relation::Other && input_type.bits > 1 => {
                 Some(Symbol::by_lane(ty, |lane| self.compare(test, input_type, a.lanes[lane], b.lanes[lane])))
             }
@@ -182,14 +188,8 @@ impl Slicer<'_> {
     }
 
     fn load(&mut self, ty: Type, pointer: Symbol) -> Symbol {
-        if let (Some(Base::Structure(parameter)), Node::Integer(offset)) =
-            (pointer.base, self.arena.node(pointer.node()))
-            && matches!(ty.kind, Kind::Integer | Kind::Float)
-            && ty.lanes == 1
-            && ty.bits <= 64
-        {
-            let name = format!("{}@{offset}", self.summary.parameters[parameter].name);
-            return Symbol::scalar(self.argument(name, ty, false));
+        if let Some(given) = self.given_value(ty, pointer) {
+            return given;
         }
         // Two buffers hold different data at the same offset.
         let source = match pointer.base {
@@ -198,7 +198,11 @@ impl Slicer<'_> {
             _ => ZERO,
         };
         let data = Symbol::scalar(self.arena.add(Node::Data(pointer.node(), source)));
-        if is_condition(ty) { self.unknown(ty, &[data]) } else { data }
+        match ty.space() {
+            Some(Space::Global) => self.loaded_pointer(pointer, data.node()),
+            _ if is_condition(ty) => self.unknown(ty, &[data]),
+            _ => data,
+        }
     }
 
     fn array(&mut self, index: usize) -> Base {
@@ -210,6 +214,16 @@ impl Slicer<'_> {
             if global.space == Space::Local { Base::Scratch(Space::Local) } else { self.buffer(None, global.space) };
         self.arrays.insert(index, base);
         base
+    }
+}
+
+/// Whether two compared pointers lead into different buffers, or one of them into a buffer and the other nowhere.
+fn are_apart(comparison: &Instruction, a: &Symbol, b: &Symbol) -> bool {
+    match (a.base, b.base) {
+        (Some(Base::Buffer(first, _)), Some(Base::Buffer(second, _))) => first != second,
+        // A pointer that was chosen or loaded may well be null.
+        (Some(_), None) => comparison.operands[1].integer() == Some(0) && a.node() == ZERO,
+        _ => false,
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::{Slicer, Symbol};
 use crate::builtins::{Class, Cost, Effect};
+use crate::frontend::ROUGH_PREFIX;
 use crate::frontend::ir::{BinaryOp, Callee, Cast, Instruction, Kind, Op, Type};
 use crate::workload::operations::{Operation, Tally};
 use crate::workload::summary::{Omission, UncountedCall};
@@ -50,6 +51,9 @@ pub(super) fn is_free(instruction: &Instruction) -> bool {
 
 /// Why the counts lack what a call does, if they do.
 fn omission(callee: &Callee, is_counted_copy: bool) -> Option<Omission> {
+    if let Some(feature) = callee.spelling.strip_prefix(ROUGH_PREFIX) {
+        return Some(Omission::Rough(feature.replace('_', " ")));
+    }
     match callee.builtin.map(|builtin| builtin.class) {
         None if callee.spelling.is_empty() => Some(Omission::Assembly),
         None => Some(Omission::UnknownFunction(callee.spelling.clone())),

@@ -1,0 +1,67 @@
+//! CUDA and HIP, as they lie in real programs.
+//!
+//! Host code need not compile, and there is no toolkit. So a file is first only preprocessed, with our own small
+//! headers. The declarations that its kernels reach are then picked from the tokens, and only those are compiled.
+
+mod build;
+mod declarations;
+mod head;
+pub(super) mod headers;
+mod instances;
+pub(super) mod kernels;
+mod lowering;
+mod options;
+mod preprocess;
+mod request;
+mod selection;
+mod spaces;
+pub(super) mod syntax;
+
+use inkwell::context::Context;
+use inkwell::module::Module;
+
+use self::build::Built;
+use self::declarations::Declarations;
+use self::instances::Wanted;
+use self::options::CppOptions;
+use self::preprocess::Preprocessed;
+use self::syntax::CppOutline;
+use super::clang::{Dialect, Purpose};
+use super::device::WAVEFRONT_SIZE;
+use super::typed::TypedTree;
+use super::{CompileError, DEFAULT_STANDARDS, Language, Program, Source, ir};
+
+/// `read` gets the program, and the optimised module that it was read from.
+pub fn compile<T>(source: &Source, read: impl FnOnce(Program, &Module) -> T) -> Result<T, CompileError> {
+    let options = CppOptions::parse(&source.options)?;
+    let mut preprocessed = Preprocessed::new(source, &options)?;
+    let tokens = std::mem::take(&mut preprocessed.tokens);
+    let declarations = Declarations::new(&tokens);
+    let wanted = Wanted::new(&declarations, &preprocessed)?;
+
+    let context = Context::create();
+    let built = Built::new(&context, &declarations, &wanted, &preprocessed)?;
+    let kernels = wanted.choose(&declarations, &built.kernels, &mut preprocessed)?;
+    let module = lowering::lower(&built.module, &kernels, &tokens, &preprocessed)?;
+    let outline = CppOutline::new(&declarations, &built.kept, &kernels, &preprocessed);
+
+    let language = module.language;
+    let Preprocessed { mut files, diagnostics, .. } = preprocessed;
+    if language == Language::Hip && (built.names_warp_size || files.any_has(WAVEFRONT_SIZE)) {
+        files.device_macros.values.insert(WAVEFRONT_SIZE.into(), Some(source.device.wavefront().to_string()));
+    }
+    let program = Program {
+        tokens,
+        tree: TypedTree::default(),
+        unoptimised: ir::Module { language, functions: Vec::new(), globals: Vec::new() },
+        module,
+        diagnostics,
+        comments: files.comments(),
+        headers: files.headers(),
+        device_macros: files.device_macros.clone(),
+        files: files.into_names(),
+        dialect: Dialect { standard: DEFAULT_STANDARDS[0], vendor_extensions: false, purpose: Purpose::Analysis },
+        cpp_outline: Some(outline),
+    };
+    Ok(read(program, &built.module))
+}
