@@ -55,7 +55,8 @@ fn time_library(times: &mut Times, source: &Source) {
         times.time("- AST graph", || ast_graph(&Syntax::new(&program.tokens), &program.module.functions[kernel].name));
     let (summary, facts) = times.time("- work summary", || summarise(&program.module, kernel));
     let full = FullLaunch::new(&summary, &Launch::default());
-    let ir = times.time("- IR graph", || ir_graph(&program.module, kernel, position, &facts, &summary.count(&full)));
+    let ir = times
+        .time("- IR graph", || ir_graph(&program.module, kernel, position, &facts, &summary.count_at_a_glance(&full)));
     times.time("- R-GCN", || advisor.model().embed([&ast, &ir]));
 
     let launch = full.to_launch(&summary);

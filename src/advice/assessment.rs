@@ -22,7 +22,8 @@ impl Assessment {
         platform: &Platform,
         deadline: &Deadline,
     ) -> Result<Self, Stopped> {
-        let launch = FullLaunch::within(summary, asked, deadline)?;
+        let mut launch = FullLaunch::within(summary, asked, deadline)?;
+        launch.sub_group_width = platform.target().warp_width.into();
         let counts = summary.count_within(&launch, deadline)?;
         let estimate = Estimate::new(platform, summary, &counts, asked);
         Ok(Assessment { launch, counts, estimate })

@@ -55,7 +55,7 @@ impl DeviceExplanation {
     fn new(device: &Device, kernel: &KernelAnalysis, advice: &Advice, deadline: &Deadline) -> Result<Self, Stopped> {
         let other_form = CountedVariant::new(kernel, &advice.workload, device, deadline)?;
         let (summary, counts) = match &other_form {
-            Some(counted) => (&counted.variant.summary, &counted.counts),
+            Some(counted) => (counted.summary, &counted.counts),
             None => (&kernel.summary, &advice.workload.counts),
         };
         let estimate = &advice.workload.estimate;
@@ -66,9 +66,9 @@ impl DeviceExplanation {
             flops: counts.total.flops() / time.kernel(),
         };
         let mut lines = line_costs(device, summary, counts);
-        if let Some(counted) = &other_form {
+        if let Some(variant) = other_form.and_then(|counted| counted.variant) {
             for line in &mut lines {
-                line.file = counted.variant.files[line.file as usize];
+                line.file = variant.files[line.file as usize];
             }
         }
         Ok(DeviceExplanation { time, bottleneck: estimate.bottleneck(device.kind), roofline, lines })

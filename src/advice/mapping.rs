@@ -3,13 +3,15 @@
 use super::{Assessment, Setting};
 use crate::hardware::{DeviceKind, Estimate};
 use crate::model::heads::{MappingHead, MappingInput};
-use crate::workload::Summary;
+use crate::workload::{Summary, Uncertainty};
 
 /// Turns the logarithm of an estimated speed-up into log-odds: twice as fast is about 63% sure.
 const ESTIMATE_SHARPNESS: f64 = 0.8;
 const MAX_CONFIDENCE: f64 = 0.99;
 /// The share of the log-odds that is left for a kernel with a feature that no measured one has.
 const UNLIKE_DISCOUNT: f64 = 0.5;
+/// The share that is left where the counts are known to be rough, or to leave out work.
+const ROUGH_COUNTS_DISCOUNT: f64 = 0.5;
 /// Two speed-ups whose logarithms differ by less than this are a near tie, and worth no warning.
 const CLEAR_DISAGREEMENT: f64 = 0.7;
 
@@ -30,6 +32,19 @@ pub struct Mapping {
 
 impl Mapping {
     pub(super) fn new(setting: Setting, workload: &Assessment) -> Mapping {
+        let mut mapping = Mapping::from_counts(setting, workload);
+        let uncertainty = workload.counts.uncertainty.filter(Uncertainty::is_large);
+        mapping.doubts.extend(uncertainty.as_ref().map(describe_uncertainty));
+        let omits_work = setting.kernel.summary.uncounted_calls_in(&workload.counts).next().is_some();
+        if (uncertainty.is_some() || omits_work) && setting.platform.gpu.is_some() {
+            let log_odds = (mapping.confidence / (1.0 - mapping.confidence)).ln();
+            mapping.confidence = confidence(log_odds * ROUGH_COUNTS_DISCOUNT);
+        }
+        mapping
+    }
+
+    /// The choice if the counts are right.
+    fn from_counts(setting: Setting, workload: &Assessment) -> Mapping {
         let Setting { model, kernel, platform } = setting;
         if let Some(head) = model.mapping_for(platform) {
             let input = workload.mapping_input(&kernel.summary, platform);
@@ -75,7 +90,7 @@ impl Mapping {
     fn from_odds(log_speedup: f64, log_odds: f64) -> Mapping {
         Mapping {
             device: DeviceKind::faster(log_speedup),
-            confidence: (1.0 / (1.0 + (-log_odds).exp())).min(MAX_CONFIDENCE),
+            confidence: confidence(log_odds),
             gpu_speedup: log_speedup.exp(),
             learned_on: None,
             doubts: Vec::new(),
@@ -99,4 +114,14 @@ impl Mapping {
         }
         self.pinned = true;
     }
+}
+
+fn confidence(log_odds: f64) -> f64 {
+    (1.0 / (1.0 + (-log_odds).exp())).min(MAX_CONFIDENCE)
+}
+
+fn describe_uncertainty(&Uncertainty { error, figure, line }: &Uncertainty) -> String {
+    let place = line.map(|line| format!(" around line {line}")).unwrap_or_default();
+    let amount = if error < 0.5 { format!("off by {:.0}%", 100.0 * error) } else { "far off".into() };
+    format!("the {figure}{place} are estimated from a sample, and may be {amount}")
 }

@@ -4,30 +4,42 @@ use super::{Advice, Assessment, Setting};
 use crate::analysis::{Build, KernelAnalysis, Variant};
 use crate::hardware::{Device, DeviceKind, DeviceTime};
 use crate::system::deadline::{Deadline, Stopped};
-use crate::workload::{Counts, FullLaunch, Operation};
+use crate::workload::{Counts, FullLaunch, Operation, Summary};
 
-/// A kernel's other form, counted for the same launch.
+/// A kernel on a device that compiles it differently, or whose sub-groups change its work, counted for the same launch.
 pub struct CountedVariant<'a> {
-    pub variant: &'a Variant,
+    /// There is none where only the sub-groups differ.
+    pub variant: Option<&'a Variant>,
+    pub summary: &'a Summary,
     pub counts: Counts,
 }
 
 impl<'a> CountedVariant<'a> {
-    /// There is none where the device compiles the kernel as `workload` has counted it.
+    /// There is none where the kernel does on the device what `workload` has counted.
     pub(crate) fn new(
         kernel: &'a KernelAnalysis,
         workload: &Assessment,
         device: &Device,
         deadline: &Deadline,
     ) -> Result<Option<Self>, Stopped> {
-        let Build::Different(variant) = kernel.build_on(device) else { return Ok(None) };
-        let asked = workload.launch.to_launch(&kernel.summary).narrowed_to(&variant.summary);
-        let launch = FullLaunch::within(&variant.summary, &asked, deadline)?;
-        Ok(Some(CountedVariant { variant, counts: variant.summary.count_within(&launch, deadline)? }))
+        let width = device.warp_width.into();
+        let (variant, launch) = match kernel.build_on(device) {
+            Build::Different(variant) => {
+                let asked = workload.launch.to_launch(&kernel.summary).narrowed_to(&variant.summary);
+                (Some(variant.as_ref()), FullLaunch::within(&variant.summary, &asked, deadline)?)
+            }
+            _ if width != workload.launch.sub_group_width && kernel.summary.depends_on_sub_group_width() => {
+                (None, workload.launch.clone())
+            }
+            _ => return Ok(None),
+        };
+        let summary = variant.map_or(&kernel.summary, |variant| &variant.summary);
+        let counts = summary.count_within(&launch.with_sub_group_width(width), deadline)?;
+        Ok(Some(CountedVariant { variant, summary, counts }))
     }
 
     pub fn time_on(&self, device: &Device) -> DeviceTime {
-        DeviceTime::new(device, &self.variant.summary, &self.counts)
+        DeviceTime::new(device, self.summary, &self.counts)
     }
 }
 

@@ -6,7 +6,7 @@ use super::{Advice, Assessment, Mapping, Setting};
 use crate::hardware::Estimate;
 use crate::launch::Launch;
 use crate::system::deadline::{Deadline, Stopped};
-use crate::workload::{Counts, FullLaunch};
+use crate::workload::{Counts, Effort, FullLaunch};
 
 /// Sizes are tried from one work-group up to this much data, this many work-items or this long a launch.
 const MAX_BYTES: f64 = (16_u64 << 30) as f64;
@@ -29,6 +29,8 @@ pub struct ScaledLaunch {
     pub seconds: [f64; 2],
     /// Each problem size is that of the asked launch times two to this power.
     doublings: f64,
+    /// An id or an index is too large for its type, so the kernel cannot run at this size.
+    overflows: bool,
 }
 
 /// Where the advice turns to the GPU as the problem grows.
@@ -100,9 +102,9 @@ impl<'a> Scaler<'a> {
         for doublings in (1..).map(|steps| f64::from(steps) * step).take_while(|&doublings| doublings <= MAX_DOUBLINGS)
         {
             let point = self.at(doublings, resident)?;
-            // Less data from a larger problem means that the kernel's indices have overflowed.
-            let has_overflowed = points.last().is_some_and(|last| point.data_bytes < last.data_bytes);
-            if has_overflowed || point.is_too_large() {
+            // Less data from a larger problem means that the kernel's bounds have overflowed.
+            let has_shrunk = points.last().is_some_and(|last| point.data_bytes < last.data_bytes);
+            if point.overflows || has_shrunk || point.is_too_large() {
                 break;
             }
             points.push(point);
@@ -139,6 +141,7 @@ impl<'a> Scaler<'a> {
             data_bytes: workload.estimate.data_bytes,
             seconds: Mapping::new(self.setting, &workload).seconds(&workload.estimate),
             doublings,
+            overflows: workload.counts.overflow.is_some(),
         })
     }
 
@@ -146,7 +149,9 @@ impl<'a> Scaler<'a> {
         if let Some(counts) = self.counts_by_doublings.get(&doublings.to_bits()) {
             return Ok(counts.clone());
         }
-        let counts = self.setting.kernel.summary.count_within(launch, self.deadline)?;
+        // The curve goes through the answer itself.
+        let effort = if doublings == 0.0 { Effort::Full } else { Effort::Brief };
+        let counts = self.setting.kernel.summary.count_with_effort(launch, effort, self.deadline)?;
         self.counts_by_doublings.insert(doublings.to_bits(), counts.clone());
         Ok(counts)
     }

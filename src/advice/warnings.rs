@@ -1,12 +1,19 @@
 //! Reasons to doubt an answer, in words.
 
+use itertools::Itertools;
+
 use super::{Assessment, Mapping};
 use crate::hardware::Platform;
-use crate::workload::Summary;
+use crate::workload::{Omission, Overflow, Summary, UncountedCall};
 
 pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platform: &Platform) -> Vec<String> {
     let launch = &workload.launch;
     let mut warnings = Vec::new();
+    if let Some(overflow) = workload.counts.overflow.filter(|overflow| !overflow.is_assumed) {
+        warnings.push(describe_overflow(summary, &overflow));
+    }
+    let uncounted = summary.uncounted_calls_in(&workload.counts);
+    warnings.extend(uncounted.unique_by(|call| &call.omission).map(describe_uncounted));
     if mapping.learned_on.is_none() && platform.gpu.is_some() {
         warnings.push(format!(
             "there are no mapping measurements for {}, so the device rests on the estimate alone",
@@ -26,7 +33,7 @@ pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platfor
         ));
     }
     let unread = (summary.dimensions.max(1)..launch.dimensions).find(|&dimension| launch.global[dimension] > 1);
-    if let Some(dimension) = unread {
+    if let Some(dimension) = unread.filter(|_| !summary.has_linear_ids) {
         warnings.push(format!(
             "the kernel reads no id in dimension {dimension}, so the {} work-items along it all do the same work",
             launch.global[dimension]
@@ -42,4 +49,28 @@ pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platfor
         warnings.push("a goto enters a loop from the side, so that loop is counted as one pass".into());
     }
     warnings
+}
+
+fn describe_overflow(summary: &Summary, overflow: &Overflow) -> String {
+    let subject = match overflow.access.map(|access| &summary.accesses[access]) {
+        Some(access) => {
+            let buffer = summary.buffers[access.buffer].as_ref().map(|name| format!(" of `{name}`"));
+            format!("the index{} at line {}", buffer.unwrap_or_default(), access.position.line)
+        }
+        None => "a work-item's id".into(),
+    };
+    let type_name = if overflow.is_signed { "an `int`" } else { "a `uint`" };
+    format!("{subject} reaches {}, which overflows {type_name}; compute it as a `size_t`", overflow.value)
+}
+
+fn describe_uncounted(call: &UncountedCall) -> String {
+    let line = call.position.line;
+    match &call.omission {
+        Omission::UnknownFunction(name) => {
+            format!("`{name}` at line {line} is not defined and is no known builtin, so its work is not counted")
+        }
+        Omission::Assembly => format!("the assembly at line {line} is counted as one instruction, whatever it does"),
+        Omission::Rough(feature) => format!("the use of {feature} at line {line} is counted only roughly"),
+        Omission::ChildKernel => format!("`enqueue_kernel` at line {line} starts a kernel whose work is not counted"),
+    }
 }

@@ -151,7 +151,7 @@ impl<'a> SummaryQueue<'a> {
             let turn = self.next.fetch_add(1, Ordering::Relaxed);
             let Some(&kernel) = self.kernels.get(turn) else { return };
             let (summary, facts) = workload::summarise(self.module, kernel);
-            let counts = summary.count(&FullLaunch::new(&summary, &Launch::default()));
+            let counts = summary.count_at_a_glance(&FullLaunch::new(&summary, &Launch::default()));
             self.finished[turn].get_or_init(|| Summarised { summary, facts, counts });
         }
     }

@@ -1,7 +1,8 @@
 //! Tells the starts and the steps among the arguments from the pitches, by the shape of the addresses.
 //!
 //! In `x[i * step + start]` nothing fills the gaps between two values of `i`, so the factor is a step.
-//! In `a[y * pitch + x]` something does, so the factor is the length of a row.
+//! In `a[y * pitch + x]` something does, so the factor is the length of a row. In `a[y][n - 1]`
+//! the argument counts back from the end of a row, so it is no start.
 
 use super::slice::{Inputs, Node, NodeId, Scope};
 use super::summary::{Advance, Summary};
@@ -14,6 +15,8 @@ const MAX_TERMS: usize = 64;
 /// One product in an address that is written as a sum of products.
 #[derive(Clone, Copy, Default)]
 struct Term {
+    /// The product of its constant factors.
+    scale: i64,
     /// A bit for each argument among its factors.
     arguments: u64,
     /// Whether a size of the launch is a factor.
@@ -37,18 +40,36 @@ pub(super) fn starts_and_steps(summary: &Summary) -> u64 {
             others |= arguments;
             continue;
         };
-        let step = step(&terms);
-        small |= step;
-        others |= expansion.hidden;
+        let sizes = expansion.hidden | sizes(&terms, access.span.start);
+        others |= sizes;
         for term in terms {
-            if term.varies {
-                others |= term.arguments & !step;
-            } else {
-                small |= term.arguments;
-            }
+            small |= term.arguments & !sizes;
         }
     }
     small & !others
+}
+
+/// The arguments that one address uses as sizes. `constant` is added to its terms.
+fn sizes(terms: &[Term], constant: i64) -> u64 {
+    let is_constant = |term: &Term| !term.varies && !term.has_size && term.arguments == 0;
+    let counts_back = constant < 0 || terms.iter().any(|term| is_constant(term) && term.scale < 0);
+    let is_fixed = terms.iter().all(|term| !term.varies);
+    let step = step(terms);
+    let mut sizes = 0;
+    for term in terms {
+        if term.varies {
+            sizes |= term.arguments & !step;
+            continue;
+        }
+        // In `x[start + i - 1]` the constant belongs to the id beside the argument.
+        let is_beside = |other: &Term| other.varies && other.arguments & !step == 0 && other.scale == term.scale;
+        let is_end = counts_back && (term.arguments == step || !terms.iter().any(is_beside));
+        let is_row_of_matrix = is_fixed && !term.arguments.is_power_of_two();
+        if is_end || is_row_of_matrix {
+            sizes |= term.arguments;
+        }
+    }
+    sizes
 }
 
 /// The argument that is the distance between neighbouring elements, if one is.
@@ -74,6 +95,7 @@ impl Expansion<'_> {
         let slice = &self.summary.slice;
         let inputs = slice.inputs(node);
         let whole = Term {
+            scale: 1,
             arguments: 0,
             has_size: matches!(slice.node(node), Node::GlobalSize(_) | Node::LocalSize(_)),
             varies: slice.scope(node) != Scope::LAUNCH,
@@ -82,15 +104,18 @@ impl Expansion<'_> {
         let terms = match slice.node(node) {
             Node::Argument(index) => vec![Term { arguments: Inputs::argument_bit(index as usize), ..whole }],
             Node::Signed(inner, _) | Node::Unsigned(inner, _) => self.terms(inner)?,
-            Node::Binary(BinaryOp::Add | BinaryOp::Sub, a, b) | Node::Select(_, a, b) => {
-                [self.terms(a)?, self.terms(b)?].concat()
-            }
+            Node::Integer(scale) => vec![Term { scale, ..whole }],
+            Node::Binary(BinaryOp::Add, a, b) | Node::Select(_, a, b) => [self.terms(a)?, self.terms(b)?].concat(),
+            Node::Binary(BinaryOp::Sub, a, b) => [self.terms(a)?, scaled(&self.terms(b)?, -1)].concat(),
             Node::Binary(BinaryOp::Mul, a, b) => products(&self.terms(a)?, &self.terms(b)?),
-            Node::Binary(BinaryOp::Shl, value, amount) if slice.inputs(amount).arguments == 0 => self.terms(value)?,
+            Node::Binary(BinaryOp::Shl, value, amount) => match slice.node(amount) {
+                Node::Integer(amount @ 0..63) => scaled(&self.terms(value)?, 1 << amount),
+                _ => self.hide(node, whole),
+            },
             Node::Carried(id, index) => {
                 let carried = self.summary.loops[id as usize].carried[index as usize];
                 let Advance::By(step) = carried.advance else { return Some(self.hide(node, whole)) };
-                let iteration = Term { varies: true, ..Term::default() };
+                let iteration = Term { scale: 1, varies: true, ..Term::default() };
                 [self.terms(carried.start)?, products(&self.terms(step)?, &[iteration])].concat()
             }
             _ => self.hide(node, whole),
@@ -104,11 +129,16 @@ impl Expansion<'_> {
     }
 }
 
+fn scaled(terms: &[Term], scale: i64) -> Vec<Term> {
+    products(terms, &[Term { scale, ..Term::default() }])
+}
+
 fn products(first: &[Term], second: &[Term]) -> Vec<Term> {
     let mut products = Vec::new();
     for a in first {
         for b in second {
             products.push(Term {
+                scale: a.scale.wrapping_mul(b.scale),
                 arguments: a.arguments | b.arguments,
                 has_size: a.has_size || b.has_size,
                 varies: a.varies || b.varies,

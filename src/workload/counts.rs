@@ -22,6 +22,45 @@ pub struct Counts {
     pub is_extrapolated: bool,
     /// The branches on data that were reached with no share given: their line, and the line they enter.
     pub assumed_branches: Vec<(Position, u32)>,
+    /// There is none if sampling has left no error.
+    pub uncertainty: Option<Uncertainty>,
+    pub overflow: Option<Overflow>,
+}
+
+/// How far the totals may be from the true ones, because they were sampled.
+#[derive(Clone, Copy, Debug)]
+pub struct Uncertainty {
+    /// Two standard errors, as a share of the total that is least sure.
+    pub error: f64,
+    /// That total in words, such as `bytes written`.
+    pub figure: &'static str,
+    /// A line of the code that adds most to the error.
+    pub line: Option<u32>,
+}
+
+impl Uncertainty {
+    /// Whether an answer should tell of it.
+    pub fn is_large(&self) -> bool {
+        self.error > 0.1
+    }
+}
+
+/// An id or an index that does not fit its 32 bits.
+#[derive(Clone, Copy, Debug)]
+pub struct Overflow {
+    pub value: i128,
+    /// Whether it is an `int`, and not a `uint`.
+    pub is_signed: bool,
+    /// The summary's access that it is the index of.
+    pub access: Option<usize>,
+    /// It comes from a value that stands in for a missing argument, so the real launch may be sound.
+    pub is_assumed: bool,
+}
+
+impl Overflow {
+    pub(super) fn is_worse_than(&self, other: &Overflow) -> bool {
+        (!self.is_assumed, self.value.unsigned_abs()) > (!other.is_assumed, other.value.unsigned_abs())
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -110,6 +110,11 @@ impl FullLaunch {
         }
     }
 
+    /// The same launch on a device whose sub-groups have this many work-items.
+    pub fn with_sub_group_width(&self, sub_group_width: u64) -> Self {
+        FullLaunch { sub_group_width, ..self.clone() }
+    }
+
     /// The same launch with its problem sizes times `factor`, in every dimension.
     pub fn scaled(&self, summary: &Summary, factor: f64) -> Self {
         let mut scaled = self.clone();

@@ -18,7 +18,8 @@ mod slicer;
 mod summary;
 
 pub use self::check::LaunchError;
-pub use self::counts::{AccessCount, Basis, Counts, Footprint, LoopCount, Pattern, RegionCount};
+pub use self::counter::Effort;
+pub use self::counts::{AccessCount, Basis, Counts, Footprint, LoopCount, Overflow, Pattern, RegionCount, Uncertainty};
 pub use self::fill::FullLaunch;
 pub use self::operations::{Operation, Tally};
 pub use self::slicer::InstructionFacts;

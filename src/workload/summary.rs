@@ -24,6 +24,8 @@ pub struct Summary {
     pub parameters: Vec<Parameter>,
     /// How many dimensions of ids the kernel asks for.
     pub dimensions: usize,
+    /// It asks for an id that is made of all dimensions, however many the launch has.
+    pub has_linear_ids: bool,
     pub required_group: Option<[u64; 3]>,
     /// From `__launch_bounds__`.
     pub most_group_items: Option<u64>,
@@ -179,6 +181,11 @@ impl Summary {
     /// Whether work-items that differ only in this dimension use the same address.
     pub fn is_shared_along(&self, access: &Access, dimension: usize) -> bool {
         self.slice.inputs(access.offset).ids & 1 << dimension == 0
+    }
+
+    /// The uncounted calls that this launch reaches.
+    pub fn uncounted_calls_in<'a>(&'a self, counts: &'a Counts) -> impl Iterator<Item = &'a UncountedCall> {
+        self.uncounted_calls.iter().filter(|call| counts.regions[call.region].executions > 0.0)
     }
 
     /// Whether devices whose sub-groups differ in width have different counts.

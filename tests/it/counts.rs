@@ -227,6 +227,7 @@ fn guards_on_vectors_are_followed() {
     check("select(p, size, p >= size).y == 10", 16 * 54);
     check("(p < size ? p : 0).y > 0", 16 * 9);
     check("any(p - size) && !all(p - size)", 1000 - 160);
+    check("all(convert_float2(p) < (float2)(512.0f, 10.0f))", 80);
     check("any(vload4(i, x) > 0)", 512);
 }
 
@@ -248,6 +249,11 @@ fn a_start_and_a_step_are_small_and_a_pitch_is_not() {
     check("if (i < n) x[start + (step < 0 ? (1 - n) * step : 0) + i * step] = 1;", &both);
     check("if (i < n && step > 0) x[i * step + start] = 1;", &both);
     check("if (i * step + start < n) x[i * step + start] = 1;", &both);
+    check("if (i < n) x[i * step + start - 1] = 1;", &both);
+    check("x[start + i - 1] = x[start + i + 1];", &[("start", true)]);
+    check("x[i * 8192 + n - 1] = 1;", &[("n", false)]);
+    check("x[i * pitch] = x[i * pitch + pitch - 1];", &[("pitch", false)]);
+    check("x[i * pitch + n] /= x[n * pitch + n];", &[("n", false), ("pitch", false)]);
     check("for (int j = 0; j < 8; j++) x[i * pitch + j + start] = 1;", &[("start", true), ("pitch", false)]);
     check("x[get_global_id(1) * pitch + i * step] = 1;", &[("step", true), ("pitch", false)]);
     check("x[(get_global_id(1) * pitch + i) * step] = 1;", &[("step", true), ("pitch", false)]);

@@ -1,5 +1,6 @@
 //! The integration tests are one program, so that LLVM is linked once.
 
+mod answers;
 mod balancing;
 mod coarsening;
 mod command_line;
@@ -24,6 +25,7 @@ mod public_data;
 mod random_kernels;
 mod real_input;
 mod released;
+mod sampled_counts;
 mod server;
 mod service;
 mod support;

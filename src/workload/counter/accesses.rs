@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::evaluate::Evaluator;
+use super::overflow;
 use super::witnesses::{Spot, Witnesses};
-use crate::workload::counts::{AccessCount, Counts, Footprint, Pattern};
+use crate::workload::counts::{AccessCount, Counts, Footprint, Overflow, Pattern};
 
 /// The stand-in values for data lie far apart, so a larger step than this came from them.
 const LONGEST_REAL_STEP: f64 = 256.0;
@@ -13,11 +14,12 @@ pub fn measure(evaluator: &mut Evaluator, witnesses: &[Witnesses], counts: &mut 
     let summary = evaluator.summary;
     counts.accesses = vec![AccessCount::default(); summary.accesses.len()];
     counts.buffers = vec![Footprint::default(); summary.buffers.len()];
+    evaluator.has_wrapped = false;
     let mut bounds = vec![(f64::MAX, f64::MIN); summary.buffers.len()];
     for (region, witnesses) in summary.regions.iter().zip(witnesses).filter(|(region, _)| !region.accesses.is_empty()) {
         let Some(heaviest) = witnesses.heaviest() else { continue };
         let strides = strides(evaluator, &region.accesses, witnesses, heaviest);
-        let ranges = ranges(evaluator, &region.accesses, witnesses, heaviest);
+        let ranges = ranges(evaluator, &region.accesses, witnesses, heaviest, &mut counts.overflow);
         for (slot, &index) in region.accesses.iter().enumerate() {
             let access = &summary.accesses[index];
             let [item_stride, row_stride, loop_stride] = strides.each_ref().map(|strides| strides[slot]);
@@ -75,13 +77,30 @@ fn strides(evaluator: &mut Evaluator, accesses: &[usize], witnesses: &Witnesses,
 }
 
 /// For each access, the least and the greatest offset at the corners of the first, the heaviest and the last part.
-fn ranges(evaluator: &mut Evaluator, accesses: &[usize], witnesses: &Witnesses, heaviest: usize) -> Vec<(f64, f64)> {
+/// An index that overflows is noted, and taken at its full width.
+fn ranges(
+    evaluator: &mut Evaluator,
+    accesses: &[usize],
+    witnesses: &Witnesses,
+    heaviest: usize,
+    worst_overflow: &mut Option<Overflow>,
+) -> Vec<(f64, f64)> {
     let mut ranges = vec![(f64::MAX, f64::MIN); accesses.len()];
     let parts = [0, heaviest, witnesses.weights.len() - 1].into_iter().dedup();
     for (part, spot) in parts.cartesian_product([Spot::First, Spot::Last]) {
         witnesses.visit(&mut evaluator.domain, part, spot);
-        for ((first, last), offset) in ranges.iter_mut().zip(offsets(evaluator, accesses)) {
-            (*first, *last) = (first.min(offset), last.max(offset));
+        for (slot, mut offset) in offsets(evaluator, accesses).into_iter().enumerate() {
+            if evaluator.has_wrapped
+                && let Some((wide_offset, overflow)) = overflow::in_address(evaluator, accesses[slot])
+            {
+                offset = wide_offset;
+                if worst_overflow.is_none_or(|worst| overflow.is_worse_than(&worst)) {
+                    *worst_overflow = Some(overflow);
+                }
+            }
+            let (first, last) = &mut ranges[slot];
+            *first = first.min(offset);
+            *last = last.max(offset);
         }
     }
     ranges

@@ -2,7 +2,6 @@
 
 use super::affine::{Affine, Split, Variables};
 use crate::frontend::ir::BinaryOp;
-use crate::workload::slice::Function;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Value {
@@ -114,20 +113,5 @@ impl Variables {
             mask &= u64::MAX.checked_shl(end).unwrap_or(0);
         }
         Ok(masked.wrapped())
-    }
-}
-
-pub fn apply(function: Function, value: f64) -> f64 {
-    match function {
-        Function::Floor => value.floor(),
-        Function::Ceil => value.ceil(),
-        Function::Round => value.round(),
-        Function::Trunc => value.trunc(),
-        Function::Fabs => value.abs(),
-        Function::Sqrt => value.sqrt(),
-        Function::Log2 => value.log2(),
-        Function::Exp2 => value.exp2(),
-        Function::Popcount => (value as u64).count_ones().into(),
-        Function::BitLength => (64 - (value as u64).leading_zeros()).into(),
     }
 }

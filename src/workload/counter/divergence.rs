@@ -1,7 +1,8 @@
 //! The share of a warp's lanes that are active in each region, from a few warps that run it.
 
 use super::domain::Axis;
-use super::evaluate::{Evaluator, Weight};
+use super::evaluate::Evaluator;
+use super::parts::Weight;
 use super::witnesses::{Spot, Witnesses};
 use crate::workload::WARP_ITEMS;
 use crate::workload::counts::Counts;
@@ -66,14 +67,10 @@ fn over_warps<'a>(
         let saved = evaluator.domain.bind(Axis::id(0), first, lanes);
         let (mut sum, mut most) = (0.0, 0.0_f64);
         evaluator.fuel = 2000;
-        evaluator.for_each_part(
-            Weight { factor: 1.0, samples: 12, sampled: false },
-            amount,
-            &mut |evaluator, amount, weight| {
-                sum += amount * weight.factor * evaluator.domain.volume();
-                most = most.max(amount);
-            },
-        );
+        evaluator.for_each_part(Weight::whole(12), amount, &mut |evaluator, amount, weight| {
+            sum += amount * weight.factor * evaluator.domain.volume();
+            most = most.max(amount);
+        });
         evaluator.domain.restore(saved);
         let efficiency = (sum / lanes as f64 / full.unwrap_or(most)).max(1.0 / lanes as f64);
         let weight: f64 = weights.iter().sum();

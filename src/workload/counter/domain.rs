@@ -1,6 +1,9 @@
 //! The box of work-items and iterations that is being evaluated, and its division into parts.
 
+use rand::rngs::SmallRng;
+
 use super::affine::{Affine, MAX_VARIABLES, Split, SplitKind, Variables};
+use super::sampling::sample;
 use crate::workload::slice::{LoopId, Scope};
 use crate::workload::summary::Loop;
 
@@ -125,19 +128,20 @@ impl Domain {
     }
 
     /// The parts that `split` asks for, with at most `samples` of them where it asks for single values.
-    pub fn parts(&self, split: Split, samples: u64, jitter: &mut f64) -> Vec<Part> {
+    /// A quotient and a remainder need room.
+    pub fn parts(&self, split: Split, samples: u64, random: &mut SmallRng) -> Vec<Part> {
         let extent = self.variables.extents[split.variable];
         let run = |start, remainders| Part { start, remainders, quotients: 1, weight: 1.0 };
         let mut parts = match split.kind {
             SplitKind::Cut(a, b) => vec![run(0, a), run(a, b - a), run(b, extent - b)],
-            SplitKind::Factor(period) if self.has_room() => {
+            SplitKind::Factor(period) => {
                 let whole = Part { quotients: extent / period, ..run(0, period) };
                 vec![whole, run(extent - extent % period, extent % period)]
             }
-            _ if extent <= samples => (0..extent).map(|value| run(value, 1)).collect(),
-            _ => sample(extent, samples, jitter)
+            SplitKind::Pin if extent <= samples => (0..extent).map(|value| run(value, 1)).collect(),
+            SplitKind::Pin => sample(extent, samples, random)
                 .into_iter()
-                .map(|(value, weight)| Part { weight, ..run(value, 1) })
+                .map(|sample| Part { weight: sample.weight, ..run(sample.value, 1) })
                 .collect(),
         };
         parts.retain(|part| part.remainders > 0);
@@ -159,26 +163,4 @@ impl Domain {
             self.forms[axis.0].set_coefficient(free, coefficient);
         }
     }
-}
-
-/// A stratified sample of `0..extent`, in order and with weights.
-///
-/// The two ends stand for themselves, since kernels treat them specially. The rest come in mirrored
-/// pairs, which makes any linear trend exact. The jitter keeps them from falling on one residue.
-fn sample(extent: u64, samples: u64, jitter: &mut f64) -> Vec<(u64, f64)> {
-    const GOLDEN: f64 = 0.618_033_988_749_895;
-    let mut next_jitter = || {
-        *jitter = (*jitter + GOLDEN).fract();
-        *jitter
-    };
-    if samples < 2 {
-        return vec![(((next_jitter() * extent as f64) as u64).min(extent - 1), extent as f64)];
-    }
-    let ends = u64::from(samples >= 4);
-    let pairs = samples / 2 - ends;
-    let stratum = (extent - 2 * ends) as f64 / (2 * pairs) as f64;
-    let inner = (0..pairs).map(|pair| (ends + ((pair as f64 + next_jitter()) * stratum) as u64, stratum));
-    let lower: Vec<(u64, f64)> = (0..ends).map(|_| (0, 1.0)).chain(inner).collect();
-    let upper = lower.iter().rev().map(|&(value, weight)| (extent - 1 - value, weight));
-    lower.iter().copied().chain(upper).collect()
 }

@@ -1,8 +1,13 @@
 //! The value of a slice node on the current box, or the split that it needs first.
 
-use super::affine::{Split, SplitKind};
-use super::arithmetic::{Value, apply};
-use super::domain::{Axis, Domain};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+
+use super::affine::Split;
+use super::arithmetic::Value;
+use super::domain::{Axis, Domain, Saved};
+use super::number::Number;
+use super::sampling::RunningSum;
 use super::trips::LoopState;
 use crate::system::deadline::Deadline;
 use crate::workload::fill::FullLaunch;
@@ -12,85 +17,84 @@ use crate::workload::summary::Summary;
 /// The share of a condition on data.
 pub const EVEN: f64 = 0.5;
 /// The clock is read once in so many node evaluations.
-const EVALUATIONS_PER_CHECK: u64 = 1 << 12;
+const EVALUATIONS_PER_CHECK: i64 = 1 << 12;
 
 pub struct Evaluator<'a> {
     pub summary: &'a Summary,
     pub launch: &'a FullLaunch,
+    pub manner: Manner,
     pub domain: Domain,
     /// Each node's last value, with the stamp of its scope at that time.
     known: Vec<(u64, Value)>,
     pub loops: Vec<LoopState>,
-    /// Node evaluations left before every split becomes a single sample.
+    /// Node evaluations left.
     pub fuel: i64,
+    pub random: SmallRng,
+    pub running: RunningSum,
+    pub has_sampled: bool,
     /// Whether a recurrence was too long to follow.
     pub has_extrapolated: bool,
-    jitter: f64,
+    /// Whether a value did not fit the 32 bits that it was read as.
+    pub has_wrapped: bool,
+    /// While one comparison is being trimmed, those inside it are not.
+    pub is_trimming: bool,
     deadline: &'a Deadline,
-    evaluations: u64,
-    /// Past the deadline every value is zero, which ends every loop and enters no region.
-    is_stopped: bool,
+    evaluations_until_check: i64,
+    /// Once this is set every value is zero, which ends every loop and enters no region.
+    pub is_stopped: bool,
 }
 
-/// The current box's place in the sum over a launch.
-#[derive(Clone, Copy)]
-pub struct Weight {
-    /// How many boxes it stands for.
-    pub factor: f64,
-    /// How many samples it may be divided into.
-    pub samples: u64,
-    /// Whether it is one of a sample.
-    pub sampled: bool,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Manner {
+    /// The first sum. Without fuel, every split becomes a single sample.
+    Quick,
+    /// A sum that is made again for a lower error. It guesses no loop's end, and stops without fuel.
+    Careful,
+    /// The same, with a sample in place of more than a few exact splits.
+    SamplingEarly,
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new(summary: &'a Summary, launch: &'a FullLaunch, deadline: &'a Deadline) -> Self {
+    /// Equal seeds draw equal samples, so a launch always gets the same counts.
+    pub fn new(
+        summary: &'a Summary,
+        launch: &'a FullLaunch,
+        deadline: &'a Deadline,
+        manner: Manner,
+        seed: u64,
+    ) -> Self {
         Evaluator {
             summary,
             launch,
+            manner,
             domain: Domain::new(&summary.loops),
             known: vec![(0, Value::Float(0.0)); summary.slice.nodes.len()],
             loops: summary.loops.iter().map(LoopState::new).collect(),
             fuel: 0,
+            random: SmallRng::seed_from_u64(seed),
+            running: RunningSum::default(),
+            has_sampled: false,
             has_extrapolated: false,
-            jitter: 0.0,
+            has_wrapped: false,
+            is_trimming: false,
             deadline,
-            evaluations: 0,
+            evaluations_until_check: EVALUATIONS_PER_CHECK,
             is_stopped: false,
         }
     }
 
-    /// Divides the box until `question` has one answer on each part, and visits the parts.
-    pub fn for_each_part<T>(
-        &mut self,
-        weight: Weight,
-        question: &impl Fn(&mut Self) -> Result<T, Split>,
-        visit: &mut dyn FnMut(&mut Self, T, Weight),
-    ) {
-        let mut split = match question(self) {
-            Ok(answer) => return visit(self, answer, weight),
-            Err(split) => split,
-        };
-        // A split takes more than its even share, since it is often the last one.
-        let mut samples = (weight.samples as f64).powf(0.6).ceil() as u64;
-        if self.domain.variables.extents[split.variable] <= weight.samples.min(2 * samples) {
-            samples *= 2;
-        }
-        if self.fuel <= 0 {
-            (split.kind, samples) = (SplitKind::Pin, 1);
-        }
-        let parts = self.domain.parts(split, samples, &mut self.jitter);
-        let shared_by = if matches!(split.kind, SplitKind::Pin) { parts.len() as u64 } else { 1 };
-        for part in parts {
-            let saved = self.domain.narrow(split.variable, part);
-            let weight = Weight {
-                factor: weight.factor * part.weight,
-                samples: (weight.samples / shared_by).max(1),
-                sampled: weight.sampled || part.weight != 1.0,
-            };
-            self.fuel -= 4;
-            self.for_each_part(weight, question, visit);
-            self.domain.restore(saved);
+    /// Makes the box that of all work-items.
+    pub fn bind_ids(&mut self) -> [Saved; 3] {
+        [0, 1, 2].map(|dimension| self.domain.bind(Axis::id(dimension), 0, self.launch.global[dimension]))
+    }
+
+    /// Pays for work that is worth so many node evaluations, and sees whether it is time to stop.
+    pub fn spend(&mut self, evaluations: i64) {
+        self.fuel -= evaluations;
+        self.evaluations_until_check -= evaluations;
+        if self.evaluations_until_check <= 0 {
+            self.evaluations_until_check = EVALUATIONS_PER_CHECK;
+            self.is_stopped |= self.deadline.has_passed() || self.fuel <= 0 && self.manner != Manner::Quick;
         }
     }
 
@@ -104,21 +108,21 @@ impl<'a> Evaluator<'a> {
     pub fn value(&mut self, id: NodeId) -> Result<Value, Split> {
         let stamp = self.domain.stamp(self.summary.slice.scope(id));
         if self.known[id as usize].0 != stamp {
-            if self.must_stop() {
+            self.spend(1);
+            if self.is_stopped {
                 return Ok(Value::Float(0.0));
             }
-            self.fuel -= 1;
             self.known[id as usize] = (stamp, self.compute(id)?);
         }
         Ok(self.known[id as usize].1)
     }
 
-    fn must_stop(&mut self) -> bool {
-        self.evaluations += 1;
-        if self.evaluations.is_multiple_of(EVALUATIONS_PER_CHECK) {
-            self.is_stopped = self.deadline.has_passed();
-        }
-        self.is_stopped
+    /// The value of a node, on a box where that is one number.
+    pub fn number(&mut self, id: NodeId) -> Result<Number, Split> {
+        Ok(match self.value(id)? {
+            Value::Integer(affine) => Number::Integer(self.domain.variables.constant(&affine)?),
+            Value::Float(float) => Number::Float(float),
+        })
     }
 
     fn compute(&mut self, id: NodeId) -> Result<Value, Split> {
@@ -148,15 +152,21 @@ impl<'a> Evaluator<'a> {
             }
             node @ (Node::Signed(value, bits) | Node::Unsigned(value, bits)) => {
                 let value = self.value(value)?.affine();
-                Value::Integer(self.domain.variables.read(&value, bits, matches!(node, Node::Signed(..)))?)
+                let read = self.domain.variables.read(&value, bits, matches!(node, Node::Signed(..)))?;
+                self.has_wrapped |= bits == 32 && read.constant != value.constant;
+                Value::Integer(read)
             }
-            Node::ToFloat(value, 64) => Value::Float(self.float(value)?),
-            Node::ToFloat(value, _) => Value::Float(f64::from(self.float(value)? as f32)),
+            node @ (Node::ToFloat(value, _) | Node::Function(_, value)) => {
+                let number = self.number(value)?;
+                Number::compute(node, |_| number).into()
+            }
             Node::ToInteger(value) => Value::Integer(self.value(value)?.affine()),
-            Node::Function(function, value) => Value::Float(apply(function, self.float(value)?)),
             node @ (Node::Less(a, b) | Node::Equal(a, b)) => {
-                let (a, b) = (self.value(a)?, self.value(b)?);
-                Value::truth(self.domain.variables.compare(a, b, matches!(node, Node::Equal(..)))?)
+                let operands = self.value(a).and_then(|a| Ok((a, self.value(b)?)));
+                Value::truth(match operands {
+                    Ok((a, b)) => self.domain.variables.compare(a, b, matches!(node, Node::Equal(..)))?,
+                    Err(split) => self.trim(id, split)?,
+                })
             }
             Node::Not(condition) => Value::Float(1.0 - self.share(condition)?),
             Node::Both(a, b) | Node::Path(a, b) => {
@@ -178,11 +188,6 @@ impl<'a> Evaluator<'a> {
                 self.value(chosen)?
             }
         })
-    }
-
-    fn float(&mut self, id: NodeId) -> Result<f64, Split> {
-        let value = self.value(id)?;
-        self.domain.variables.float(value)
     }
 }
 

@@ -1,23 +1,26 @@
-//! Loops: the values that they carry, and the first iteration that is not followed by another.
+//! Loops: how often they run, and the values that they carry.
+
+use std::cell::OnceCell;
+use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::affine::{Split, SplitKind};
+use super::affine::Split;
 use super::arithmetic::Value;
 use super::domain::Axis;
 use super::evaluate::{EVEN, Evaluator, stand_in};
-use crate::workload::check::MAX_TRIPS;
+use super::number::Number;
+use super::search::End;
+use super::stepper::{Replay, Stepper};
 use crate::workload::counts::Basis;
 use crate::workload::fill::ASSUMED_TRIPS;
 use crate::workload::slice::{LoopId, NodeId, Scope};
 use crate::workload::summary::{Advance, Loop};
 
 /// Enough for any loop that halves or doubles, and to see whether a recurrence repeats.
-const MAX_REPLAYED: u64 = 64;
+pub const MAX_REPLAYED: u64 = 64;
 /// Past this, one that does not repeat is continued as a straight line.
-const LONGEST_REPLAY: u64 = 2048;
-const FIRST_WINDOW: u64 = 1 << 16;
-const MAX_WINDOWS: usize = 96;
+pub const LONGEST_REPLAY: u64 = 2048;
 
 #[derive(Clone, Copy, Default)]
 pub struct Trips {
@@ -25,19 +28,58 @@ pub struct Trips {
     /// Scales the count to a mean that is not whole.
     pub scale: f64,
     pub basis: Basis,
+    /// The loop may end in an iteration that was not tried.
+    pub is_guess: bool,
 }
 
-/// What is known of a loop while the scope around it keeps this stamp.
+impl Trips {
+    pub fn whole(count: u64, basis: Basis) -> Trips {
+        Trips { count, scale: 1.0, basis, is_guess: false }
+    }
+}
+
+/// What is known of a loop.
+#[derive(Default)]
 pub struct LoopState {
+    pub stepper: OnceCell<Option<Rc<Stepper>>>,
+    /// Its end had to be found by a replay before, and likely has to again.
+    pub has_needed_steps: bool,
+    /// The rest holds while the scope around the loop keeps this stamp.
     stamp: u64,
     trips: Option<Trips>,
     /// The first values of each carried variable.
     histories: Vec<Vec<Value>>,
+    /// The last iteration of a replay, and carried variables with their values in it.
+    last_iteration: u64,
+    last_values: Vec<(usize, Number)>,
 }
 
 impl LoopState {
     pub fn new(found: &Loop) -> Self {
-        LoopState { stamp: 0, trips: None, histories: vec![Vec::new(); found.carried.len()] }
+        LoopState { histories: vec![Vec::new(); found.carried.len()], ..LoopState::default() }
+    }
+
+    /// Keeps the values of a replay's current iteration, which the conditions in the loop may need.
+    pub fn remember(&mut self, stepper: &Stepper, replay: &Replay) {
+        for (counter, &number) in stepper.counters.iter().zip(replay.counters()) {
+            let history = &mut self.histories[counter.index];
+            if matches!(counter.advance, Advance::To(_)) && history.len() as u64 == replay.iteration {
+                history.push(number.into());
+            }
+        }
+    }
+
+    /// The same for the iteration in which the loop ends, however late that is.
+    pub fn remember_last(&mut self, stepper: &Stepper, replay: &Replay) {
+        self.last_iteration = replay.iteration;
+        self.last_values.clear();
+        self.last_values
+            .extend(stepper.counters.iter().map(|counter| counter.index).zip(replay.counters().iter().copied()));
+    }
+
+    fn recall(&self, index: usize, iteration: u64) -> Option<Value> {
+        let last = self.last_values.iter().find(|(known, _)| *known == index && iteration == self.last_iteration);
+        last.map(|&(_, number)| number.into()).or(self.histories[index].get(iteration as usize).copied())
     }
 }
 
@@ -48,18 +90,17 @@ impl Evaluator<'_> {
             return Ok(trips);
         }
         let found = &self.summary.loops[id as usize];
-        let bound = self.search(id)?;
-        let whole = |count, basis| Trips { count, scale: 1.0, basis };
-        let trips = match (bound, self.launch.trips.get(&found.position.line)) {
-            (Some(bound), _) if !self.summary.slice.inputs(found.continues).data => bound,
-            (_, Some(&given)) => {
-                let given = bound.map_or(given, |bound| given.min(bound.count as f64));
+        let trips = match (self.search(id)?, self.launch.trips.get(&found.position.line)) {
+            (End::After(bound), _) if !self.summary.slice.inputs(found.continues).data => bound,
+            (end, Some(&given)) => {
+                let given = if let End::After(bound) = end { given.min(bound.count as f64) } else { given };
                 let count = given.round().max(1.0);
-                Trips { count: count as u64, scale: given / count, basis: Basis::Estimated }
+                Trips { scale: given / count, ..Trips::whole(count as u64, Basis::Estimated) }
             }
             // An exit on data is as likely early as late.
-            (Some(bound), None) => whole(bound.count.div_ceil(2), Basis::Assumed),
-            (None, None) => whole(ASSUMED_TRIPS, Basis::Assumed),
+            (End::After(bound), None) => Trips::whole(bound.count.div_ceil(2), Basis::Assumed),
+            (End::Never, None) => Trips::whole(ASSUMED_TRIPS, Basis::Assumed),
+            (End::Unknown, None) => Trips { is_guess: true, ..Trips::whole(ASSUMED_TRIPS, Basis::Assumed) },
         };
         self.state(id).trips = Some(trips);
         Ok(trips)
@@ -83,6 +124,11 @@ impl Evaluator<'_> {
             _ if on_data => return Ok(stand_in(start, Value::Integer(iteration))),
             (Advance::To(next), _) => next,
         };
+        if let Some(known) =
+            iteration.as_constant().and_then(|iteration| self.state(id).recall(index, iteration as u64))
+        {
+            return Ok(known);
+        }
         if self.domain.variables.is_negative(&iteration.offset(-i128::from(MAX_REPLAYED) - 1))? {
             return self.replay(id, index, start, next, self.domain.variables.constant(&iteration)? as u64);
         }
@@ -121,80 +167,24 @@ impl Evaluator<'_> {
         Ok(self.state(id).histories[index][iteration as usize])
     }
 
-    /// Tries whole windows of iterations at once, and narrows a window to where the answer changes.
-    fn search(&mut self, id: LoopId) -> Result<Option<Trips>, Split> {
-        let (mut start, mut window, mut narrowed) = (0, FIRST_WINDOW, false);
-        for _ in 0..MAX_WINDOWS {
-            if !self.domain.has_room() {
-                break;
-            }
-            let mut own_split = false;
-            let continues = self.summary.loops[id as usize].continues;
-            let answer = self.in_iterations(id, start, window, |evaluator| {
-                let answer = evaluator.share(continues);
-                own_split = answer.is_err_and(|split| evaluator.domain.owner(split.variable) == Axis::iteration(id));
-                answer
-            });
-            match answer {
-                Ok(0.0) => return Ok(Some(Trips { count: start + 1, scale: 1.0, basis: Basis::Exact })),
-                Ok(_) if start + window >= MAX_TRIPS => return Ok(None),
-                Ok(_) => {
-                    start += window;
-                    window =
-                        if std::mem::take(&mut narrowed) { 1 } else { (start << 8).clamp(FIRST_WINDOW, MAX_TRIPS) };
-                }
-                Err(split) if !own_split => return Err(split),
-                Err(Split { kind: SplitKind::Pin, .. }) => break,
-                Err(Split {
-                    kind: SplitKind::Cut(0, length) | SplitKind::Cut(length, _) | SplitKind::Factor(length),
-                    ..
-                }) => {
-                    (window, narrowed) = (length, true);
-                }
-            }
-        }
-        self.search_by_steps(id, start)
-    }
-
-    /// For a condition that is not linear: one iteration at a time, and then by bisection, which
-    /// takes the condition to stay false once it is.
-    fn search_by_steps(&mut self, id: LoopId, start: u64) -> Result<Option<Trips>, Split> {
-        let Loop { continues, trips_vary, .. } = self.summary.loops[id as usize];
-        let stepped = start + if trips_vary { MAX_REPLAYED } else { LONGEST_REPLAY };
-        let mut stops =
-            |iteration| Ok(self.in_iterations(id, iteration, 1, |evaluator| evaluator.share(continues))? == 0.0);
-        for iteration in start..=stepped {
-            if stops(iteration)? {
-                return Ok(Some(Trips { count: iteration + 1, scale: 1.0, basis: Basis::Exact }));
-            }
-        }
-        let (mut low, mut high) = (stepped, 2 * stepped);
-        while !stops(high)? {
-            (low, high) = (high, 2 * high);
-            if high > MAX_TRIPS {
-                return Ok(None);
-            }
-        }
-        while high - low > 1 {
-            let middle = low.midpoint(high);
-            if stops(middle)? { high = middle } else { low = middle }
-        }
-        Ok(Some(Trips { count: high + 1, scale: 1.0, basis: Basis::Estimated }))
-    }
-
-    fn in_iterations<T>(&mut self, id: LoopId, start: u64, count: u64, ask: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn in_iterations<T>(&mut self, id: LoopId, start: u64, count: u64, ask: impl FnOnce(&mut Self) -> T) -> T {
         let saved = self.domain.bind(Axis::iteration(id), start, count);
         let answer = ask(self);
         self.domain.restore(saved);
         answer
     }
 
-    fn state(&mut self, id: LoopId) -> &mut LoopState {
-        let stamp = self.domain.stamp(Scope::inside(self.summary.loops[id as usize].parent));
+    pub fn state(&mut self, id: LoopId) -> &mut LoopState {
+        let found = &self.summary.loops[id as usize];
+        let stamp = self.domain.stamp(Scope::inside(found.parent));
         let state = &mut self.loops[id as usize];
         if state.stamp != stamp {
-            (state.stamp, state.trips) = (stamp, None);
+            state.stamp = stamp;
             state.histories.iter_mut().for_each(Vec::clear);
+            if found.trips_vary {
+                state.trips = None;
+                state.last_values.clear();
+            }
         }
         state
     }

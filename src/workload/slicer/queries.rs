@@ -118,6 +118,7 @@ impl Slicer<'_> {
     /// An id flattened over all dimensions.
     fn linear_id(&mut self, id: Query, size: Query) -> NodeId {
         self.summary.dimensions = self.summary.dimensions.max(1);
+        self.summary.has_linear_ids = true;
         let mut flat = ZERO;
         for dimension in 0..3 {
             let id = self.dimension_query(id, dimension);

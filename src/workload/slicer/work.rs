@@ -81,11 +81,10 @@ fn add_instruction(instruction: &Instruction, work: &mut Tally) {
         Op::Binary(SDiv | UDiv | SRem | URem) => work[Operation::IntegerDivision] += lanes,
         Op::Address { steps, .. } => work[Operation::Integer] += steps.len() as f64,
         Op::Branch | Op::Switch | Op::Call(_) => work[Operation::Branch] += 1.0,
-        Op::Builtin { callee, .. } => match callee.builtin {
-            Some(builtin) => add_builtin(builtin.cost, instruction, work),
-            // Only the call itself is known of an unknown function.
-            None => work[Operation::Branch] += 1.0,
-        },
+        // One math call stands in for an unknown function.
+        Op::Builtin { callee, .. } => {
+            add_builtin(callee.builtin.map_or(Cost::Math, |builtin| builtin.cost), instruction, work);
+        }
         Op::Load | Op::Store | Op::Return => {}
         _ => work[Operation::Integer] += lanes,
     }

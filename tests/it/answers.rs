@@ -1,0 +1,208 @@
+//! Kernels that are easy to count wrongly, through the command line.
+
+use serde_json::{Value, json};
+
+use crate::support::{Sandbox, relative_error};
+
+macro_rules! case {
+    ($name:literal) => {
+        include_str!(concat!("../cases/answers/", $name, ".cl"))
+    };
+}
+
+/// The answer of a command for the one kernel in `source`.
+#[track_caller]
+fn answer(source: &str, command: &str) -> Value {
+    let arguments: Vec<&str> = command.split(' ').chain(["k.cl"]).collect();
+    Sandbox::with(&[("k.cl", source)]).json(&arguments)["kernels"][0].take()
+}
+
+fn figure(answer: &Value, name: &str) -> f64 {
+    answer["workload"][name].as_f64().unwrap()
+}
+
+fn confidence(answer: &Value) -> f64 {
+    answer["mapping"]["confidence"].as_f64().unwrap()
+}
+
+/// Checks the warnings that have `topic` in them.
+#[track_caller]
+fn check_warnings(answer: &Value, topic: &str, expected: &[&str]) {
+    let warnings = answer["warnings"].as_array().unwrap().iter().filter_map(Value::as_str);
+    assert_eq!(warnings.filter(|warning| warning.contains(topic)).collect::<Vec<_>>(), expected);
+}
+
+/// Checks that the original kernel runs on PoCL, in buffers of the sizes that were counted.
+#[track_caller]
+fn check_runs(source: &str, flags: &str) {
+    let tuned = answer(source, &format!("tune {flags}"));
+    assert!(tuned["trials"][0]["problem"].is_null() && tuned["winner"].is_object(), "{tuned}");
+}
+
+#[test]
+fn an_async_copy_moves_its_count() {
+    let answer = answer(case!("async-copy"), "predict --global 65536 --local 64");
+    assert_eq!([figure(&answer, "global_read_bytes"), figure(&answer, "global_write_bytes")], [4_194_304.0; 2]);
+    check_runs(case!("async-copy"), "--global 65536 --local 64");
+}
+
+#[test]
+fn a_store_through_a_builtin_is_a_store() {
+    let answer = answer(case!("store-through-builtin"), "explain");
+    assert_eq!(answer["buffers"][2], json!({ "name": "c", "bytes": 16_777_216, "direction": "out", "assumed": false }));
+    check_runs(case!("store-through-builtin"), "--global 262144");
+}
+
+#[test]
+fn a_pipe_is_counted_and_named() {
+    assert_eq!(figure(&answer(case!("predict-pipe"), "predict --global 1024"), "global_write_bytes"), 4096.0);
+    let outcome = Sandbox::with(&[("k.cl", case!("predict-pipe"))]).run(&["tune", "k.cl", "--global", "1024"]);
+    assert!((outcome.stdout + &outcome.stderr).contains("`p` is a pipe"));
+    let reserving = "kernel void k(read_only pipe int4 p, global int4 *o) {
+        reserve_id_t id = work_group_reserve_read_pipe(p, get_local_size(0));
+        read_pipe(p, id, get_local_id(0), o + get_global_id(0));
+        work_group_commit_read_pipe(p, id); }";
+    let answer = answer(reserving, "predict --global 1024");
+    assert_eq!([figure(&answer, "global_read_bytes"), figure(&answer, "global_write_bytes")], [16_384.0; 2]);
+    check_warnings(&answer, "counted", &[]);
+}
+
+#[test]
+fn work_that_is_not_counted_is_named() {
+    let check =
+        |source: &str, expected: &[&str]| check_warnings(&answer(source, "predict --kernel k"), "counted", expected);
+    let undefined = |name: &str, line: u32| {
+        format!("`{name}` at line {line} is not defined and is no known builtin, so its work is not counted")
+    };
+    check(case!("predict-undefined-function"), &[&undefined("shade", 4)]);
+    check(
+        "float __attribute__((overloadable)) native_shade(float); void atomic_scale(global float *);
+         float twice(float x) { return native_shade(x) + native_shade(-x); }
+         kernel void k(global float *o) { o[0] = twice(o[1]); atomic_scale(o); }",
+        &[&undefined("native_shade", 2), &undefined("atomic_scale", 3)],
+    );
+    check("void report(void); kernel void k(global int *o) { if (get_global_size(1) > 1) report(); o[0] = 1; }", &[]);
+    check(
+        "kernel void k(global int *o) {
+             enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(64), ^{ o[get_global_id(0)] = 1; }); }",
+        &["`enqueue_kernel` at line 2 starts a kernel whose work is not counted"],
+    );
+    check(
+        r#"kernel void k(global uint *o) { uint lane; asm("mov.u32 %0, %%laneid;" : "=r"(lane)); o[0] = lane; }"#,
+        &["the assembly at line 1 is counted as one instruction, whatever it does"],
+    );
+}
+
+#[test]
+fn a_sub_group_is_as_wide_as_the_kernel_or_the_device_says() {
+    let written = |source: &str, platform: &str| {
+        figure(
+            &answer(source, &format!("predict --global 1024 --local 64 --platform {platform}")),
+            "global_write_bytes",
+        )
+    };
+    let platforms = ["uhd-620", "gtx970", "tahiti"];
+    assert_eq!(platforms.map(|platform| written(case!("sub-group-size"), platform)), [256.0; 3]);
+    let any_width = case!("sub-group-size").replace("__attribute__((intel_reqd_sub_group_size(16)))", "");
+    assert_eq!(platforms.map(|platform| written(&any_width, platform)), [256.0, 128.0, 64.0]);
+}
+
+#[test]
+fn each_device_is_timed_with_its_own_sub_groups() {
+    let seconds = |attribute: &str| {
+        let source = format!(
+            "{attribute} kernel void k(global float *o) {{
+                 for (int j = 0; j < 100 * get_max_sub_group_size(); j++) o[get_global_id(0)] = sin(o[get_global_id(0)]); }}"
+        );
+        answer(&source, "predict --global 65536 --platform tahiti")["workload"]["seconds"].take()
+    };
+    let ratio = |device: &str, width: u32| {
+        let required = seconds(&format!("__attribute__((intel_reqd_sub_group_size({width})))"));
+        seconds("")[device].as_f64().unwrap() / required[device].as_f64().unwrap()
+    };
+    assert!((ratio("cpu", 8) - 1.0).abs() < 0.02 && (ratio("gpu", 64) - 1.0).abs() < 0.02);
+}
+
+#[test]
+fn a_small_mask_has_its_work() {
+    for (radius, pixels) in [(50, 7825.0), (20, 1245.0)] {
+        let flags = format!("predict --global 4096,4096 --local 16,16 --arg r={radius} --arg n=1000");
+        let answer = answer(case!("small-mask"), &flags);
+        assert_eq!([figure(&answer, "flops"), figure(&answer, "global_write_bytes")], [2000.0 * pixels, 4.0 * pixels]);
+    }
+}
+
+#[test]
+fn sampled_trips_hold_at_neighbouring_sizes() {
+    for (sizes, expected) in [("--global 1000000 --local 250", 67.7), ("--global 1048576 --local 256", 69.1)] {
+        let answer = answer(case!("sampled-trips"), &format!("predict {sizes}"));
+        let trips = answer["workload"]["loops"][0]["trips"].as_f64().unwrap();
+        assert!(relative_error(trips, expected) < 0.06, "{trips} against {expected}");
+        check_warnings(&answer, "sample", &[]);
+    }
+}
+
+#[test]
+fn a_count_that_stays_unsure_says_so_and_lowers_the_confidence() {
+    let search = |test: &str| {
+        let source = format!(
+            "kernel void k(global float *o) {{ uint i = get_global_id(0); float sum = o[i];
+                 for (int j = 0; j < 1000; j++) sum = sin(sum);
+                 if ((i * 2654435761u ^ i >> 3) % 1000003 {test})
+                     for (int j = 0; j < 1000; j++) o[i + j] = sum; }}"
+        );
+        answer(&source, "predict --global 16777216 --platform ryzen-7-3700x+a100")
+    };
+    let rare = search("== 7");
+    let doubt = "the bytes written around line 4 are estimated from a sample, and may be far off";
+    check_warnings(&rare, "sample", &[&format!("{doubt}; `kerncast tune` measures it")]);
+    let common = search("< 500000");
+    check_warnings(&common, "sample", &[]);
+    let sure = 1.0 / (1.0 + rare["mapping"]["gpu_speedup"].as_f64().unwrap().ln().abs().exp().powf(-0.8));
+    assert!(confidence(&rare) < sure - 0.02, "{rare}");
+}
+
+#[test]
+fn a_guard_on_a_vector_is_no_branch_on_data() {
+    let answer = answer(case!("vector-guard"), "predict --global 1024,1024 --arg size.x=1024 --arg size.y=1024");
+    assert_eq!(figure(&answer, "flops"), 1_048_576.0);
+    assert_eq!(answer["assumptions"], json!(["local size 16,16"]));
+}
+
+#[test]
+fn a_start_and_a_step_are_assumed_small() {
+    let assumptions = answer(case!("offset-and-step"), "predict --global 1048576 --local 256")["assumptions"].take();
+    assert_eq!(assumptions, json!(["argument n = 1048576", "argument off = 1", "argument inc = 1"]));
+}
+
+#[test]
+fn an_id_or_an_index_that_overflows_is_named() {
+    let explained = answer(case!("predict-int-id-overflow"), "explain --global 5000000000");
+    let expected = "the index of `o` at line 5 reaches 4999999999, which overflows an `int`; compute it as a `size_t`";
+    check_warnings(&explained, "overflows", &[expected]);
+    assert_eq!(explained["buffers"][0]["bytes"], 20_000_000_000_u64);
+
+    let check = |body: &str, flags: &str, expected: Option<(&str, u64, &str)>| {
+        let source =
+            format!("kernel void k(global volatile char *o, int n) {{ size_t id = get_global_id(0); {body} }}");
+        let warning = expected.map(|(subject, value, type_name)| {
+            format!("{subject} reaches {value}, which overflows {type_name}; compute it as a `size_t`")
+        });
+        let answer = answer(&source, &format!("predict --global {flags}"));
+        check_warnings(&answer, "overflows", warning.as_deref().as_slice());
+    };
+    let index = "the index of `o` at line 1";
+    check("o[(int)id] = 1;", "2147483648", None);
+    check("o[(int)id] = 1;", "2147483649", Some((index, 2_147_483_648, "an `int`")));
+    check("o[(uint)id] = 1;", "4294967296", None);
+    check("o[(uint)id] = 1;", "5000000000", Some((index, 4_999_999_999, "a `uint`")));
+    check("o[id] = 1;", "5000000000", None);
+    check("o[(int)id * 3] = 1;", "1000000000", Some((index, 2_999_999_997, "an `int`")));
+    check("o[(uint)id * 8] = 1;", "1000000000", Some((index, 7_999_999_992, "a `uint`")));
+    let pixel = "int x = id, y = get_global_id(1); if (x < n) o[y * n + x] = 1;";
+    check(pixel, "50000,50000", Some((index, 2_499_999_999, "an `int`")));
+    check(pixel, "50000,50000 --arg n=40000", None);
+    check("o[(int)id % n] = 1;", "3000000000", Some(("a work-item's id", 2_999_999_999, "an `int`")));
+    check("o[(uint)id * 2654435761u % n] = 1; o[(uint)id * 40503u >> 20] = 1;", "1000000", None);
+    check("for (int j = 0; j < 4; j++) o[(int)id * n + j] = 1;", "1000000", None);
+}
