@@ -22,7 +22,7 @@ pub(super) fn builds(call: &Call, source: &Source, machine: &mut Machine) -> Res
     let common = call.analyze_once(source);
     let named: BTreeSet<String> = match &common {
         Ok(analysis) => analysis.device_macros.values.keys().cloned().collect(),
-        Err(_) => device_macros_in(&source.text).into_iter().map(String::from).collect(),
+        Err(_) => device_macros_in(&source.code()).into_iter().map(String::from).collect(),
     };
     if named.is_empty() {
         return Ok(vec![AnalysedBuild::new(call, source.clone(), common?, (0..machine.devices.len()).collect())?]);

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::{Error, Project};
 use crate::balance::{Matrix, MatrixColumns};
-use crate::frontend::Source;
+use crate::frontend::{Source, read_source, split_line};
 use crate::hardware::Platform;
 use crate::launch::{Launch, RowShape};
-use crate::system::files::{self, FileError, has_extension, is_standard_input, read_text};
+use crate::system::files::{self, FileError, has_extension, is_standard_input};
 use crate::workload::WARP_ITEMS;
 
 const KERNEL_EXTENSIONS: [&str; 3] = ["cl", "ocl", "opencl"];
@@ -48,7 +48,7 @@ impl Reading {
     /// Reads a file, or standard input for `-`.
     pub fn open(&self, path: &Path) -> Result<Question, Error> {
         let source = if is_standard_input(path) {
-            read_text(std::io::stdin()).map(|text| Source {
+            read_source(std::io::stdin()).map(|text| Source {
                 name: "<stdin>".into(),
                 read_disk: true,
                 ..Source::new(text)
@@ -84,6 +84,7 @@ impl Reading {
 
     /// The files that a question about `path` is read from, apart from headers. No result may be written over one.
     pub fn inputs(&self, path: &Path) -> Vec<PathBuf> {
+        let (path, _) = split_line(path);
         let place = project_place(path);
         let project = Project::find(place).unwrap_or_default();
         let mut inputs = vec![path.to_owned()];
@@ -134,5 +135,6 @@ impl KernelFile {
 
 /// Standard input and pipes belong to the project of the current folder.
 fn project_place(path: &Path) -> &Path {
+    let (path, _) = split_line(path);
     if path.is_file() { path } else { Path::new(".") }
 }

@@ -4,6 +4,10 @@ use serde::{Deserialize, Serialize};
 
 /// Longer lines are generated code, and showing them helps nobody.
 const MAX_EXCERPT_BYTES: usize = 400;
+const PRELUDE_ADVICE: &str =
+    "pass that source with --prelude FILE, or in a request make `source` a list that starts with it";
+const VENDOR_BUILTINS: [(&str, &str); 4] =
+    [("__builtin_amdgcn_", "AMD"), ("__builtin_IB_", "Intel"), ("__nvvm_", "NVIDIA"), ("__builtin_nvvm_", "NVIDIA")];
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {
@@ -52,14 +56,49 @@ fn hint(message: &str, line: &str) -> Option<String> {
     {
         return Some("this looks like C++ for OpenCL, and only OpenCL C is supported".into());
     }
+    if let Some(feature) = vendor_feature(message, line) {
+        return Some(format!("{feature} a vendor's feature that kerncast does not take"));
+    }
     let name = message.split('\'').nth(1)?;
+    let is_undeclared = message.starts_with("use of undeclared identifier");
     if message.contains("' file not found") {
         Some(format!("give its folder with -I DIR, or send it in `headers` as \"{name}\""))
-    } else if message.starts_with("use of undeclared identifier") {
+    } else if is_undeclared && is_called(name, line) || message.starts_with("call to undeclared function") {
+        Some(format!("if another source defines it, {PRELUDE_ADVICE}"))
+    } else if is_undeclared && !line.contains(name) {
+        // A macro hides how the name is used.
+        Some(format!(
+            "for a constant that the host program defines, pass -D {name}=VALUE; if it is another source's function, {PRELUDE_ADVICE}"
+        ))
+    } else if is_undeclared {
         Some(format!("if the host program defines it, pass -D {name}=VALUE"))
     } else if message.starts_with("unknown type name") {
-        Some(format!("if the host program defines it, pass -D {name}=TYPE"))
+        Some(format!("if the host program defines it, pass -D {name}=TYPE, or its source with --prelude FILE"))
     } else {
         None
     }
+}
+
+/// The start of a sentence that names the feature.
+fn vendor_feature(message: &str, line: &str) -> Option<String> {
+    let name = message.split('\'').nth(1).unwrap_or_default();
+    if let Some((start, vendor)) = VENDOR_BUILTINS.iter().find(|(start, _)| name.starts_with(start)) {
+        return Some(format!("{vendor}'s {start}* builtins are"));
+    }
+    let is_channel_call = name.contains("_channel_") && (name.ends_with("_intel") || name.ends_with("_altera"));
+    if is_channel_call || message.starts_with("unknown type name 'channel'") {
+        return Some("FPGA channels are".into());
+    }
+    // OpenCL's own pipes are only ever parameters.
+    let declares_pipe = line.trim_start().starts_with("pipe ") && line.contains(';') && !line.contains('{');
+    let is_pipe =
+        declares_pipe || matches!(name, "read_pipe_block" | "write_pipe_block") || line.contains("xcl_reqd_pipe_depth");
+    is_pipe.then(|| "FPGA pipes are".into())
+}
+
+fn is_called(name: &str, line: &str) -> bool {
+    let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
+    line.match_indices(name).any(|(start, _)| {
+        !line[..start].ends_with(is_letter) && line[start + name.len()..].trim_start().starts_with('(')
+    })
 }

@@ -9,8 +9,9 @@ use super::comments::{self, Comment};
 use super::cpp::headers;
 use super::device::{self, MacroValues, NamedMacros};
 use super::diagnostic::{Diagnostic, Severity};
+use super::foreign::read_source;
+use super::host_strings::{self, Unwrapped};
 use super::source::{Position, Source};
-use crate::system::files::read_text;
 
 pub const BUILTIN_FOLDER: &str = "/<kerncast>";
 
@@ -47,6 +48,8 @@ pub struct Files<'source> {
     opened: IndexMap<PathBuf, OpenedFile>,
     /// The names that positions refer to, as clang spells them.
     names: IndexSet<String>,
+    /// For each name, the index of its file among those opened.
+    named_files: Vec<Option<usize>>,
     last_name: usize,
     has_ptx: bool,
     is_cpp: bool,
@@ -61,11 +64,30 @@ struct OpenedFile {
     served: Box<str>,
     /// Where the file's own text starts, after the lines that set the device's macros.
     start: usize,
+    /// Where the file is a host's, and clang gets only the OpenCL C in its strings.
+    unwrapped: Option<Unwrapped>,
 }
 
 impl OpenedFile {
     fn own_text(&self) -> &str {
         self.served[self.start..].trim_end_matches('\0')
+    }
+
+    /// The text that positions refer to.
+    fn written_text(&self) -> &str {
+        self.unwrapped.as_ref().map_or(self.own_text(), Unwrapped::host_text)
+    }
+
+    /// The file's own line and column for clang's.
+    fn locate(&self, line: u32, column: u32) -> (u32, u32) {
+        self.unwrapped.as_ref().map_or((line, column), |unwrapped| unwrapped.locate(line, column))
+    }
+
+    fn comments(&self, name: &str) -> Vec<Comment> {
+        match &self.unwrapped {
+            Some(unwrapped) => unwrapped.comments(name),
+            None => comments::find(name, self.own_text()),
+        }
     }
 }
 
@@ -74,12 +96,12 @@ impl<'source> Files<'source> {
         // The prefix keeps a name such as `-o` or `-` from being read as a flag.
         let name = if source.name.is_empty() { "source.cl" } else { &source.name };
         let main_path = Path::new(".").join(name.replace('\0', " ")).to_string_lossy().into_owned();
-        let main_key = normalise(&main_path);
         let mut files = Files {
             source,
             opened: IndexMap::new(),
             names: IndexSet::from([display_name(&main_path).to_owned()]),
             main_path,
+            named_files: vec![Some(0)],
             last_name: 0,
             has_ptx,
             is_cpp: source.language().is_cpp(),
@@ -87,7 +109,7 @@ impl<'source> Files<'source> {
             macros: None,
             device_macros: NamedMacros { standard: standard.into(), ..NamedMacros::default() },
         };
-        files.add(main_key, terminated(&source.text, has_ptx));
+        files.add_main();
         files
     }
 
@@ -113,7 +135,7 @@ impl<'source> Files<'source> {
             self.source = source;
             self.macros = Some(macros + "\0");
             self.device_macros.values.clear();
-            self.add(normalise(&self.main_path), terminated(&source.text, false));
+            self.add_main();
         }
         if let Some(name) = path.strip_prefix(BUILTIN_FOLDER) {
             let (index, text) = match name {
@@ -131,8 +153,9 @@ impl<'source> Files<'source> {
         }
         let key = self.key(path);
         if !self.opened.contains_key(&key) {
-            let text = self.header(path).map(|text| terminated(text, self.has_ptx)).or_else(|| self.read_disk(path))?;
-            self.add(key.clone(), text);
+            let text = self.header(path).map(with_plain_lines).or_else(|| self.read_disk(path))?;
+            let unwrapped = if self.is_cpp { None } else { host_strings::unwrap_included(path, &text) };
+            self.add(key.clone(), text, unwrapped);
         }
         self.opened.get_full(&key).map(|(index, _, file)| (index, &file.served[..file.served.len() - 1]))
     }
@@ -143,7 +166,14 @@ impl<'source> Files<'source> {
         self.opened.get_index(index).map(|(key, file)| (key.as_path(), file.own_text()))
     }
 
-    fn add(&mut self, key: PathBuf, text: Box<str>) {
+    fn add_main(&mut self) {
+        let text = with_plain_lines(&self.source.text);
+        let unwrapped = if self.is_cpp { None } else { host_strings::unwrap_source(self.source, &text) };
+        self.add(normalise(&self.main_path), text, unwrapped);
+    }
+
+    fn add(&mut self, key: PathBuf, text: String, unwrapped: Option<Unwrapped>) {
+        let text = terminated(unwrapped.as_ref().map_or(text, |unwrapped| unwrapped.code().into()), self.has_ptx);
         let standard = &self.device_macros.standard;
         let named = if self.is_cpp {
             MacroValues::new()
@@ -153,21 +183,28 @@ impl<'source> Files<'source> {
         let directives = device::directives(&named);
         let start = directives.len();
         let served = if named.is_empty() { text } else { (directives + &text).into() };
-        self.opened.insert(key, OpenedFile { served, start });
+        self.opened.insert(key, OpenedFile { served, start, unwrapped });
         self.device_macros.values.extend(named);
     }
 
     pub fn position(&mut self, file: &str, line: u32, column: u32) -> Position {
         let name = display_name(file);
         if self.names[self.last_name] != name {
-            self.last_name = self.names.get_index_of(name).unwrap_or_else(|| self.names.insert_full(name.into()).0);
+            self.last_name = self.names.get_index_of(name).unwrap_or_else(|| {
+                self.named_files.push(self.opened.get_index_of(&self.key(file)));
+                self.names.insert_full(name.into()).0
+            });
         }
+        let opened = self.named_files[self.last_name].map(|index| &self.opened[index]);
+        let (line, column) = opened.map_or((line, column), |opened| opened.locate(line, column));
         Position { file: self.last_name as u32, line, column }
     }
 
     /// Turns clang's byte column into a count of characters, and keeps the line to show it.
     pub fn diagnostic(&self, file: &str, line: u32, column: u32, severity: Severity, message: &str) -> Diagnostic {
-        let text = self.opened.get(&self.key(file)).map(OpenedFile::own_text);
+        let opened = self.opened.get(&self.key(file));
+        let (line, column) = opened.map_or((line, column), |opened| opened.locate(line, column));
+        let text = opened.map(OpenedFile::written_text);
         let excerpt = text.and_then(|text| text.lines().nth((line as usize).checked_sub(1)?));
         let before = excerpt.and_then(|excerpt| excerpt.get(..(column as usize).checked_sub(1)?));
         let column = before.map_or(column, |before| before.chars().count() as u32 + 1);
@@ -193,7 +230,7 @@ impl<'source> Files<'source> {
 
     /// Of the files that have tokens.
     pub fn comments(&self) -> Vec<Comment> {
-        let of_file = |name: &String| Some(comments::find(name, self.opened.get(&self.key(name))?.own_text()));
+        let of_file = |name: &String| Some(self.opened.get(&self.key(name))?.comments(name));
         self.names.iter().filter_map(of_file).flatten().collect()
     }
 
@@ -219,40 +256,30 @@ impl<'source> Files<'source> {
         self.source.headers.iter().find(|(name, _)| normalise(name) == wanted).map(|(_, text)| text.as_str())
     }
 
-    fn read_disk(&self, path: &str) -> Option<Box<str>> {
+    fn read_disk(&self, path: &str) -> Option<String> {
         if !self.source.read_disk || !Path::new(path).is_file() {
             return None;
         }
-        Some(match std::fs::File::open(path).and_then(read_text) {
-            Ok(text) => terminated(&text, self.has_ptx),
-            Err(error) => terminated(&format!("#error cannot read this header: {error}"), false),
+        Some(match std::fs::File::open(path).and_then(read_source) {
+            Ok(text) => with_plain_lines(&text),
+            Err(error) => format!("#error cannot read this header: {error}"),
         })
     }
 }
 
-/// The text as clang gets it. A byte order mark goes, and so does a C++ raw-string wrapper, which
-/// becomes spaces to keep the positions.
-fn terminated(text: &str, has_ptx: bool) -> Box<str> {
-    let text = text.trim_start_matches('\u{feff}');
-    let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if let Some((opening, closing)) = raw_string_wrapper(&text) {
-        text.truncate(closing);
-        text.replace_range(opening.clone(), &" ".repeat(opening.len()));
-    }
+/// Without a byte order mark, and with every line ending in `\n`.
+pub fn with_plain_lines(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The text as clang gets it.
+fn terminated(mut text: String, has_ptx: bool) -> Box<str> {
     // SPIR knows only the general register among the constraints of NVIDIA's inline assembly.
     for (modifier, class) in itertools::iproduct!(["", "=", "+"], ['f', 'd', 'l', 'h']).filter(|_| has_ptx) {
         text = text.replace(&format!("\"{modifier}{class}\""), &format!("\"{modifier}r\""));
     }
     text.push('\0');
     text.into()
-}
-
-/// Where `R"tag(` stands at the start of a line, and where the `)tag"` that ends the file begins.
-fn raw_string_wrapper(text: &str) -> Option<(std::ops::Range<usize>, usize)> {
-    let start = text.find("R\"").filter(|&at| text[..at].rsplit('\n').next().is_some_and(|s| s.trim().is_empty()))?;
-    let tag = text[start + 2..].split_once('(')?.0;
-    let closing = text.rfind(&format!("){tag}\"")).filter(|&at| tag.len() <= 16 && at >= start + tag.len() + 3)?;
-    Some((start..start + tag.len() + 3, closing))
 }
 
 fn display_name(path: &str) -> &str {

@@ -7,6 +7,8 @@ mod cpp;
 mod device;
 mod diagnostic;
 mod files;
+mod foreign;
+pub mod host_strings;
 pub mod ir;
 mod language;
 mod lower;
@@ -32,6 +34,7 @@ use self::clang::{Dialect, Purpose};
 pub use self::comments::{COMMENT_MARK, Comment};
 pub use self::device::{DeviceMacros, MacroValues, NamedMacros, device_macros_in};
 pub use self::diagnostic::{Diagnostic, Severity};
+pub use self::foreign::read_source;
 pub use self::language::{Language, UNNAMED_SOURCE};
 pub use self::mangling::ROUGH_PREFIX;
 use self::options::BuildOptions;
@@ -39,7 +42,7 @@ pub use self::options::{quote_option, rebase_options, standard_option};
 pub use self::outline::{Outline, TypeNames, is_builtin_type};
 pub use self::own_text::OwnText;
 pub use self::portable::{Numbered, Portable};
-pub use self::source::{Position, Source};
+pub use self::source::{Position, Source, split_line};
 pub use self::tokens::{Pragma, TokenKind, Tokens};
 use crate::system::files::MAX_FILE_BYTES;
 
@@ -75,6 +78,9 @@ pub enum CompileError {
     Source(Vec<Diagnostic>),
     #[error("the source is not text: it holds NUL bytes. Save it as UTF-8, or as UTF-16 with a byte order mark")]
     NotText,
+    /// It is a compiled kernel, or an archive.
+    #[error("{0}")]
+    NotSource(String),
     #[error("the source defines no kernel")]
     NoKernel,
     #[error("there is no kernel `{name}`; the kernels are {}", .known.join(", "))]
@@ -171,6 +177,9 @@ fn check_text(source: &Source) -> Result<(), CompileError> {
     }
     if source.text.trim_end_matches('\0').contains('\0') {
         return Err(CompileError::NotText);
+    }
+    if let Some(problem) = foreign::assembly_problem(&source.text) {
+        return Err(CompileError::NotSource(problem));
     }
     Ok(())
 }

@@ -6,8 +6,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::files::with_plain_lines;
+use super::foreign::read_source;
+use super::host_strings::unwrap_source;
 use super::{DeviceMacros, Language, UNNAMED_SOURCE, device_macros_in};
-use crate::system::files::read_text;
 
 /// A program and how to build it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -25,6 +27,8 @@ pub struct Source {
     pub preludes: Vec<String>,
     /// Analyse only this kernel.
     pub kernel: Option<String>,
+    /// Of the programs in a host file's strings, analyse only the one at this line.
+    pub line: Option<u32>,
     /// Whether a header that `headers` lacks may be read from this machine's disk.
     pub read_disk: bool,
     /// The device that it is built for. This matters only to a program that tests a device's macros.
@@ -55,16 +59,35 @@ impl Source {
         Source { kernel: Some(name.into()), ..self.clone() }
     }
 
+    /// Its text, or of a host file the OpenCL C in its strings.
+    pub(crate) fn code(&self) -> String {
+        let text = with_plain_lines(&self.text);
+        unwrap_source(self, &text).map_or(text, |unwrapped| unwrapped.code().into())
+    }
+
     /// Whether it names a device macro, or reads files that might.
     pub(crate) fn may_name_device_macros(&self) -> bool {
         let reads_files = self.read_disk && (!self.preludes.is_empty() || self.text.contains("include"));
-        let mut texts = [&self.text, &self.options].into_iter().chain(self.headers.values());
+        let code = self.code();
+        let mut texts = [&code, &self.options].into_iter().chain(self.headers.values());
         reads_files || texts.any(|text| !device_macros_in(text).is_empty())
     }
 
-    /// A program on disk, whose includes are read from there too.
+    /// A program on disk, whose includes are read from there too. `FILE:LINE` chooses one program of a host file.
     pub fn open(path: impl AsRef<Path>) -> io::Result<Self> {
-        let name = path.as_ref().to_string_lossy().into_owned();
-        Ok(Source { name, text: read_text(std::fs::File::open(path)?)?, read_disk: true, ..Source::default() })
+        let (path, line) = split_line(path.as_ref());
+        let name = path.to_string_lossy().into_owned();
+        Ok(Source { name, text: read_source(std::fs::File::open(path)?)?, line, read_disk: true, ..Source::default() })
     }
+}
+
+/// Takes `FILE:LINE` apart, unless a file has that very name.
+pub fn split_line(path: &Path) -> (&Path, Option<u32>) {
+    if let Some((file, line)) = path.to_str().and_then(|path| path.rsplit_once(':'))
+        && let Ok(line) = line.parse()
+        && !path.exists()
+    {
+        return (Path::new(file), Some(line));
+    }
+    (path, None)
 }

@@ -13,8 +13,9 @@ use serde::de::DeserializeOwned;
 use super::query::from_pairs;
 use super::service::Service;
 use crate::app::Error;
+use crate::frontend::{CompileError, read_source};
 use crate::launch::parse_count;
-use crate::system::files::{decode, read_text};
+use crate::system::files::decode;
 use crate::wire::{Code, Failure, KernelRequest};
 
 /// A client that is still sending does not see the refusal, so this much more is read and dropped.
@@ -97,7 +98,10 @@ impl Received {
         if self.is_json {
             return self.json();
         }
-        let source = read_text(&self.body[..]).map_err(|error| Error::TooLarge(format!("the source is {error}")))?;
+        let source = read_source(&self.body[..]).map_err(|error| match error.kind() {
+            std::io::ErrorKind::InvalidData => CompileError::NotSource(error.to_string()).into(),
+            _ => Error::TooLarge(format!("the source is {error}")),
+        })?;
         from_pairs(source, self.pairs()?)
     }
 

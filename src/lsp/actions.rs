@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::client::Answer;
 use super::document::{ShownKernel, View};
 use crate::app::{self, Call};
-use crate::frontend::COMMENT_MARK;
+use crate::frontend::host_strings::{Quoting, StoredText, unwrap_source};
+use crate::frontend::{COMMENT_MARK, Source};
 
 pub const KIND: &str = "refactor.rewrite";
 
@@ -25,6 +26,9 @@ pub struct Wish {
 pub fn offer(call: &Call, view: &View, parameters: &CodeActionParams, resolves: bool) -> Value {
     let line = parameters.range.start.line.saturating_add(1);
     let Some(shown) = view.kernel_at(line).filter(|shown| !shown.program.is_stale) else { return json!([]) };
+    if first_piece(view, shown).quoting == Quoting::Other {
+        return json!([]);
+    }
     let coarsening = &shown.advice.coarsening;
     let coarsenings = coarsening.possible.iter().take(if resolves { usize::MAX } else { 1 }).filter_map(|&factor| {
         let action = json!({
@@ -44,32 +48,48 @@ pub fn resolve(call: &Call, view: &View, mut action: Value) -> Answer {
         Wish::deserialize(&action["data"]).ok().filter(|wish| wish.version == view.version).ok_or_else(outdated)?;
     let shown = view.kernel_at(wish.line).filter(|shown| !shown.program.is_stale).ok_or_else(outdated)?;
     let advised = &shown.program.advised;
-    let addition = app::coarsen_beside(call, &advised.source, shown.kernel, shown.advice, wish.factor);
-    let addition = addition.map_err(|error| (ErrorCode::RequestFailed, error.to_string()))?;
-    // A string may end on the kernel's last line.
-    let end = view.text.position_at(advised.bytes.end);
-    let position = if addition.after_line > end.line { end } else { view.text.end_of(addition.after_line) };
-    let is_embedded = advised.bytes.end < view.text.whole.len();
-    if is_embedded && addition.text.contains(['\\', '"']) {
-        return Err((ErrorCode::RequestFailed, "the coarsened kernel would need escaping in this string".into()));
+    // The new kernel is tried out in the OpenCL C alone, which has lines of its own.
+    let unwrapped = unwrap_source(&advised.source, &advised.source.text);
+    let mut source = advised.source.clone();
+    if let Some(unwrapped) = &unwrapped {
+        source = Source { name: format!("{}.cl", source.name), text: unwrapped.code().into(), ..source };
     }
-    let is_format_string = is_embedded
-        && view.text.whole[advised.bytes.clone()].matches('{').count() > advised.source.text.matches('{').count();
-    let text = if is_format_string { addition.text.replace('{', "{{").replace('}', "}}") } else { addition.text };
+    let addition = app::coarsen_beside(call, &source, shown.kernel, shown.advice, wish.factor);
+    let addition = addition.map_err(|error| (ErrorCode::RequestFailed, error.to_string()))?;
+    let after_line = unwrapped.as_ref().map_or(addition.after_line, |code| code.locate(addition.after_line, 1).0);
+    // A string may end on the kernel's last line.
+    let piece = advised.program.piece_from(view.text.start_of(after_line));
+    let end = view.text.position_at(piece.bytes.end);
+    let position = if after_line > end.line { end } else { view.text.end_of(after_line) };
+    let needs_escapes = unwrapped.is_some() && addition.text.contains(['\\', '"']);
+    let text = match piece.quoting {
+        Quoting::Plain if !needs_escapes => addition.text,
+        Quoting::DoubledBraces if !needs_escapes => addition.text.replace('{', "{{").replace('}', "}}"),
+        _ => return Err((ErrorCode::RequestFailed, "the coarsened kernel would need escaping in this string".into())),
+    };
     action["edit"] = insertion(view, position, &format!("\n\n{}", text.trim_end()));
     Ok(action)
 }
 
 /// It spells out the launch that the hints are for.
-fn launch_comment(view: &View, ShownKernel { program, kernel, advice, .. }: ShownKernel) -> Option<Value> {
+fn launch_comment(view: &View, shown: ShownKernel) -> Option<Value> {
+    let ShownKernel { kernel, advice, .. } = shown;
+    let piece_start = first_piece(view, shown).bytes.start;
     let (start, launch) = (kernel.span[0], advice.launch(kernel));
-    let own_start = view.text.range_of(start.line).start.max(view.text.position_at(program.advised.bytes.start));
+    let own_start = view.text.range_of(start.line).start.max(view.text.position_at(piece_start));
     let indentation: String = view.text.line(start.line).chars().take_while(|c| c.is_whitespace()).collect();
     let edit = insertion(view, own_start, &format!("// {COMMENT_MARK} {}\n{indentation}", launch.to_comment()));
     // Other code before the kernel on its line would come between the two.
-    let before = program.advised.source.text.lines().nth(start.line as usize - 1)?.get(..start.column as usize - 1);
+    let line_start = view.text.start_of(start.line);
+    let before = view.text.whole.get(line_start.max(piece_start)..line_start + start.column as usize - 1);
     (kernel.noted.is_none() && before?.trim().is_empty())
         .then(|| json!({ "title": format!("Add a launch comment to {}", kernel.name), "kind": KIND, "edit": edit }))
+}
+
+/// The stretch of the document in which the kernel starts.
+fn first_piece<'a>(view: &View, shown: ShownKernel<'a>) -> &'a StoredText {
+    let start = shown.kernel.span[0];
+    shown.program.advised.program.piece_from(view.text.start_of(start.line) + start.column as usize)
 }
 
 fn insertion(view: &View, at: Position, text: &str) -> Value {

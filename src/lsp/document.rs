@@ -9,7 +9,7 @@ use std::time::{Instant, SystemTime};
 use gen_lsp_types::Uri;
 use lsp_server::Request;
 
-use super::embedded::Language;
+use super::embedded::HostLanguage;
 use super::report::{Advised, Report};
 use super::text::{Shift, Text};
 use crate::advice::Advice;
@@ -18,7 +18,7 @@ use crate::system::deadline::Deadline;
 
 pub struct Document {
     pub view: View,
-    pub language: Language,
+    pub language: HostLanguage,
     /// As the editor names it, and with links resolved.
     pub paths: [PathBuf; 2],
     /// When to analyse it again. There is no time while the answers are fresh.
@@ -68,7 +68,7 @@ pub struct ShownKernel<'a> {
 }
 
 impl Document {
-    pub fn new(uri: Uri, version: i32, text: &str, language: Language, path: PathBuf) -> Document {
+    pub fn new(uri: Uri, version: i32, text: &str, language: HostLanguage, path: PathBuf) -> Document {
         Document {
             view: View { uri, version, text: Arc::new(Text::new(text)), programs: Vec::new() },
             language,

@@ -1,19 +1,16 @@
 //! The application's answers for one version of a document.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::embedded::{Language, Program};
+use super::embedded::{self, HostLanguage, Program};
 use super::text::Text;
 use crate::app::{self, Call, Error, Prediction, Project, Reading};
 use crate::frontend::Source;
 use crate::wire::{Failure, KernelExplanation};
-
-/// Each program is compiled by itself, so a file with more is generated, and not worth the wait.
-const MAX_PROGRAMS: usize = 256;
 
 pub type Outcome = Result<Arc<Advised>, Error>;
 
@@ -21,7 +18,7 @@ pub type Outcome = Result<Arc<Advised>, Error>;
 pub struct Reanalysis {
     pub call: Call,
     pub path: PathBuf,
-    pub language: Language,
+    pub language: HostLanguage,
     pub text: Arc<Text>,
     /// The other open files, by path.
     pub headers: BTreeMap<String, String>,
@@ -39,7 +36,7 @@ pub struct Report {
 pub struct Advised {
     pub source: Source,
     /// Where it stands in the document.
-    pub bytes: Range<usize>,
+    pub program: Program,
     pub prediction: Prediction,
     /// Each kernel is explained when the first hover asks for that.
     explanations: Vec<Mutex<Option<Arc<KernelExplanation>>>>,
@@ -53,8 +50,8 @@ impl Reanalysis {
         let mut inputs =
             project.as_ref().unwrap_or(&Project::default()).settings_files(place, self.platform.as_deref());
         let mut programs = Vec::new();
-        for program in self.language.programs(&self.text.whole).into_iter().take(MAX_PROGRAMS) {
-            let lines = self.text.line_at(program.bytes.start)..=self.text.line_at(program.bytes.end);
+        for program in embedded::programs(&self.text.whole, self.language) {
+            let lines = self.text.line_at(program.bytes().start)..=self.text.line_at(program.bytes().end);
             let outcome = catch_unwind(AssertUnwindSafe(|| self.advise(project.clone()?, program)))
                 .unwrap_or_else(|_| Err(Error::Unavailable("the analysis failed inside kerncast".into())));
             inputs.extend(self.files_behind(&outcome));
@@ -63,13 +60,14 @@ impl Reanalysis {
         Report { programs, inputs }
     }
 
-    fn advise(&self, project: Project, Program { text, bytes }: Program) -> Outcome {
+    fn advise(&self, project: Project, program: Program) -> Outcome {
         let name = self.path.to_string_lossy().into_owned();
-        let source = Source { name, headers: self.headers.clone(), read_disk: true, ..Source::new(text) };
+        let headers = self.headers.clone();
+        let source = Source { name, headers, line: program.line, read_disk: true, ..Source::new(&self.text.whole) };
         let question = Reading { platform: self.platform.clone(), ..Reading::default() }.ask_about(source, project)?;
         let prediction = app::predict(&self.call, &question)?;
         let explanations = prediction.advice.iter().map(|_| Mutex::default()).collect();
-        Ok(Arc::new(Advised { source: question.source, bytes, prediction, explanations }))
+        Ok(Arc::new(Advised { source: question.source, program, prediction, explanations }))
     }
 
     fn files_behind(&self, outcome: &Outcome) -> Vec<PathBuf> {

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::diagnostics::Collector;
 use super::document::{Document, Running};
-use super::embedded::Language;
+use super::embedded::{HostLanguage, language_of};
 use super::report::{Reanalysis, Report};
 use super::requests::Answering;
 use super::{actions, client};
@@ -177,7 +177,7 @@ impl Server {
     fn open(&mut self, DidOpenTextDocumentParams { text_document: item }: DidOpenTextDocumentParams) -> Option<()> {
         let path = item.uri.to_file_path().ok().filter(|_| item.uri.scheme() == "file");
         let extension = Path::new(item.uri.path()).extension().unwrap_or_default().to_string_lossy();
-        let language = Language::of(&extension, &item.language_id.to_string())?;
+        let language = language_of(&extension, &item.language_id.to_string())?;
         let path = path.unwrap_or_else(|| self.root().join("untitled"));
         self.documents
             .insert(item.uri.clone(), Document::new(item.uri.clone(), item.version, &item.text, language, path));
@@ -312,7 +312,7 @@ fn refuse(requests: impl Iterator<Item = Request>, code: ErrorCode) {
 }
 
 fn can_be_included(document: &Document) -> bool {
-    matches!(document.language, Language::OpenCl | Language::Cpp)
+    matches!(document.language, HostLanguage::OpenCl | HostLanguage::Cpp)
 }
 
 fn uri_in(parameters: &Value) -> Option<Uri> {

@@ -31,8 +31,12 @@ impl Text {
 
     /// Empty where there is no such line.
     pub fn line(&self, line: u32) -> &str {
-        let start = self.starts.get((line as usize).wrapping_sub(1)).copied().unwrap_or(self.whole.len());
-        self.whole[start..].split('\n').next().unwrap_or_default()
+        self.whole[self.start_of(line)..].split('\n').next().unwrap_or_default()
+    }
+
+    /// The offset at which a line starts, which is the text's end where there is no such line.
+    pub fn start_of(&self, line: u32) -> usize {
+        self.starts.get((line as usize).wrapping_sub(1)).copied().unwrap_or(self.whole.len())
     }
 
     pub fn line_at(&self, offset: usize) -> u32 {

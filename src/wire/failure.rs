@@ -105,6 +105,7 @@ impl From<&CompileError> for Code {
         match error {
             CompileError::Options(_) => Code::BadOptions,
             CompileError::Source(_) | CompileError::NotText | CompileError::Recursion(_) => Code::CompileError,
+            CompileError::NotSource(_) => Code::CompileError,
             CompileError::NoKernel => Code::NoKernel,
             CompileError::UnknownKernel { .. } => Code::UnknownKernel,
             CompileError::Limit(_) => Code::CompileLimit,

@@ -11,6 +11,7 @@ mod deadlines;
 mod device_macros;
 mod editor;
 mod graphs;
+mod host_files;
 mod hostile;
 mod invariance;
 mod language_server;
