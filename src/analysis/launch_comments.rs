@@ -1,5 +1,6 @@
 //! Gives each launch comment to the kernel that it stands above, beside or in.
 
+use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -12,31 +13,38 @@ use crate::workload::Summary;
 pub struct LaunchComments<'a> {
     files: &'a [String],
     sorted: Vec<&'a Comment>,
+    /// A warning for each doubtful comment that turned out not to fit its kernel.
+    misfits: RefCell<Vec<Diagnostic>>,
 }
 
 impl<'a> LaunchComments<'a> {
     pub fn new(program: &'a Program) -> Self {
         let mut sorted: Vec<&Comment> = program.comments.iter().collect();
         sorted.sort_by_key(|comment| (&comment.file, comment.code_line));
-        LaunchComments { files: &program.files, sorted }
+        LaunchComments { files: &program.files, sorted, misfits: RefCell::default() }
     }
 
     /// What the comments of the kernel with this span say together.
     pub fn launch(&self, span: [Position; 2], name: &str, summary: &Summary) -> Result<Option<Launch>, CompileError> {
         let mut noted: Option<Launch> = None;
         for comment in &self.sorted[self.within(span)] {
-            let refuse = |problem: String| {
-                let diagnostic = comment.diagnostic(Severity::Error, format!("bad launch comment: {problem}"));
-                CompileError::Source(vec![diagnostic])
-            };
-            let launch = noted.get_or_insert_default();
-            launch.read_comment(&comment.text).map_err(refuse)?;
-            launch.check(name, summary).map_err(|error| refuse(error.to_string()))?;
+            match extended(noted.clone().unwrap_or_default(), comment, name, summary) {
+                Ok(launch) => noted = Some(launch),
+                Err(problem) if comment.is_doubtful => {
+                    let message = format!("this looks like a launch comment, and is not used: {problem}");
+                    self.misfits.borrow_mut().push(comment.diagnostic(Severity::Warning, message));
+                }
+                Err(problem) => {
+                    let diagnostic = comment.diagnostic(Severity::Error, format!("bad launch comment: {problem}"));
+                    return Err(CompileError::Source(vec![diagnostic]));
+                }
+            }
         }
         Ok(noted)
     }
 
-    /// A warning for each comment that belongs to no kernel, whether or not that kernel was asked for.
+    /// A warning for each comment that belongs to no kernel, whether or not that kernel was asked for, and for each
+    /// that [`LaunchComments::launch`] has passed over.
     pub fn strays(&self, syntax: &Syntax) -> Vec<Diagnostic> {
         if self.sorted.is_empty() {
             return Vec::new();
@@ -48,7 +56,9 @@ impl<'a> LaunchComments<'a> {
         }
         let message = "this launch comment stands above no kernel, and is not used";
         let strays = (0..self.sorted.len()).filter(|index| !used.contains(index));
-        strays.map(|index| self.sorted[index].diagnostic(Severity::Warning, message.into())).collect()
+        let mut warnings = self.misfits.take();
+        warnings.extend(strays.map(|index| self.sorted[index].diagnostic(Severity::Warning, message.into())));
+        warnings
     }
 
     fn within(&self, [first, last]: [Position; 2]) -> Range<usize> {
@@ -58,4 +68,11 @@ impl<'a> LaunchComments<'a> {
         let end = self.sorted.partition_point(|comment| (&comment.file, comment.code_line) <= (file, last_line));
         start..end
     }
+}
+
+/// The launch with what one more comment says.
+fn extended(mut launch: Launch, comment: &Comment, name: &str, summary: &Summary) -> Result<Launch, String> {
+    launch.read_comment(&comment.text)?;
+    launch.check(name, summary).map_err(|error| error.to_string())?;
+    Ok(launch)
 }

@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use super::calibrate::run_benchmarks;
 use super::{Call, Error, MeasureOrder, Milestone, Project, installed, measure};
 use crate::model::Model;
+use crate::system::destination::overlap;
+use crate::system::files::FileError;
 use crate::train;
 
 pub struct AdaptOrder {
@@ -14,6 +16,8 @@ pub struct AdaptOrder {
     pub quick: bool,
     /// The folder to write the model to, instead of installing it.
     pub out: Option<PathBuf>,
+    /// The folder that the call's model came from, unless it is the shipped one.
+    pub base: Option<PathBuf>,
 }
 
 /// What became of the adapted model.
@@ -26,11 +30,7 @@ pub enum AdaptedModel {
 
 /// The call's model is the one to start from. It must not have seen the kernels, or it could not be judged on them.
 pub fn adapt(call: &Call, order: &AdaptOrder, tell: &mut dyn FnMut(Milestone)) -> Result<AdaptedModel, Error> {
-    order.measuring.destination()?;
-    match &order.out {
-        Some(folder) => Model::check_destination(folder)?,
-        None => installed::check_writable(true)?,
-    }
+    order.check_destinations()?;
     let run = &order.measuring.run;
     let platform = match &run.reading.platform {
         Some(name) => Project::default().platform(Some(name))?,
@@ -51,4 +51,32 @@ pub fn adapt(call: &Call, order: &AdaptOrder, tell: &mut dyn FnMut(Milestone)) -
     }
     installed::install(&platform, Some(&adaptation.model))?;
     Ok(AdaptedModel::Installed)
+}
+
+impl AdaptOrder {
+    /// Refuses now what would lose a model after a long measurement.
+    fn check_destinations(&self) -> Result<(), Error> {
+        let measurements = self.measuring.destination()?;
+        let results = match &self.out {
+            Some(folder) => {
+                Model::check_destination(folder)?;
+                vec![folder.clone()]
+            }
+            None => {
+                installed::check_writable(true)?;
+                vec![installed::model_path(), installed::platform_path()]
+            }
+        };
+        if let Some(result) = results.iter().find(|result| overlap(result, measurements.path())) {
+            let problem = format!("the measurements would be in the way of {}; keep them elsewhere", result.display());
+            return Err(FileError::new(measurements.path(), problem).into());
+        }
+        if let (Some(out), Some(base)) = (&self.out, &self.base)
+            && overlap(out, base)
+        {
+            let problem = format!("writing here would destroy the input {}; give another folder", base.display());
+            return Err(FileError::new(out, problem).into());
+        }
+        Ok(())
+    }
 }

@@ -63,7 +63,7 @@ pub fn balance(call: &Call, question: BalanceQuestion) -> Result<Balancing, Erro
     let BalanceQuestion { kernel, platform, evidence, preferences } = question;
     let kernel = kernel.map(|kernel| IrregularKernel::new(call, &kernel)).transpose()?;
     let edge = kernel.as_ref().map(|kernel| kernel.irregular_loop.cost);
-    let choice = Choice::new(&evidence, edge, platform.target(), preferences);
+    let choice = Choice::new(&evidence, edge, platform.target(), preferences, &call.deadline)?;
     let rewritten = match &kernel {
         Some(kernel) if choice.chosen.schedule != Schedule::ItemPerRow => kernel.rewrite(call, choice.chosen).map(Some),
         _ => Ok(None),
@@ -95,7 +95,7 @@ impl IrregularKernel {
         let analysis = call.analyze(&question.source, &question.platform)?;
         let kernel = analysis.irregular_kernel()?;
         question.launch.check_is_used(&[&kernel.summary])?;
-        question.project.check_names(&analysis)?;
+        call.check_settings(&question.project, &analysis)?;
         let launch = resolve(kernel, &question.launch, None, &question.project)?;
         let rows = FullLaunch::within(&kernel.summary, &launch, &call.deadline)?.global[0];
         let source = kernel.source_in(&question.source);

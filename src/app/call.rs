@@ -1,14 +1,16 @@
-//! One request's use of the advisor: its deadline, and its place among the other requests.
+//! One request's use of the advisor: its deadline, its place among the other requests, and its warnings.
 
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use indexmap::IndexSet;
 
 use super::cache::{AnalysisCache, Key};
 use super::workers::Compiler;
-use super::{Advisor, Error};
+use super::{Advisor, Error, Project};
 use crate::advice::Setting;
 use crate::analysis::{Analysis, KernelAnalysis};
-use crate::frontend::Source;
+use crate::frontend::{Diagnostic, Source};
 use crate::hardware::Platform;
 use crate::system::deadline::Deadline;
 
@@ -16,8 +18,8 @@ pub struct Call {
     pub advisor: Advisor,
     pub deadline: Deadline,
     cache: Option<Arc<AnalysisCache>>,
-    queue: Option<Arc<Queue>>,
-    place: OnceLock<Place>,
+    ticket: Option<Arc<Ticket>>,
+    warnings: Mutex<IndexSet<Diagnostic>>,
 }
 
 /// Bounds the requests that are compiling, waiting to, or doing other long work, so that quick ones still get through.
@@ -26,28 +28,53 @@ pub struct Queue {
     taken: AtomicUsize,
 }
 
-/// A place in the queue, which is given up when this is dropped.
-struct Place(Arc<Queue>);
+/// A call's claim on the queue. Any place that it takes is given up when this is dropped.
+struct Ticket {
+    queue: Arc<Queue>,
+    has_place: OnceLock<bool>,
+}
 
 impl Call {
     pub fn new(advisor: &Advisor, deadline: Deadline) -> Call {
-        Call { advisor: advisor.clone(), deadline, cache: None, queue: None, place: OnceLock::new() }
+        Call { advisor: advisor.clone(), deadline, cache: None, ticket: None, warnings: Mutex::default() }
     }
 
     /// A call among those of other clients, with which it shares a cache and a queue.
     pub fn sharing(self, cache: Arc<AnalysisCache>, queue: Arc<Queue>) -> Call {
-        Call { cache: Some(cache), queue: Some(queue), ..self }
+        let ticket = Arc::new(Ticket { queue, has_place: OnceLock::new() });
+        // Nothing tells beforehand that a count will be long. The deadline may outlive the call, and the place must not.
+        let weak_ticket = Arc::downgrade(&ticket);
+        self.deadline.ask_before_long_work(move || weak_ticket.upgrade().is_some_and(|ticket| ticket.take_place()));
+        Call { cache: Some(cache), ticket: Some(ticket), ..self }
     }
 
-    /// Takes a place for the rest of the call. Any work that may be long does this first.
-    pub(super) fn join_queue(&self) -> Result<(), Error> {
+    /// Takes a place for the rest of the call. Any work that is likely to be long does this first.
+    pub fn join_queue(&self) -> Result<(), Error> {
         self.deadline.check()?;
-        if let Some(queue) = &self.queue
-            && self.place.get().is_none()
-        {
-            let place = queue.take_place().ok_or(Error::Busy)?;
-            self.place.get_or_init(|| place);
+        if self.ticket.as_ref().is_some_and(|ticket| !ticket.take_place()) {
+            return Err(Error::Busy);
         }
+        Ok(())
+    }
+
+    /// Quick work must not wait for the shared threads while long work may be holding them.
+    pub(super) fn may_use_shared_threads(&self) -> bool {
+        self.ticket.as_ref().is_none_or(|ticket| ticket.has_place.get() == Some(&true) || ticket.queue.taken() == 0)
+    }
+
+    /// What the compiler said of the sources, and the settings that are not used. A prediction holds its own.
+    pub fn warnings(&self) -> Vec<Diagnostic> {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+    }
+
+    pub(super) fn warn(&self, warnings: &[Diagnostic]) {
+        self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings.iter().cloned());
+    }
+
+    /// Checks a project against one of its sources, and keeps the warnings about both.
+    pub(super) fn check_settings(&self, project: &Project, analysis: &Analysis) -> Result<(), Error> {
+        self.warn(&analysis.diagnostics);
+        self.warn(&project.check_names(analysis)?);
         Ok(())
     }
 
@@ -98,16 +125,21 @@ impl Queue {
     pub fn taken(&self) -> usize {
         self.taken.load(Ordering::Relaxed)
     }
+}
 
-    fn take_place(self: &Arc<Self>) -> Option<Place> {
-        let one_more = |taken| (taken < self.places).then_some(taken + 1);
-        self.taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).ok()?;
-        Some(Place(self.clone()))
+impl Ticket {
+    /// Only the first try counts.
+    fn take_place(&self) -> bool {
+        let one_more = |taken| (taken < self.queue.places).then_some(taken + 1);
+        let take = || self.queue.taken.fetch_update(Ordering::Relaxed, Ordering::Relaxed, one_more).is_ok();
+        *self.has_place.get_or_init(take)
     }
 }
 
-impl Drop for Place {
+impl Drop for Ticket {
     fn drop(&mut self) {
-        self.0.taken.fetch_sub(1, Ordering::Relaxed);
+        if self.has_place.get() == Some(&true) {
+            self.queue.taken.fetch_sub(1, Ordering::Relaxed);
+        }
     }
 }

@@ -22,7 +22,7 @@ pub struct CoarseningOrder {
 pub fn coarsen(call: &Call, question: &Question, order: CoarseningOrder) -> Result<CoarsenedKernel, Error> {
     let analysis = call.analyze(&question.source, &question.platform)?;
     question.launch.check_is_used(&analysis.summaries())?;
-    question.project.check_names(&analysis)?;
+    call.check_settings(&question.project, &analysis)?;
     let kernel = analysis.only_kernel()?;
     let mut launch = resolve(kernel, &question.launch, None, &question.project)?;
     if launch.local.is_empty() && kernel.summary.required_group.is_some() {

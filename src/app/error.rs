@@ -43,7 +43,7 @@ pub enum Error {
     #[error(transparent)]
     Probe(#[from] ProbeError),
     #[error(transparent)]
-    Stopped(#[from] Stopped),
+    Stopped(Stopped),
     #[error("the queue is full; try again in a second")]
     Busy,
     /// The fault is kerncast's or the machine's, and not the caller's.
@@ -67,6 +67,15 @@ impl Error {
     /// The source has kernels, but not the one that was asked for.
     pub(crate) fn is_unknown_kernel(&self) -> bool {
         matches!(self, Error::Compile(CompileError::UnknownKernel { .. }))
+    }
+}
+
+impl From<Stopped> for Error {
+    fn from(stopped: Stopped) -> Error {
+        match stopped {
+            Stopped::NoRoom => Error::Busy,
+            other => Error::Stopped(other),
+        }
     }
 }
 

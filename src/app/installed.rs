@@ -50,6 +50,6 @@ pub(super) fn install(platform: &Platform, model: Option<&Model>) -> Result<(), 
     Ok(Destination::new(platform_path(), &[])?.write(platform.to_toml())?)
 }
 
-fn model_path() -> PathBuf {
+pub(super) fn model_path() -> PathBuf {
     folder().join("model")
 }

@@ -3,7 +3,7 @@
 use super::Project;
 use crate::analysis::KernelAnalysis;
 use crate::launch::Launch;
-use crate::workload::LaunchError;
+use crate::workload::{LaunchError, Summary};
 
 /// Each part of the launch comes from the first of these that gives it:
 ///
@@ -28,6 +28,15 @@ pub fn resolve(
         launch = launch.or(own);
     }
     let launch = launch.or(&project.shared_launch().narrowed_to(summary));
+    let launch = without_trips_under_matrix(launch, asked, summary);
     launch.check_fits(&kernel.name, summary)?;
     Ok(launch)
+}
+
+/// A matrix gives the irregular loops their trips, and ranks with the flags or the request that it came in.
+fn without_trips_under_matrix(mut launch: Launch, asked: &Launch, kernel: &Summary) -> Launch {
+    if asked.rows.is_some() {
+        launch.trips.retain(|&line, _| asked.trips.contains_key(&line) || !kernel.has_irregular_loop_at(line));
+    }
+    launch
 }

@@ -2,8 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use super::question::kernel_files;
 use super::runnables::corpus;
 use super::{Call, Error, RunOrder};
+use crate::frontend::Diagnostic;
 use crate::hardware::Platform;
 use crate::launch::Launch;
 use crate::machine::measurements::{MeasurementFile, Measurements, Outcome, Row};
@@ -27,6 +29,8 @@ pub struct MeasureOrder {
 pub enum Milestone<'a> {
     /// A file of the user's was left out.
     BadFile(&'a Path, &'a Error),
+    /// The compiler, or the reader of a launch or a project, has doubts about a file of the user's.
+    Warning(&'a Diagnostic),
     Calibrated(&'a Platform),
     Measured(MeasureTally),
     Adapted(&'a Adaptation),
@@ -50,7 +54,7 @@ pub fn measure(
 ) -> Result<Measurements, Error> {
     let destination = order.destination()?;
     let mut machine = Machine::open(&order.run.devices)?;
-    let runnables = order.runnables(call, &mut machine, tell)?;
+    let runnables = order.runnables(call, &mut machine, &destination, tell)?;
     let mut file = MeasurementFile::open(&destination)?;
     let earlier = file.contents.rows.len();
 
@@ -75,17 +79,32 @@ impl MeasureOrder {
             let problem = "the corpus has its own launches and options, so these flags need a file of your own";
             return Err(Error::BadQuestion(problem.into()));
         }
-        let inputs: Vec<PathBuf> = self.paths.iter().flat_map(|path| reading.inputs(path)).collect();
-        Ok(Destination::new(&self.out, &inputs)?)
+        let mut inputs = Vec::new();
+        for file in kernel_files(&self.paths) {
+            inputs.extend(reading.inputs(&file.path));
+            inputs.push(file.path.with_extension("toml"));
+        }
+        let destination = Destination::new(&self.out, &inputs)?;
+        if destination.is_standard_output() {
+            return Err(Error::BadQuestion(
+                "measurements need a regular file, since they are read again to resume".into(),
+            ));
+        }
+        Ok(destination)
     }
 
     fn runnables(
         &self,
         call: &Call,
         machine: &mut Machine,
+        destination: &Destination,
         tell: &mut dyn FnMut(Milestone),
     ) -> Result<Vec<Runnable>, Error> {
         let gathered = self.run.gather(call, &self.paths, machine)?;
+        destination.refuse_inputs(&gathered.headers)?;
+        for warning in &call.warnings() {
+            tell(Milestone::Warning(warning));
+        }
         for (path, error) in &gathered.bad_files {
             tell(Milestone::BadFile(path, error));
         }

@@ -55,7 +55,10 @@ struct StepReader<'a> {
     call: &'a Call,
     pipeline: &'a Pipeline,
     folder: Option<&'a Path>,
+    /// The project of the pipeline's folder.
     project: Project,
+    /// By a step's file, the project that is nearest to it.
+    nearest_projects: BTreeMap<&'a str, Project>,
     platform: &'a Platform,
     /// The platform's devices, and any others that the pipeline lists.
     devices: Vec<&'a Device>,
@@ -100,6 +103,7 @@ fn plan_pipeline(call: &Call, pipeline: &Pipeline, files: PipelineFiles, hardwar
         pipeline,
         folder: files.folder(),
         project,
+        nearest_projects: BTreeMap::new(),
         platform: &platform,
         devices: [platform.target(), &platform.cpu].into_iter().chain(&shipped).collect(),
         programs: BTreeMap::new(),
@@ -180,25 +184,34 @@ impl<'a> StepReader<'a> {
             return Err(CompileError::UnknownKernel { name: name.into(), known: analysis.kernel_names() }.into());
         };
         let kernel = &analysis.kernels[index];
-        let launch = resolve(kernel, &Launch::default(), Some(&step.launch_of(kernel)?), &self.project)?;
-        let advice = advise(self.call, kernel, launch, self.platform, &self.project)?;
+        let project = self.project_of(self.file_of(step)?);
+        let launch = resolve(kernel, &Launch::default(), Some(&step.launch_of(kernel)?), project)?;
+        let advice = advise(self.call, kernel, launch, self.platform, project)?;
         Ok(StepKernel::new(self.pipeline, step, (source, analysis), index, advice)?)
     }
 
     fn program(&mut self, step: &'a PipelineStep) -> Result<(Arc<Source>, Arc<Analysis>), Error> {
-        let file =
-            step.file.as_ref().or(self.pipeline.file.as_ref()).ok_or_else(|| PlanError("it needs a `file`".into()))?;
-        let key = (file.as_str(), step.options.as_str());
+        let file = self.file_of(step)?;
+        let key = (file, step.options.as_str());
         if !self.programs.contains_key(&key) {
             let source = self.source(file, format!("{} {}", self.pipeline.options, step.options))?;
             let analysis = self.call.analyze_on(&source, &self.devices)?;
-            self.project.check_names(&analysis)?;
+            self.call.check_settings(self.project_of(file), &analysis)?;
             self.programs.insert(key, (Arc::new(source), analysis));
         }
         Ok(self.programs[&key].clone())
     }
 
-    fn source(&self, file: &str, options: String) -> Result<Source, Error> {
+    fn file_of(&self, step: &'a PipelineStep) -> Result<&'a str, PlanError> {
+        step.file.as_deref().or(self.pipeline.file.as_deref()).ok_or_else(|| PlanError("it needs a `file`".into()))
+    }
+
+    /// A file under no project, and one that the pipeline holds, have the pipeline's.
+    fn project_of(&self, file: &str) -> &Project {
+        self.nearest_projects.get(file).filter(|project| project.has_file()).unwrap_or(&self.project)
+    }
+
+    fn source(&mut self, file: &'a str, options: String) -> Result<Source, Error> {
         if let Some(text) = self.pipeline.sources.get(file) {
             return Ok(Source {
                 name: file.into(),
@@ -212,7 +225,8 @@ impl<'a> StepReader<'a> {
         };
         let path = folder.join(file);
         let source = Source::open(&path).map_err(|error| FileError::new(&path, error))?;
-        self.project.configure(Source { options: rebase_options(&options, folder)?, ..source })
+        self.nearest_projects.insert(file, Project::find(&path)?);
+        self.project_of(file).configure(Source { options: rebase_options(&options, folder)?, ..source })
     }
 
     fn files_read(&self) -> Vec<PathBuf> {
@@ -220,6 +234,7 @@ impl<'a> StepReader<'a> {
         from_disk
             .flat_map(|(source, analysis)| analysis.headers.iter().chain([&source.name]))
             .map(PathBuf::from)
+            .chain(self.nearest_projects.values().map(Project::file))
             .collect()
     }
 }

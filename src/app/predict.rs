@@ -1,8 +1,8 @@
 //! `predict`: the advice for each kernel of one source, of many files, or for many launches.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -17,6 +17,7 @@ use crate::hardware::Platform;
 use crate::launch::Launch;
 use crate::model::Model;
 use crate::system::deadline::Deadline;
+use crate::system::threads::map_on_own_threads;
 
 const MAX_BATCH: usize = 256;
 /// The most kernels times launches in one sweep.
@@ -76,20 +77,21 @@ pub fn sweep(
     }))
 }
 
-/// Answers for files and folders, each file as it is taken. A bad file fails alone, and each has `time_limit` for its counts.
+/// Answers for files and folders, each file as it is taken. A bad file fails alone, and each has `time_limit` of its own.
 pub fn predict_files(
     advisor: &Advisor,
     reading: &Reading,
     paths: &[PathBuf],
     time_limit: Duration,
 ) -> Result<impl Iterator<Item = FileAnswer>, Error> {
-    let call = Call::new(advisor, Deadline::NONE);
-    let analyze = |path| -> Result<_, Error> {
+    let analyze = |path: &Path| -> Result<_, Error> {
         let question = reading.open(path)?;
-        Ok((call.analyze(&question.source, &question.platform)?, question))
+        let start = Instant::now();
+        let analysis = Call::new(advisor, Deadline::after(time_limit)).analyze(&question.source, &question.platform)?;
+        Ok((analysis, (question, start.elapsed())))
     };
     let files = kernel_files(paths);
-    let analyses: Vec<_> = files.par_iter().map(|file| analyze(&file.path)).collect();
+    let analyses = map_on_own_threads(&files, |file| analyze(&file.path));
     let mut analysed = files.into_iter().zip(analyses).collect_vec();
     analysed.retain(|(file, outcome)| !outcome.as_ref().is_err_and(|error| file.may_be_skipped_for(error)));
     if analysed.is_empty() {
@@ -104,9 +106,10 @@ pub fn predict_files(
         reading.launch.check_is_used(&all_kernels)?;
     }
     Ok(analysed.into_iter().map(move |(file, outcome)| {
-        let call = Call::new(advisor, Deadline::after(time_limit));
-        let outcome =
-            outcome.and_then(|(analysis, question)| Prediction::new(&call, &question, analysis, &question.launch));
+        let outcome = outcome.and_then(|(analysis, (question, spent))| {
+            let call = Call::new(advisor, Deadline::resumed(time_limit, spent));
+            Prediction::new(&call, &question, analysis, &question.launch)
+        });
         FileAnswer { path: file.path, outcome }
     }))
 }
@@ -140,7 +143,7 @@ pub(super) fn advise_all(
     project: &Project,
 ) -> Result<Vec<Advice>, Error> {
     let advise_one = |kernel| advise(call, kernel, resolve(kernel, asked, None, project)?, platform, project);
-    if analysis.kernels.len() < LEAST_PARALLEL_KERNELS {
+    if analysis.kernels.len() < LEAST_PARALLEL_KERNELS || !call.may_use_shared_threads() {
         return analysis.kernels.iter().map(advise_one).collect();
     }
     // All outcomes are kept, so that the error is the first kernel's whichever thread is faster.

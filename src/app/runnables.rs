@@ -33,6 +33,8 @@ pub(super) struct RunnableProgram(Vec<AnalysedBuild>);
 #[derive(Default)]
 pub(super) struct Gathered {
     pub runnables: Vec<Runnable>,
+    /// Every header that was read.
+    pub headers: Vec<PathBuf>,
     pub bad_files: Vec<(PathBuf, Error)>,
 }
 
@@ -41,7 +43,7 @@ impl RunOrder {
     pub(super) fn gather(&self, call: &Call, paths: &[PathBuf], machine: &mut Machine) -> Result<Gathered, Error> {
         let mut gathered = Gathered::default();
         for file in kernel_files(paths) {
-            match self.runnables_of(call, &file.path, machine) {
+            match self.runnables_of(call, &file.path, machine, &mut gathered.headers) {
                 Ok(runnables) => gathered.runnables.extend(runnables),
                 Err(error) if file.may_be_skipped_for(&error) => {}
                 Err(error) => gathered.bad_files.push((file.path, error)),
@@ -65,10 +67,17 @@ impl RunOrder {
         }
     }
 
-    fn runnables_of(&self, call: &Call, path: &Path, machine: &mut Machine) -> Result<Vec<Runnable>, Error> {
+    fn runnables_of(
+        &self,
+        call: &Call,
+        path: &Path,
+        machine: &mut Machine,
+        headers: &mut Vec<PathBuf>,
+    ) -> Result<Vec<Runnable>, Error> {
         let question = self.reading.open(path)?;
         let program = RunnableProgram::new(call, &question.source, machine)?;
-        program.check_names(&question.project)?;
+        headers.extend(program.0.iter().flat_map(|built| &built.analysis.headers).map(PathBuf::from));
+        program.check_settings(call, &question.project)?;
         let manifest_path = path.with_extension("toml");
         let has_manifest = manifest_path.is_file() && !manifest_path.ends_with(super::FILE_NAME);
         if !has_manifest || !question.launch.global.is_empty() {
@@ -110,9 +119,8 @@ impl RunnableProgram {
         self.0.iter().flat_map(|built| built.analysis.kernels.iter().map(|kernel| (&built.build, kernel)))
     }
 
-    pub fn check_names(&self, project: &Project) -> Result<(), Error> {
-        project.check_names(&self.0[0].analysis)?;
-        Ok(())
+    pub fn check_settings(&self, call: &Call, project: &Project) -> Result<(), Error> {
+        call.check_settings(project, &self.0[0].analysis)
     }
 
     /// Each kernel once, with the launch that the question and its project give.

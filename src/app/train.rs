@@ -7,6 +7,7 @@ use strum::VariantArray;
 
 use super::Error;
 use crate::model::Model;
+use crate::system::destination::direct_path;
 use crate::system::files::visible_entries;
 use crate::train::dataset::Folds;
 use crate::train::{CoarseningAnswer, MappingAnswer, Recipe, Split, Trainer};
@@ -40,7 +41,7 @@ pub enum Evaluation {
 pub fn train(data: &TrainingData, out: &Path) -> Result<Model, Error> {
     Model::check_destination(out)?;
     Trainer::new(data.recipe()?, &data.folder)?.train()?.save(out)?;
-    Ok(Model::load(out)?)
+    Ok(Model::load(&direct_path(out))?)
 }
 
 /// Cross-validates each split as it is taken.

@@ -22,7 +22,7 @@ pub fn tune(call: &Call, path: &Path, order: &RunOrder, trials: usize) -> Result
     let mut machine = Machine::open(&order.devices)?;
     let program = RunnableProgram::new(call, &question.source, &mut machine)?;
     order.check_is_used(&program.kernels().map(|(_, kernel)| &kernel.summary).collect::<Vec<_>>())?;
-    program.check_names(&question.project)?;
+    program.check_settings(call, &question.project)?;
     let runnables = program.each_kernel(&question, &order.setup)?;
 
     let coarsen = |source: &_, request: &_| call.advisor.coarsen(source, request);

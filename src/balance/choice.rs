@@ -3,6 +3,7 @@
 use super::{Costed, EdgeCost, Matrix, Model, SizeRule, Sizes};
 use crate::hardware::Device;
 use crate::rewrite::balance::{Request, Schedule};
+use crate::system::deadline::{Deadline, Stopped};
 
 /// The group size where no matrix shows a better one.
 const DEFAULT_GROUP_SIZE: u32 = 128;
@@ -36,7 +37,13 @@ pub struct Choice {
 
 impl Choice {
     /// `edge` is what one trip costs in the user's kernel, if there is one.
-    pub fn new(evidence: &Evidence, edge: Option<EdgeCost>, device: &Device, preferences: Preferences) -> Choice {
+    pub fn new(
+        evidence: &Evidence,
+        edge: Option<EdgeCost>,
+        device: &Device,
+        preferences: Preferences,
+        deadline: &Deadline,
+    ) -> Result<Choice, Stopped> {
         let warp = preferences.warp.unwrap_or(device.warp_width);
         let mut compared = Vec::new();
         let mut assumptions = Vec::new();
@@ -47,8 +54,8 @@ impl Choice {
                 if edge.is_none() {
                     assumptions.push("each edge costs what it does in a sparse matrix times a vector".into());
                 }
-                compared =
-                    Model { matrix, device, warp, edge: edge.unwrap_or_default() }.compare(preferences.group_size);
+                let model = Model { matrix, device, warp, edge: edge.unwrap_or_default() };
+                compared = model.compare_within(preferences.group_size, deadline)?;
                 Model::recommend(&compared).request.schedule
             }
             Evidence::Sizes(sizes) => {
@@ -69,6 +76,21 @@ impl Choice {
         };
         let recommended = request_for(best);
         let chosen = request_for(preferences.schedule.unwrap_or(best));
-        Choice { warp, compared, recommended, chosen, assumptions }
+        Ok(Choice { warp, compared, recommended, chosen, assumptions })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::hardware::Platform;
+
+    #[test]
+    fn no_schedule_is_costed_past_the_deadline() {
+        let deadline = Deadline::after(std::time::Duration::MAX);
+        deadline.cancel();
+        let evidence = Evidence::Matrix(Matrix::parse("1\n2\n").unwrap());
+        let choice = Choice::new(&evidence, None, Platform::default().target(), Preferences::default(), &deadline);
+        assert_eq!(choice.err(), Some(Stopped::Cancelled));
     }
 }

@@ -9,6 +9,7 @@ use super::matrix::Matrix;
 use super::search::{Reads, reads};
 use crate::hardware::{Device, DeviceKind};
 use crate::rewrite::balance::{Request, Schedule};
+use crate::system::deadline::{Deadline, Stopped, without_deadline};
 use crate::workload::{Counts, Operation, Summary};
 
 const GROUP_SIZES: [u32; 3] = [64, 128, 256];
@@ -106,16 +107,19 @@ pub fn utilisation(matrix: &Matrix, schedule: Schedule, warp: u32) -> f64 {
 impl Model<'_> {
     /// Each schedule at its best group size, or else at the one that is given.
     pub fn compare(&self, group_size: Option<u32>) -> Vec<Costed> {
+        without_deadline(|deadline| self.compare_within(group_size, deadline))
+    }
+
+    pub(super) fn compare_within(&self, group_size: Option<u32>, deadline: &Deadline) -> Result<Vec<Costed>, Stopped> {
         let sizes = group_size.map_or(GROUP_SIZES.into(), |size| vec![size]);
         let all: Vec<_> = iproduct!(Schedule::VARIANTS, &sizes).collect();
         let request = |(&schedule, size): (&Schedule, &u32)| {
             Request::new(schedule, self.warp, size.next_multiple_of(self.warp), Some(self.matrix.edges()))
         };
-        let costed: Vec<Costed> = all.into_par_iter().map(|choice| self.cost(request(choice))).collect();
-        costed
-            .chunks(sizes.len())
-            .filter_map(|same| same.iter().rev().copied().min_by(|a, b| a.seconds.total_cmp(&b.seconds)))
-            .collect()
+        let cost = |choice| deadline.check().map(|()| self.cost(request(choice)));
+        let costed: Vec<Costed> = all.into_par_iter().map(cost).collect::<Result<_, _>>()?;
+        let fastest = |same: &[Costed]| same.iter().rev().copied().min_by(|a, b| a.seconds.total_cmp(&b.seconds));
+        Ok(costed.chunks(sizes.len()).filter_map(fastest).collect())
     }
 
     /// `compared` comes from [`Model::compare`].

@@ -68,6 +68,8 @@ impl Balance {
     }
 
     fn balance(&self) -> Result<(), Stop> {
+        output::make_way_for(self.out.as_ref(), self.flags.json)?;
+        output::make_way_for(self.plot.as_ref(), self.flags.json)?;
         let advisor = self.flags.advisor.advisor(1)?;
         let inputs = self.inputs(&self.flags.reading_with(None)?);
         let out = self.out.as_ref().map(|path| Destination::new(path, &inputs)).transpose()?;
@@ -77,7 +79,8 @@ impl Balance {
         }
 
         let question = self.question()?;
-        let balancing = app::balance(&self.flags.advisor.long_call(&advisor), question)?;
+        let balancing =
+            output::with_warnings(self.flags.advisor.long_call(&advisor), |call| app::balance(call, question))?;
         for destination in out.iter().chain(&plot) {
             destination.refuse_inputs(&balancing.headers)?;
         }

@@ -35,7 +35,9 @@ impl Coarsen {
         let advisor = self.flags.advisor.advisor(1)?;
         let question = self.flags.reading()?.open(&self.file)?;
         let order = CoarseningOrder { factor: self.factor, dimension: self.dimension as usize, stride: self.stride };
-        let response = CoarsenResponse::new(app::coarsen(&self.flags.advisor.call(&advisor), &question, order)?, order);
+        let call = self.flags.advisor.call(&advisor);
+        let coarsened = output::with_warnings(call, |call| app::coarsen(call, &question, order))?;
+        let response = CoarsenResponse::new(coarsened, order);
         if self.flags.json {
             return output::print_json(&response);
         }

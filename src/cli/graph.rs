@@ -41,7 +41,7 @@ impl Graph {
         }
         let advisor = self.flags.advisor.advisor(1)?;
         let question = self.flags.reading()?.open(&self.file)?;
-        let extraction = app::graph(&self.flags.advisor.call(&advisor), &question)?;
+        let extraction = output::with_warnings(self.flags.advisor.call(&advisor), |call| app::graph(call, &question))?;
         if question.launch != Launch::default() {
             output::warn("the graphs are the same for every launch, so the one that you gave is not used");
         }

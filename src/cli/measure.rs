@@ -89,7 +89,8 @@ impl Adapt {
             run: self.flags.order()?,
             out: self.measurements.clone().unwrap_or_else(|| installed::folder().join("measurements.jsonl")),
         };
-        let order = AdaptOrder { measuring, quick: self.quick, out: self.out.clone() };
+        let order =
+            AdaptOrder { measuring, quick: self.quick, out: self.out.clone(), base: flags.advisor.model.clone() };
         let mut narrator =
             Narrator { measurements: &order.measuring.out, as_json: flags.json, has_seen_bad_file: false };
         let outcome =
@@ -107,6 +108,7 @@ impl Narrator<'_> {
                 self.has_seen_bad_file = true;
                 return output::report_for(path, error);
             }
+            Milestone::Warning(warning) => return output::report_diagnostics([&warning.into()]),
             Milestone::Calibrated(platform) => output::print(&format!("{}\n", hardware::calibration(platform))),
             Milestone::Measured(tally) if self.as_json => output::print_json(&MeasureResponse::from(tally)),
             Milestone::Measured(tally) => output::print(&measuring::tally(self.measurements, tally)),

@@ -1,13 +1,18 @@
 //! Results go to standard output, and problems to standard error.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
-use crate::app::Error;
+use crate::app::{Call, Error};
 use crate::render::terminal;
+use crate::system::destination::is_standard_output;
 use crate::system::files::FileError;
 use crate::wire::{Code, Diagnostic, Failure};
+
+/// Standard output holds a file, such as a chart, so the report in words goes to standard error.
+static IS_OUTPUT_TAKEN: AtomicBool = AtomicBool::new(false);
 
 /// Why a command did not succeed.
 pub enum Stop {
@@ -46,8 +51,24 @@ pub fn fail_if(has_failed: bool) -> Result<(), Stop> {
     if has_failed { Err(Stop::Reported) } else { Ok(()) }
 }
 
+/// Leaves standard output to a result whose file is `-`.
+pub fn make_way_for(file: Option<&PathBuf>, as_json: bool) -> Result<(), Stop> {
+    if !file.is_some_and(|file| is_standard_output(file)) {
+        return Ok(());
+    }
+    if as_json {
+        return Err(Error::BadQuestion("--json and the file `-` would both go to standard output".into()).into());
+    }
+    IS_OUTPUT_TAKEN.store(true, Ordering::Relaxed);
+    Ok(())
+}
+
 /// The styles are dropped unless the output is a terminal.
 pub fn print(text: &str) -> Result<(), Stop> {
+    if IS_OUTPUT_TAKEN.load(Ordering::Relaxed) {
+        print_problem(text);
+        return Ok(());
+    }
     anstream::stdout().write_all(text.as_bytes()).map_err(write_failure)
 }
 
@@ -75,6 +96,15 @@ pub fn report_diagnostics<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnost
     for diagnostic in diagnostics {
         print_problem(&terminal::diagnostic(diagnostic));
     }
+}
+
+/// Runs a use case, and reports its warnings whether or not it succeeds.
+pub fn with_warnings<T>(call: Call, work: impl FnOnce(&Call) -> Result<T, Error>) -> Result<T, Error> {
+    let outcome = work(&call);
+    for warning in &call.warnings() {
+        print_problem(&terminal::diagnostic(&warning.into()));
+    }
+    outcome
 }
 
 pub fn warn(message: &str) {

@@ -42,6 +42,7 @@ impl Plan {
     }
 
     fn plan(&self) -> Result<(), Stop> {
+        output::make_way_for(self.gantt.as_ref(), self.json)?;
         let advisor = self.advisor.advisor(1)?;
         let mut inputs = self.advisor.model_files();
         inputs.push(self.file.clone());
@@ -50,7 +51,8 @@ impl Plan {
         let input = app::read_plan_input(&self.file)?;
         let files =
             PipelineFiles::InFolder { folder: folder_of(&self.file), platform: self.advisor.platform.as_deref() };
-        let planned = app::plan(&self.advisor.long_call(&advisor), &input, files, self.hardware())?;
+        let call = self.advisor.long_call(&advisor);
+        let planned = output::with_warnings(call, |call| app::plan(call, &input, files, self.hardware()))?;
         if let Some(gantt) = gantt {
             gantt.refuse_inputs(&planned.inputs)?;
             gantt.write(render::gantt::gantt(&planned))?;

@@ -8,9 +8,9 @@ use strum::VariantNames;
 
 use super::datasets::DataFlag;
 use super::output::{self, Stop};
-use crate::app::{self, Evaluation, EvaluationOrder, TrainingData};
+use crate::app::{self, Error, Evaluation, EvaluationOrder, TrainingData};
 use crate::render::evaluation::{as_csv, coarsening_report, mapping_report};
-use crate::system::destination::Destination;
+use crate::system::destination::{Destination, is_standard_output};
 use crate::train::Split;
 
 #[derive(Args)]
@@ -119,6 +119,11 @@ impl Evaluate {
         let Some(path) = &self.predictions else { return Ok(None) };
         let mappings = self.split.iter().filter(|split| split.is_mapping()).count();
         let has_both_kinds = self.split.is_empty() || (1..self.split.len()).contains(&mappings);
+        if has_both_kinds && is_standard_output(path) {
+            let problem = "mapping and coarsening give a table each, so choose a --split for standard output";
+            return Err(Error::BadQuestion(problem.into()).into());
+        }
+        output::make_way_for(Some(path), false)?;
         let beside = path.with_file_name(format!("{}-coarsening.csv", path.file_stem().unwrap_or_default().display()));
         let inputs = order.inputs()?;
         Ok(Some(AnswerFiles {

@@ -30,8 +30,9 @@ impl Tune {
     fn tune(&self) -> Result<(), Stop> {
         let flags = &self.flags.kernel;
         let advisor = flags.advisor.advisor(1)?;
-        let tunings =
-            app::tune(&flags.advisor.long_call(&advisor), &self.file, &self.flags.order()?, self.trials.into())?;
+        let order = self.flags.order()?;
+        let call = flags.advisor.long_call(&advisor);
+        let tunings = output::with_warnings(call, |call| app::tune(call, &self.file, &order, self.trials.into()))?;
         let response = TuneResponse { kernels: tunings.iter().map(Into::into).collect() };
         if flags.json {
             output::print_json(&response)?;

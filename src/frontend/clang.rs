@@ -124,6 +124,8 @@ pub fn run<'context, 'source>(
     let mut host = Host {
         state: &mut compilation,
         open,
+        enter,
+        skip,
         token,
         report,
         pragma,
@@ -179,6 +181,8 @@ enum Action {
 struct Host<'call, 'source, 'tree, 'kernels> {
     state: &'call mut Compilation<'source>,
     open: extern "C" fn(&mut Compilation, Text, &mut Text) -> usize,
+    enter: extern "C" fn(&mut Compilation, usize),
+    skip: extern "C" fn(&mut Compilation, usize, usize, usize),
     token: extern "C" fn(&mut Compilation, c_uint, Text, Place),
     report: extern "C" fn(&mut Compilation, c_uint, Text, Place),
     pragma: extern "C" fn(&mut Compilation, Text, bool, bool, Place) -> bool,
@@ -221,6 +225,14 @@ extern "C" fn open(compilation: &mut Compilation, path: Text, contents: &mut Tex
     let Some((index, text)) = compilation.files.open(&path.read()) else { return 0 };
     *contents = Text { data: text.as_ptr(), size: text.len() };
     index + 1
+}
+
+extern "C" fn enter(compilation: &mut Compilation, file: usize) {
+    compilation.files.note_reading(file.wrapping_sub(1));
+}
+
+extern "C" fn skip(compilation: &mut Compilation, file: usize, from: usize, to: usize) {
+    compilation.files.note_skipped(file.wrapping_sub(1), from..to);
 }
 
 extern "C" fn token(compilation: &mut Compilation, kind: c_uint, spelling: Text, place: Place) {

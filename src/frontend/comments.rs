@@ -1,6 +1,7 @@
 //! Comments that are addressed to kerncast.
 
 use super::diagnostic::{Diagnostic, Severity};
+use super::loose_settings::loose_settings;
 
 /// What a launch comment starts with, after `//` or `/*`.
 pub const COMMENT_MARK: &str = "kerncast:";
@@ -15,6 +16,8 @@ pub struct Comment {
     pub text: String,
     /// The line of code that it is about: its own, or else the next that is not blank, a comment or a directive.
     pub code_line: u32,
+    /// It lacks the mark or has another notation, so it may be prose after all.
+    pub is_doubtful: bool,
 }
 
 impl Comment {
@@ -32,8 +35,8 @@ pub fn find(file: &str, text: &str) -> Vec<Comment> {
     let mut scanner = Scanner::default();
     for (line, number) in text.lines().zip(1..) {
         let scanned = scanner.scan(line.trim());
-        for text in scanned.addressed {
-            comments.push(Comment { file: file.into(), line: number, text: text.into(), code_line: 0 });
+        for (text, is_doubtful) in scanned.addressed {
+            comments.push(Comment { file: file.into(), line: number, text, code_line: 0, is_doubtful });
         }
         if scanned.has_code {
             for comment in &mut comments[placed..] {
@@ -53,16 +56,19 @@ struct Scanner {
     is_block_addressed: bool,
     /// The last line was a directive that ended in a backslash.
     is_in_directive: bool,
+    /// The last line had a comment for kerncast, which this one may continue.
+    may_continue: bool,
 }
 
 #[derive(Default)]
-struct ScannedLine<'a> {
-    addressed: Vec<&'a str>,
+struct ScannedLine {
+    /// Each text, and whether it is doubtful.
+    addressed: Vec<(String, bool)>,
     has_code: bool,
 }
 
 impl Scanner {
-    fn scan<'a>(&mut self, line: &'a str) -> ScannedLine<'a> {
+    fn scan(&mut self, line: &str) -> ScannedLine {
         let is_directive = self.is_in_directive || !self.is_in_block && line.starts_with('#');
         self.is_in_directive = is_directive && line.ends_with('\\');
         let mut scanned = ScannedLine::default();
@@ -72,7 +78,7 @@ impl Scanner {
         }
         while let Some(first) = rest.chars().next() {
             if let Some(comment) = rest.strip_prefix("//") {
-                scanned.addressed.extend(after_mark(undecorated(comment)));
+                self.read_comment(undecorated(comment), &mut scanned);
                 break;
             }
             if let Some(comment) = rest.strip_prefix("/*") {
@@ -85,11 +91,22 @@ impl Scanner {
                 rest = after_literal(rest, first);
             }
         }
+        self.may_continue = !scanned.addressed.is_empty();
         scanned
     }
 
+    fn read_comment(&self, comment: &str, scanned: &mut ScannedLine) {
+        if let Some(text) = after_mark(comment) {
+            scanned.addressed.push((text.into(), false));
+            return;
+        }
+        let continuation = (self.may_continue && !scanned.has_code).then_some(comment);
+        let settings = after_leading_name(comment).or(continuation).and_then(loose_settings);
+        scanned.addressed.extend(settings.map(|text| (text, true)));
+    }
+
     /// Reads this line's part of a block comment, and gives what follows the comment.
-    fn scan_block<'a>(&mut self, text: &'a str, is_first_line: bool, scanned: &mut ScannedLine<'a>) -> &'a str {
+    fn scan_block<'a>(&mut self, text: &'a str, is_first_line: bool, scanned: &mut ScannedLine) -> &'a str {
         let closed = text.split_once("*/");
         let (comment, rest) = closed.unwrap_or((text, ""));
         let comment = undecorated(comment);
@@ -97,7 +114,11 @@ impl Scanner {
         if is_first_line {
             self.is_block_addressed = addressed.is_some();
         }
-        scanned.addressed.extend(addressed.or(self.is_block_addressed.then_some(comment)));
+        if self.is_block_addressed {
+            scanned.addressed.push((addressed.unwrap_or(comment).into(), false));
+        } else {
+            self.read_comment(comment, scanned);
+        }
         self.is_in_block = closed.is_none();
         rest
     }
@@ -119,6 +140,14 @@ fn after_mark(comment: &str) -> Option<&str> {
     }
     let text = after_colon.or(after_name.strip_prefix([' ', '\t', ';', ',']))?;
     starts_with_setting(text).then_some(text)
+}
+
+/// What follows the name in a comment such as `kerncast - n=4` or `kerncast(n=4)`.
+fn after_leading_name(comment: &str) -> Option<&str> {
+    let comment = comment.trim().trim_start_matches(['@', '[']);
+    let after_name = comment.get(OWN_NAME.len()..).filter(|_| find_own_name(comment) == Some(0))?;
+    let text = after_name.trim_start_matches([' ', '\t', '-', '–', '—', '=', '>', '(', '[', ']', '{']);
+    (text.len() < after_name.len()).then(|| text.trim_end_matches([')', ']', '}', ';']))
 }
 
 fn starts_with_setting(text: &str) -> bool {

@@ -9,7 +9,7 @@ const PRELUDE_ADVICE: &str =
 const VENDOR_BUILTINS: [(&str, &str); 4] =
     [("__builtin_amdgcn_", "AMD"), ("__builtin_IB_", "Intel"), ("__nvvm_", "NVIDIA"), ("__builtin_nvvm_", "NVIDIA")];
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Diagnostic {
     pub file: String,
     pub line: u32,
@@ -21,7 +21,7 @@ pub struct Diagnostic {
     pub excerpt: Option<String>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum Severity {
     Error,

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::branches::SkippedBranches;
 use super::comments::{self, Comment};
 use super::cpp::headers;
 use super::device::{self, MacroValues, NamedMacros};
@@ -66,6 +67,7 @@ struct OpenedFile {
     start: usize,
     /// Where the file is a host's, and clang gets only the OpenCL C in its strings.
     unwrapped: Option<Unwrapped>,
+    skipped: SkippedBranches,
 }
 
 impl OpenedFile {
@@ -84,10 +86,11 @@ impl OpenedFile {
     }
 
     fn comments(&self, name: &str) -> Vec<Comment> {
-        match &self.unwrapped {
+        let written = match &self.unwrapped {
             Some(unwrapped) => unwrapped.comments(name),
             None => comments::find(name, self.own_text()),
-        }
+        };
+        self.skipped.keep_live(written, self.own_text(), |line| self.locate(line, 1).0)
     }
 }
 
@@ -183,7 +186,7 @@ impl<'source> Files<'source> {
         let directives = device::directives(&named);
         let start = directives.len();
         let served = if named.is_empty() { text } else { (directives + &text).into() };
-        self.opened.insert(key, OpenedFile { served, start, unwrapped });
+        self.opened.insert(key, OpenedFile { served, start, unwrapped, skipped: SkippedBranches::default() });
         self.device_macros.values.extend(named);
     }
 
@@ -232,6 +235,21 @@ impl<'source> Files<'source> {
     pub fn comments(&self) -> Vec<Comment> {
         let of_file = |name: &String| Some(self.opened.get(&self.key(name))?.comments(name));
         self.names.iter().filter_map(of_file).flatten().collect()
+    }
+
+    /// `index` is one that [`Files::open`] gave.
+    pub fn note_reading(&mut self, index: usize) {
+        if let Some((_, file)) = self.opened.get_index_mut(index) {
+            file.skipped.readings += 1;
+        }
+    }
+
+    pub fn note_skipped(&mut self, index: usize, served_bytes: std::ops::Range<usize>) {
+        if let Some((_, file)) = self.opened.get_index_mut(index)
+            && served_bytes.start >= file.start
+        {
+            file.skipped.bytes.push(served_bytes.start - file.start..served_bytes.end - file.start);
+        }
     }
 
     pub fn headers(&self) -> Vec<String> {

@@ -1,6 +1,7 @@
 //! From source text to a [`Program`]. Only this module knows clang, LLVM and tree-sitter.
 
 mod ahead;
+mod branches;
 mod clang;
 mod comments;
 mod cpp;
@@ -11,6 +12,7 @@ mod foreign;
 pub mod host_strings;
 pub mod ir;
 mod language;
+mod loose_settings;
 mod lower;
 mod mangling;
 mod optimise;

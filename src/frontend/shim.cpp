@@ -26,6 +26,9 @@ struct Host {
   void *state;
   // Gives a number above zero for each distinct file, and zero when there is none. The text ends in a NUL.
   size_t (*open)(void *, Text path, Text *contents);
+  // The preprocessor starts to read the file with this number, and passes over a branch between two of its bytes.
+  void (*enter)(void *, size_t file);
+  void (*skip)(void *, size_t file, size_t from, size_t to);
   void (*token)(void *, unsigned kind, Text spelling, Place);
   void (*report)(void *, unsigned level, Text message, Place);
   // Takes the next word of a pragma, and says whether macros are expanded in the word after it.
@@ -102,8 +105,28 @@ struct Pragmas : PragmaHandler {
   }
 };
 
+struct Branches : PPCallbacks {
+  Host &host;
+  const SourceManager &sources;
+  Branches(Host &host, const SourceManager &sources) : host(host), sources(sources) {}
+  size_t number(FileID id) {
+    OptionalFileEntryRef file = sources.getFileEntryRefForID(id);
+    return file ? file->getUniqueID().getFile() : 0;
+  }
+  void LexedFileChanged(FileID id, LexedFileChangeReason reason, SrcMgr::CharacteristicKind, FileID,
+                        SourceLocation) override {
+    if (reason == LexedFileChangeReason::EnterFile) host.enter(host.state, number(id));
+  }
+  void SourceRangeSkipped(SourceRange range, SourceLocation lastDirective) override {
+    auto [id, from] = sources.getDecomposedLoc(range.getBegin());
+    // A branch that is never closed has no last directive.
+    if (lastDirective.isValid()) host.skip(host.state, number(id), from, sources.getFileOffset(lastDirective));
+  }
+};
+
 // One preprocessing serves both graphs: the parser's tokens are passed on as it reads them.
 void watch(Preprocessor &lexer, Host &host) {
+  lexer.addPPCallbacks(std::make_unique<Branches>(host, lexer.getSourceManager()));
   lexer.setTokenWatcher([&host, &lexer](const Token &token) {
     const SourceManager &sources = lexer.getSourceManager();
     if (token.isAnnotation() || token.is(tok::eof)) return;

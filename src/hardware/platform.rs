@@ -108,7 +108,12 @@ impl Platform {
         })
     }
 
-    fn of(name: String, devices: Vec<Device>) -> Result<Platform, PlatformError> {
+    fn of(name: String, mut devices: Vec<Device>) -> Result<Platform, PlatformError> {
+        // What the model has learned is found by a device's name, and text from a web page has other kinds of space.
+        let name = name.replace(char::is_whitespace, " ");
+        for device in &mut devices {
+            device.name = device.name.replace(char::is_whitespace, " ");
+        }
         devices.iter().try_for_each(Device::check)?;
         let pick = |kind, default| match devices.iter().filter(|device| device.kind == kind).at_most_one() {
             Ok(device) => Ok(device.cloned().or_else(|| Device::shipped(default)).expect("the defaults are shipped")),

@@ -16,6 +16,7 @@ use crate::app::Error;
 use crate::frontend::{CompileError, read_source};
 use crate::launch::parse_count;
 use crate::system::files::decode;
+use crate::system::json::check_unique_keys;
 use crate::wire::{Code, Failure, KernelRequest};
 
 /// A client that is still sending does not see the refusal, so this much more is read and dropped.
@@ -116,6 +117,7 @@ impl Received {
         let mut reader = serde_json::Deserializer::from_slice(body);
         let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| bad_json(&error))?;
         reader.end().map_err(|error| bad_json(&error))?;
+        check_unique_keys(body).map_err(|error| bad_json(&error))?;
         Ok(value)
     }
 

@@ -1,6 +1,7 @@
 //! The fields of a request, as a query string gives them.
 
 use crate::app::Error;
+use crate::system::json::check_unique_keys;
 use crate::wire::{KernelRequest, SourceText};
 
 const PARAMETERS: &str =
@@ -37,6 +38,7 @@ fn set_once<T>(field: &mut Option<T>, value: T) -> Result<(), String> {
 }
 
 fn from_json<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, String> {
+    check_unique_keys(text.as_bytes()).map_err(|error| error.to_string())?;
     serde_json::from_str(text).map_err(|error| error.to_string())
 }
 

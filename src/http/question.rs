@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::Settings;
 use super::body::Received;
-use crate::app::{self, BalanceQuestion, Error, Project, Question};
+use crate::app::{self, BalanceQuestion, Call, Error, Project, Question};
 use crate::balance::{Evidence, Matrix, MatrixColumns, Preferences, Sizes};
 use crate::frontend::Source;
 use crate::hardware::Platform;
@@ -13,12 +13,12 @@ use crate::wire::{KernelRequest, SourceText};
 
 const MAX_FILES: usize = 1024;
 
-pub fn question(mut request: KernelRequest, settings: &Settings) -> Result<Question, Error> {
-    let matrix = take_matrix(&mut request)?;
+pub fn question(mut request: KernelRequest, settings: &Settings, call: &Call) -> Result<Question, Error> {
+    let matrix = take_matrix(&mut request, call)?;
     question_with(request, matrix.as_ref(), settings)
 }
 
-pub fn balance_question(received: &mut Received, settings: &Settings) -> Result<BalanceQuestion, Error> {
+pub fn balance_question(received: &mut Received, settings: &Settings, call: &Call) -> Result<BalanceQuestion, Error> {
     let sizes = received.take("sizes", str::parse::<Sizes>)?;
     let preferences = Preferences {
         warp: received.take_count("warp")?,
@@ -27,7 +27,7 @@ pub fn balance_question(received: &mut Received, settings: &Settings) -> Result<
     };
     let mut request = received.request()?;
     let platform = platform(&request, settings)?;
-    let matrix = take_matrix(&mut request)?;
+    let matrix = take_matrix(&mut request, call)?;
     let has_kernel = match &request.source {
         Some(SourceText::One(text)) => !text.is_empty(),
         Some(SourceText::Several(texts)) => !texts.is_empty(),
@@ -78,13 +78,15 @@ fn platform(request: &KernelRequest, settings: &Settings) -> Result<Arc<Platform
     }
 }
 
-fn take_matrix(request: &mut KernelRequest) -> Result<Option<Matrix>, Error> {
+fn take_matrix(request: &mut KernelRequest, call: &Call) -> Result<Option<Matrix>, Error> {
     let bad = |field: &str, problem: &str| Error::BadQuestion(format!("`{field}`: {problem}"));
     let columns = request.matrix_columns.take().map(|columns| columns.parse::<MatrixColumns>());
     let columns = columns.transpose().map_err(|problem| bad("matrix_columns", &problem))?;
     let Some(text) = request.matrix.take() else {
         return if columns.is_some() { Err(bad("matrix_columns", "there is no `matrix`")) } else { Ok(None) };
     };
+    // Even a short text can declare millions of rows.
+    call.join_queue()?;
     let matrix = Matrix::parse_columns(text.trim_start_matches('\u{feff}'), columns.as_ref());
     matrix.map(Some).map_err(|problem| bad("matrix", &problem.replace("--matrix-columns", "`matrix_columns`")))
 }

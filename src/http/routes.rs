@@ -23,8 +23,8 @@ use crate::plan::pipeline::PlanInput;
 use crate::render::gantt::gantt;
 use crate::render::schedule_chart::schedule_chart;
 use crate::wire::{
-    BalanceResponse, Batch, CoarsenResponse, Code, ExplainResponse, Failure, GraphResponse, Item, KernelRequest,
-    PlanResponse, PlatformsResponse, PredictResponse, Results, Sweep, ViewName,
+    BalanceResponse, Batch, CoarsenResponse, Code, Diagnostic, ExplainResponse, Failure, GraphResponse, Item,
+    KernelRequest, PlanResponse, PlatformsResponse, PredictResponse, Results, Sweep, ViewName,
 };
 
 type Shared = State<Arc<Service>>;
@@ -73,7 +73,7 @@ pub fn openapi() -> utoipa::openapi::OpenApi {
     responses((status = 200, description = "The advice.", body = PredictResponse), Failures))]
 async fn predict(State(service): Shared, received: Received) -> Answer {
     let work = move |settings: &Settings, call: &Call| {
-        let prediction = app::predict(call, &question(received.request()?, settings)?)?;
+        let prediction = app::predict(call, &question(received.request()?, settings, call)?)?;
         Ok(json(PredictResponse::from(&prediction)))
     };
     service.compute(work).await
@@ -88,7 +88,7 @@ async fn batch(State(service): Shared, received: Received) -> Answer {
         let questions = requests.into_iter().map(|request| {
             let request =
                 serde_path_to_error::deserialize(request).map_err(|error| Error::BadQuestion(error.to_string()))?;
-            question(request, settings)
+            question(request, settings, call)
         });
         Ok(results(app::batch(call, questions)?))
     };
@@ -101,7 +101,7 @@ async fn batch(State(service): Shared, received: Received) -> Answer {
 async fn sweep(State(service): Shared, received: Received) -> Answer {
     let work = move |settings: &Settings, call: &Call| {
         let Sweep { request, launches } = received.json()?;
-        let question = question(request, settings)?;
+        let question = question(request, settings, call)?;
         Ok(results(app::sweep(call, &question, launches)?))
     };
     service.compute(work).await
@@ -121,7 +121,7 @@ async fn explain(State(service): Shared, mut received: Received) -> Answer {
             (None, Some(_)) => return Err(Error::BadQuestion("`move_latency` needs `clusters`".into())),
             (None, None) => None,
         };
-        let explained = app::explain(call, &question(received.request()?, settings)?, clusters)?;
+        let explained = app::explain(call, &question(received.request()?, settings, call)?, clusters)?;
         Ok(json(ExplainResponse::from(&explained)))
     };
     service.compute(work).await
@@ -140,8 +140,8 @@ async fn coarsen(State(service): Shared, mut received: Received) -> Answer {
             dimension: received.take_count("dimension")?.unwrap_or(0),
             stride: received.take_count("stride")?,
         };
-        let coarsened = app::coarsen(call, &question(received.request()?, settings)?, order)?;
-        Ok(json(CoarsenResponse::new(coarsened, order)))
+        let coarsened = app::coarsen(call, &question(received.request()?, settings, call)?, order)?;
+        Ok(json_with_warnings(CoarsenResponse::new(coarsened, order), call))
     };
     service.compute(work).await
 }
@@ -153,7 +153,7 @@ async fn coarsen(State(service): Shared, mut received: Received) -> Answer {
 async fn balance(State(service): Shared, mut received: Received) -> Answer {
     let work = move |settings: &Settings, call: &Call| {
         let wants_chart = received.take_wish_for_chart()?;
-        let question = balance_question(&mut received, settings)?;
+        let question = balance_question(&mut received, settings, call)?;
         if wants_chart && !matches!(question.evidence, Evidence::Matrix(_)) {
             return Err(Error::BadQuestion("a chart needs a `matrix`".into()));
         }
@@ -162,7 +162,7 @@ async fn balance(State(service): Shared, mut received: Received) -> Answer {
             return Ok(svg(schedule_chart(&balancing.choice)));
         }
         let response = BalanceResponse::from(&balancing);
-        balancing.rewritten.map(|_| json(response))
+        balancing.rewritten.map(|_| json_with_warnings(response, call))
     };
     service.compute(work).await
 }
@@ -177,7 +177,7 @@ async fn plan(State(service): Shared, mut received: Received) -> Answer {
         let input = PlanInput::parse(&received.text()?).map_err(Error::BadQuestion)?;
         let planned =
             app::plan(call, &input, PipelineFiles::None { default_platform: &settings.platform }, Hardware::AsListed)?;
-        Ok(if wants_chart { svg(gantt(&planned)) } else { json(PlanResponse::from(&planned)) })
+        Ok(if wants_chart { svg(gantt(&planned)) } else { json_with_warnings(PlanResponse::from(&planned), call) })
     };
     service.compute(work).await
 }
@@ -189,7 +189,7 @@ async fn plan(State(service): Shared, mut received: Received) -> Answer {
 async fn graph(State(service): Shared, mut received: Received) -> Answer {
     let work = move |settings: &Settings, call: &Call| {
         let view = received.take("view", |name| serde_json::from_value(name.into()))?;
-        let extraction = app::graph(call, &question(received.request()?, settings)?)?;
+        let extraction = app::graph(call, &question(received.request()?, settings, call)?)?;
         Ok(json(GraphResponse::new(&extraction, view.unwrap_or_default())))
     };
     service.compute(work).await
@@ -227,6 +227,18 @@ fn results(outcomes: impl Iterator<Item = Result<Prediction, Error>>) -> Respons
 
 fn json(value: impl Serialize) -> Response {
     Json(value).into_response()
+}
+
+/// For an answer that has no diagnostics of its own.
+fn json_with_warnings(answer: impl Serialize, call: &Call) -> Response {
+    #[derive(Serialize)]
+    struct Warned<Answer> {
+        #[serde(flatten)]
+        answer: Answer,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        diagnostics: Vec<Diagnostic>,
+    }
+    json(Warned { answer, diagnostics: call.warnings().iter().map(Diagnostic::from).collect() })
 }
 
 fn svg(chart: String) -> Response {

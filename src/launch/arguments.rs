@@ -43,6 +43,11 @@ impl Scalar {
         }
     }
 
+    /// Whether it was typed like `1.000`, which is one for a float and may be a thousand for an integer.
+    pub(crate) fn may_be_thousands(self) -> bool {
+        matches!(self.0, Number::Other(float) if float.fract() == 0.0 && float.abs() < 1000.0)
+    }
+
     pub fn truncated(self) -> i128 {
         self.to_integer().unwrap_or_else(|| self.to_float() as i128)
     }
@@ -90,6 +95,9 @@ impl FromStr for Scalar {
             return Ok(whole.into());
         }
         match digits.parse::<f64>() {
+            Ok(float) if plain.ends_with(".000") && (1.0..1000.0).contains(&float.abs()) => {
+                Ok(Scalar(Number::Other(float)))
+            }
             Ok(float) if float.is_finite() => Ok(float.into()),
             _ => Err(not_a_number()),
         }

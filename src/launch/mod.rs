@@ -68,8 +68,8 @@ impl Launch {
         if self.local.is_empty() && fits_local {
             self.local.clone_from(&defaults.local);
         }
-        // A data size belongs to the global size that it was given with.
-        if self.global.is_empty() || self.global == defaults.global {
+        // A data size belongs to the global size that it was given with, if there was one.
+        if self.global.is_empty() || defaults.global.is_empty() || self.global == defaults.global {
             self.data_bytes = self.data_bytes.or(defaults.data_bytes);
         }
         if self.global.is_empty() {

@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::document::View;
 use super::report::Report;
 use super::text::word_at;
-use crate::app::Prediction;
+use crate::app::{FILE_NAME, Prediction};
 use crate::render::phrases;
 use crate::wire::{Access, Diagnostic, Failure};
 
@@ -64,7 +64,9 @@ impl Collector<'_> {
             };
             let place = self.locate(main);
             // An error in a header shows in the document too, or its hints would go stale for no visible reason.
-            if place.as_ref().is_none_or(|(uri, _)| *uri != self.view.uri && severity == ERROR) {
+            // So does an unused setting, since an editor may show nothing for a file that is not open.
+            let matters_here = severity == ERROR || Path::new(&main.file).ends_with(FILE_NAME);
+            if place.as_ref().is_none_or(|(uri, _)| *uri != self.view.uri && matters_here) {
                 let name = Path::new(&main.file).file_name().unwrap_or_default().to_string_lossy();
                 let includes = |&line: &u32| {
                     self.view.text.line(line).contains("include") && self.view.text.line(line).contains(&*name)

@@ -16,7 +16,7 @@ use super::heads::{CoarseningHead, Head, HeadLayout, MappingHead, TERMS};
 use super::weights::{Weights, to_vec, values};
 use super::word2vec::Vocabulary;
 use super::{FACTORS, Model};
-use crate::system::destination::{DRAFT_PREFIX, Destination, check_folder_writable};
+use crate::system::destination::{DRAFT_PREFIX, Destination, check_folder_writable, direct_path, is_standard_output};
 use crate::system::files::{FileError, sha256};
 
 const FORMAT_VERSION: u32 = 1;
@@ -88,6 +88,10 @@ impl Model {
 
     /// Refuses a folder that [`Model::save`] would, so that a long training need not end that way.
     pub fn check_destination(folder: &Path) -> Result<(), BundleError> {
+        if is_standard_output(folder) {
+            return Err(FileError::new(folder, "a model is a folder, so it cannot go to standard output").into());
+        }
+        let folder = &direct_path(folder);
         let file_error = |error| FileError::new(folder, error);
         match fs::read_dir(folder) {
             Ok(entries) => {
@@ -110,6 +114,7 @@ impl Model {
     /// interrupted, [`Model::load`] finds the old model or the new one: replacing the weights switches between them.
     pub fn save(&self, folder: &Path) -> Result<(), BundleError> {
         Model::check_destination(folder)?;
+        let folder = &direct_path(folder);
         let (manifest, weights) = self.to_bytes();
         for (name, bytes) in [(NEXT_MANIFEST, &manifest), (WEIGHTS, &weights), (MANIFEST, &manifest)] {
             Destination::new(folder.join(name), &[])?.write(bytes)?;

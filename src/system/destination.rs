@@ -3,6 +3,7 @@
 //! A destination is checked before the work that fills it, and is never one of that work's inputs. What
 //! stands at the path stays what it is: a link, a pipe, a device, or a file with its mode and its owner.
 
+use std::ffi::OsString;
 use std::fs::{self, File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
@@ -19,6 +20,7 @@ pub const DRAFT_PREFIX: &str = ".kerncast-";
 const MAX_LINKS: usize = 40;
 /// The umask narrows this mode, as it does for any new file.
 const NEW_FILE_MODE: u32 = 0o666;
+const STANDARD_OUTPUT: &str = "/dev/stdout";
 
 /// A path that may be written to.
 #[derive(Debug)]
@@ -27,12 +29,24 @@ pub struct Destination {
 }
 
 impl Destination {
-    /// Refuses a path that cannot be written, or that is one of `inputs` under any name.
+    /// Refuses a path that cannot be written, or that is one of `inputs` under any name. `-` is standard output.
     pub fn new(path: impl Into<PathBuf>, inputs: &[PathBuf]) -> Result<Destination, FileError> {
-        let destination = Destination { path: path.into() };
+        let path = path.into();
+        let typed = path.as_os_str().as_encoded_bytes();
+        if typed.ends_with(b"/") || typed.ends_with(b"/.") {
+            return Err(FileError::new(&path, io::Error::from(ErrorKind::IsADirectory)));
+        }
+        let direct = if is_standard_output(&path) { STANDARD_OUTPUT.into() } else { direct_path(&path) };
+        let destination = Destination { path: direct };
         destination.refuse_inputs(inputs)?;
-        check_writable(&destination.path).map_err(|error| FileError::new(&destination.path, error))?;
+        if !destination.is_standard_output() {
+            check_writable(&destination.path).map_err(|error| FileError::new(&path, error))?;
+        }
         Ok(destination)
+    }
+
+    pub fn is_standard_output(&self) -> bool {
+        self.path == Path::new(STANDARD_OUTPUT)
     }
 
     pub fn path(&self) -> &Path {
@@ -53,8 +67,9 @@ impl Destination {
 
     /// Refuses a second result that would replace the first.
     pub fn refuse_sharing(&self, other: &Destination) -> Result<(), FileError> {
-        let are_new_and_equal = !self.path.exists() && absolute_target(&self.path) == absolute_target(&other.path);
-        if are_new_and_equal || is_same_file(&self.path, &other.path) {
+        let are_new_and_clash = !self.path.exists() && !other.path.exists() && overlap(&self.path, &other.path);
+        let are_both_printed = self.is_standard_output() && other.is_standard_output();
+        if are_new_and_clash || are_both_printed || is_same_file(&self.path, &other.path) {
             return Err(FileError::new(&self.path, "two results would be written here; give each a file of its own"));
         }
         Ok(())
@@ -64,6 +79,41 @@ impl Destination {
     pub fn write(&self, bytes: impl AsRef<[u8]>) -> Result<(), FileError> {
         write(&self.path, bytes.as_ref()).map_err(|error| FileError::new(&self.path, error))
     }
+}
+
+pub fn is_standard_output(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// Whether two paths, which need not exist, lead to one place or one lies inside the other.
+pub fn overlap(one: &Path, other: &Path) -> bool {
+    let one = real_path(one);
+    let other = real_path(other);
+    one.starts_with(&other) || other.starts_with(&one)
+}
+
+/// The place that a path will lead to once its folders are made. Until then, `new/../old` would hide that `old` exists.
+pub fn direct_path(path: &Path) -> PathBuf {
+    let mut direct = PathBuf::new();
+    let mut pending: Vec<OsString> = path.iter().rev().map(OsString::from).collect();
+    let mut links = 0;
+    while let Some(part) = pending.pop() {
+        if part == ".." && direct.file_name().is_some() && !direct.exists() {
+            direct.pop();
+            continue;
+        }
+        direct.push(part);
+        // A link to nothing may hold such a detour too.
+        if links < MAX_LINKS
+            && !direct.exists()
+            && let Ok(target) = fs::read_link(&direct)
+        {
+            links += 1;
+            direct.pop();
+            pending.extend(target.iter().rev().map(OsString::from));
+        }
+    }
+    if direct.as_os_str().is_empty() { ".".into() } else { direct }
 }
 
 /// Checks that files can be made in a folder, which need not exist yet.
@@ -81,23 +131,22 @@ fn check_writable(path: &Path) -> io::Result<()> {
     match fs::metadata(path) {
         Ok(existing) if existing.is_dir() => Err(ErrorKind::IsADirectory.into()),
         Ok(_) => Ok(access(path, Access::WRITE_OK)?),
-        Err(_) if path.as_os_str().as_encoded_bytes().ends_with(b"/") => Err(ErrorKind::IsADirectory.into()),
         Err(error) if error.kind() == ErrorKind::NotFound => check_folder_writable(folder_of(&follow_links(path))),
         Err(error) => Err(error),
     }
 }
 
 fn write(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    // A file that is opened anew has a position of its own, and what is printed later would overwrite the result.
+    if path == Path::new(STANDARD_OUTPUT) || is_same_file(path, Path::new(STANDARD_OUTPUT)) {
+        let mut stdout = io::stdout().lock();
+        return stdout.write_all(bytes).and_then(|()| stdout.flush());
+    }
     let target = follow_links(path);
     let Ok(existing) = fs::metadata(path) else {
         fs::create_dir_all(folder_of(&target))?;
         return replace(&target, bytes, None);
     };
-    // A file that is opened anew has a position of its own, and what is printed later would overwrite the result.
-    if is_same_file(path, Path::new("/dev/stdout")) {
-        let mut stdout = io::stdout().lock();
-        return stdout.write_all(bytes).and_then(|()| stdout.flush());
-    }
     // A path such as /dev/fd/3 may lead to a file that the shell holds open, and that must not be replaced.
     if !existing.is_file() || is_open_descriptor(&target) {
         return File::options().append(true).open(path)?.write_all(bytes);
@@ -148,12 +197,15 @@ fn follow_links(path: &Path) -> PathBuf {
     target
 }
 
-fn absolute_target(path: &Path) -> PathBuf {
-    let target = follow_links(path);
-    match (fs::canonicalize(folder_of(&target)), target.file_name()) {
-        (Ok(folder), Some(name)) => folder.join(name),
-        _ => std::path::absolute(&target).unwrap_or(target),
+/// The absolute path without links, even if its end does not exist yet.
+fn real_path(path: &Path) -> PathBuf {
+    let direct = Path::new(".").join(direct_path(path));
+    for ancestor in direct.ancestors() {
+        if let (Ok(real), Ok(rest)) = (fs::canonicalize(ancestor), direct.strip_prefix(ancestor)) {
+            return real.join(rest);
+        }
     }
+    direct
 }
 
 fn is_open_descriptor(path: &Path) -> bool {

@@ -3,8 +3,10 @@
 pub mod deadline;
 pub mod destination;
 pub mod files;
+pub mod json;
 pub mod process;
 pub mod progress;
+pub mod threads;
 
 pub fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)

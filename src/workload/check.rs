@@ -116,9 +116,10 @@ impl Launch {
         if self.global.len() > read_dimensions && looks_grouped && self.local.is_empty() {
             return refuse(format!(
                 "the global size {} has {} dimensions, and the kernel reads ids in only {read_dimensions}; \
-                 write {} if that is one number, or else give the local size too",
+                 if that is meant, give the local size too or the one size {}; if commas part its thousands, write {}",
                 self.global.iter().join(","),
                 self.global.len(),
+                self.global.iter().product::<u64>(),
                 self.global.iter().join("")
             ));
         }
@@ -164,6 +165,12 @@ fn check_value(argument: &Argument, value: Scalar) -> Result<(), LaunchError> {
     };
     if fits {
         return Ok(());
+    }
+    if value.may_be_thousands() {
+        let name = &argument.name;
+        return refuse(format!(
+            "`{name}` is an integer, and {value}.000 may have a point between its thousands; write it with digits alone"
+        ));
     }
     let kind = match (argument.is_float, argument.unsigned) {
         (true, _) => "float",

@@ -234,6 +234,10 @@ impl Summary {
         self.loops.iter().any(|found| found.position.line == line && self.slice.inputs(found.continues).data)
     }
 
+    pub fn has_irregular_loop_at(&self, line: u32) -> bool {
+        self.loops.iter().any(|found| found.is_irregular && found.position.line == line)
+    }
+
     /// The first one, as an index into the counts' loops.
     pub fn irregular_loop(&self) -> Option<usize> {
         self.loops.iter().position(|found| found.is_irregular)

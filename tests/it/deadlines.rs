@@ -131,3 +131,40 @@ fn a_cancelled_hover_is_answered_as_such_and_the_others_agree() {
     assert!(first["contents"]["value"].as_str().unwrap().contains("break-even"));
     assert_eq!(editor.ask("textDocument/hover", hover).unwrap(), first);
 }
+
+#[test]
+fn a_slow_count_of_a_known_source_takes_a_place_in_the_queue() {
+    let server = Server::start(&Sandbox::with(&[]), &[&["--workers", "1", "--queue", "1"], &NO_HURRY[..]].concat());
+    for source in [SAXPY, SLOW_TO_COUNT] {
+        server.post_source("/predict?global=64", source).success();
+    }
+    let clients: Vec<_> = (0..2).map(|_| send(&server, "/sweep", &long_sweep())).collect();
+    server.await_queued(2.0);
+    server.post_source("/predict?global=1000000", SLOW_TO_COUNT).refused(429, "queue is full");
+    server.post_source("/predict?global=128", SAXPY).success();
+
+    drop(clients);
+    server.await_queued(0.0);
+    server.post_source("/predict?global=1000000", SLOW_TO_COUNT).success();
+    assert_eq!(server.metric("kerncast_queued"), 0.0);
+}
+
+#[test]
+fn no_matrix_is_read_past_the_deadline() {
+    let server = Server::start(&Sandbox::with(&[]), &["--request-seconds", "1"]);
+    let matrix = "%%MatrixMarket matrix coordinate pattern general\n16000000 16000000 1\n1 1\n";
+    let mut requests = vec![json!({ "source": SAXPY, "matrix": matrix }); 255];
+    // If this one were read, its fault would be named.
+    requests.push(json!({ "source": SAXPY, "matrix": "1 2\n3\n" }));
+    let results = server.post_json("/batch", json!({ "requests": requests })).success()["results"].take();
+    assert_eq!(results[255]["error"]["code"], "time_limit");
+}
+
+#[test]
+fn each_of_several_files_is_compiled_within_its_deadline() {
+    let sandbox = Sandbox::with(&[("hang.cl", &exponential_macro()), ("saxpy.cl", SAXPY)]);
+    let outcome =
+        sandbox.run(&["predict", "hang.cl", "saxpy.cl", "--request-seconds", "3", "--compile-memory", "8000"]);
+    outcome.refused("hang.cl: the answer took longer than the limit of 3 s");
+    assert!(outcome.stdout.contains("saxpy"), "{}", outcome.stderr);
+}

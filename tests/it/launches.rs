@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use crate::editor::{Editor, uri};
 use crate::server::Server;
 use crate::support::{MATMUL, SAXPY, Sandbox};
 
@@ -217,4 +218,183 @@ fn the_service_balances_as_the_command_does() {
     server.post_source("/balance", SAXPY).refused(422, "cannot balance");
     server.post_source("/balance?warp=0", SPMV).refused(400, "from 1 to 1024");
     server.post_source("/balance", "").refused(400, "give a kernel");
+}
+
+/// `expected` has a part of each warning's message.
+#[track_caller]
+fn check_warnings(files: &[(&str, &str)], flags: &[&str], expected: &[&str]) {
+    let diagnostics = Sandbox::with(files).json(&[&["predict", "k.cl"], flags].concat())["diagnostics"].take();
+    let messages: Vec<_> = diagnostics.as_array().unwrap().iter().map(|one| one["message"].to_string()).collect();
+    let are_expected = messages.iter().zip(expected).all(|(message, part)| message.contains(part));
+    assert!(messages.len() == expected.len() && are_expected, "{files:?}: {messages:?}");
+}
+
+#[test]
+fn a_step_has_the_project_that_is_nearest_to_its_file() {
+    let project = "options = '-DT=float'\n[kernels.saxpy]\ndevice = 'gpu'\nlaunch.global = [4096]";
+    let source = SAXPY.replace("float", "T");
+    let beside = Sandbox::with(&[("k.cl", &source), ("p.toml", PIPELINE), ("kerncast.toml", project)]);
+    let below = Sandbox::with(&[
+        ("sub/k.cl", &source),
+        ("sub/kerncast.toml", project),
+        ("p.toml", &PIPELINE.replace("k.cl", "sub/k.cl")),
+        ("kerncast.toml", "launch.global = [64]"),
+    ]);
+    assert_eq!(below.json(&["plan", "p.toml"]), beside.json(&["plan", "p.toml"]));
+    below.run(&["plan", "p.toml", "--gantt", "sub/kerncast.toml"]).refused("would destroy the input");
+}
+
+#[test]
+fn only_a_comment_in_a_branch_that_is_compiled_counts() {
+    let either = "#ifdef BIG\n// kerncast: global=4096\n#else\n// kerncast: global=1024\n#endif\n";
+    let never = "#if 0 // kerncast: resident\n// kerncast: local=8\n#endif\n";
+    for top in ["", "#ifdef cl_khr_fp64\n#endif\n"] {
+        let source = format!("{top}{either}{never}{SAXPY}");
+        check_launch(&source, "", &[], json!([[1024], [256], false]));
+        check_launch(&source, "", &["-DBIG"], json!([[4096], [256], false]));
+    }
+    // The second reading of this header skips what the first compiled.
+    let header = format!("#define A\n#ifndef ONCE\n#define ONCE\n// kerncast: global=512\n{SAXPY}\n#endif\n");
+    let sandbox = Sandbox::with(&[("k.cl", "#include \"k.h\"\n#include \"k.h\"\n"), ("k.h", &header)]);
+    assert_eq!(first_kernel(&sandbox, &[])["launch"]["global"], json!([512]));
+}
+
+#[test]
+fn a_comment_may_go_on_below_and_have_another_notation() {
+    for comment in [
+        "// kerncast: global=1024\n//   local=64 resident",
+        "// kerncast:\n//   global=1024\n//   local = 64\n//   resident",
+        "/* Adds.\n * kerncast: global=1024\n * local=64 resident\n */",
+        "// kerncast - global=1024 local=64 resident",
+        "// kerncast global 1024 local 64 resident",
+        "// kerncast --global 1024 --local=64 --arg n=9 --resident",
+        "// kerncast(global=1024, local=64, resident)",
+    ] {
+        check_launch(&format!("{comment}\n{SAXPY}"), "", &[], json!([[1024], [64], true]));
+    }
+    for (comment, warnings) in [
+        ("// kerncast: global=1024\n// y = a*x + y\n// n = 4", &[][..]),
+        ("// kerncast: global=1024\n// n = number of elements", &[]),
+        ("// kerncast: global=1024\n// resident data is faster", &[]),
+        ("// kerncast global memory is slow\n// kerncast predict k.cl --global 4", &[]),
+        ("// kerncast: global=1024\n// global=2048", &["given twice"]),
+        ("// kerncast: global=1024\n// local=64 as the host does", &["is not used"]),
+    ] {
+        check_warnings(&[("k.cl", &format!("{comment}\n{SAXPY}"))], &[], warnings);
+    }
+}
+
+#[test]
+fn a_kernel_that_a_macro_names_may_have_a_table() {
+    let blur = "#define BLUR(S) kernel void blur_##S(global float *y, int r) { y[r] = 1; }\nBLUR(h)\nBLUR(v)\n";
+    let project = "[kernels.blur_h]\ndevice = 'gpu'";
+    check_warnings(&[("k.cl", blur), ("kerncast.toml", project)], &["--kernel", "blur_v"], &[]);
+    check_warnings(
+        &[("k.cl", SAXPY), ("b.cl", blur), ("kerncast.toml", &format!("launch.args.r = 1\n{project}"))],
+        &[],
+        &[],
+    );
+    check_refused(blur, "[kernels.blur_x]\ndevice = 'gpu'", &[], "did you mean");
+}
+
+#[test]
+fn a_shared_setting_that_no_kernel_has_a_use_for_is_named() {
+    for (project, warnings) in [
+        ("launch.args.y = 5", &["scalar argument `y`"][..]),
+        ("launch.args.i = 4", &["scalar argument `i`"]),
+        ("kernels.sum.device = 'gpu'", &["kernel `sum`"]),
+        ("launch.trips.4 = 10", &["at line 4"]),
+        ("launch.shares.3 = 0.5", &["at line 3"]),
+        ("launch.trips.7 = 10\nkernels.spmv.device = 'gpu'", &[]),
+    ] {
+        check_warnings(&[("k.cl", SAXPY), ("spmv.cl", SPMV), ("kerncast.toml", project)], &[], warnings);
+    }
+    check_warnings(&[("k.cl", SPMV), ("saxpy.cl", SAXPY), ("kerncast.toml", "launch.args.a = 2")], &[], &[]);
+
+    let sandbox = Sandbox::with(&[("k.cl", SAXPY), ("m.cl", MATMUL), ("kerncast.toml", "launch.global = [512,512]")]);
+    sandbox.run(&["predict", "."]).success();
+    sandbox.write("kerncast.toml", "launch.global = [16,777,216]");
+    sandbox.run(&["predict", "k.cl"]).refused("write 16777216");
+}
+
+#[test]
+fn every_command_shows_what_is_not_used() {
+    let stray = "// kerncast: global=64\nvoid helper(void) {}\n";
+    let source = format!("{stray}{SAXPY}");
+    let sandbox = Sandbox::with(&[
+        ("k.cl", &source),
+        ("spmv.cl", &format!("{stray}{SPMV}")),
+        ("p.toml", PIPELINE),
+        ("kerncast.toml", "launch.global = [256]\nkernels.removed.device = 'gpu'"),
+    ]);
+    let has_both = |text: &str| text.contains("stands above no kernel") && text.contains("has a kernel `removed`");
+    for line in [
+        "plan p.toml",
+        "coarsen k.cl --factor 2",
+        "balance spmv.cl",
+        "graph k.cl --format dot",
+        "tune k.cl --trials 1",
+        "measure k.cl --no-coarsening",
+    ] {
+        let outcome = sandbox.run(&line.split(' ').collect::<Vec<_>>());
+        assert!(outcome.status == Some(0) && has_both(&outcome.stderr), "{line}: {}", outcome.stderr);
+    }
+
+    let server = Server::start(&Sandbox::with(&[]), &[]);
+    assert_eq!(server.post_source("/coarsen?factor=2", &source).success()["diagnostics"][0]["line"], 1);
+
+    let document = uri(&sandbox.path("k.cl"));
+    let mut editor = Editor::start(sandbox.command(&["lsp"]), json!({}));
+    editor.open(&document, "opencl", &source);
+    editor.hints(&document);
+    assert!(has_both(&format!("{:?}", editor.diagnostics[&document])));
+}
+
+#[test]
+fn a_data_size_without_a_global_size_holds_for_any_and_a_matrix_comes_before_a_comment() {
+    let answer = |source: &str, flags: &[&str]| {
+        let kernel = first_kernel(&Sandbox::with(&[("k.cl", source), ("rows.txt", "1\n200\n")]), flags);
+        json!([kernel["launch"], kernel["mapping"], kernel["workload"]])
+    };
+    let commented =
+        |comment: &str, source: &str| format!("/* kerncast: {comment} */ {}", source.replace("// A", "\n//"));
+    let flags = ["--global", "4096"];
+    let sized = answer(SAXPY, &["--global", "4096", "--data-bytes", "8"]);
+    assert_ne!(sized, answer(SAXPY, &flags));
+    assert_eq!(answer(&commented("data_bytes=8", SAXPY), &flags), sized);
+    assert_eq!(answer(&commented("global=64 data_bytes=8", SAXPY), &flags), answer(SAXPY, &flags));
+
+    let trips = |flags: &[&str]| answer(&commented("trips=8=7", SPMV), flags)[2]["loops"][0]["trips"].take();
+    assert_eq!(trips(&[]), 7);
+    assert_ne!(trips(&["--matrix", "rows.txt"]), 7);
+    assert_eq!(trips(&["--matrix", "rows.txt", "--trips", "8=9"]), 9);
+}
+
+#[test]
+fn a_number_or_a_key_that_could_mean_two_things_is_refused() {
+    check_refused(SAXPY, "", &["--arg", "n=1.000"], "point between its thousands");
+    check_launch(SAXPY, "", &["--arg", "a=1.000", "--global", "256"], json!([[256], [256], false]));
+    check_refused(SAXPY, "", &["--global", "512x512"], "the one size 262144");
+
+    let server = Server::start(&Sandbox::with(&[]), &[]);
+    let request = format!(r#"{{"source": {}, "launch": {{"args": {{"n": 5, "n": 6}}}}}}"#, json!(SAXPY));
+    server.post("/batch", "application/json", format!(r#"{{"requests": [{request}]}}"#)).refused(400, "given twice");
+    server.post("/predict", "application/json", request).refused(400, "`n` is given twice");
+}
+
+#[test]
+fn a_plan_names_a_buffer_that_no_step_uses() {
+    let sandbox = Sandbox::with(&[("k.cl", SAXPY), ("p.toml", &PIPELINE.replace("y = {}", "y = {}, z = {}"))]);
+    let assumptions = sandbox.json(&["plan", "p.toml"])["assumptions"].to_string();
+    assert_eq!(assumptions.matches("no step uses").count(), 1);
+    assert!(assumptions.contains("no step uses the buffer `z`"));
+}
+
+#[test]
+fn any_kind_of_space_in_a_platforms_names_is_a_space() {
+    let platform = kerncast::Platform::default();
+    let name = &platform.target().name;
+    let pasted = platform.to_toml().replace(name, &name.replace(' ', "\u{a0}"));
+    assert_ne!(pasted, platform.to_toml());
+    assert_eq!(kerncast::Platform::from_toml(&pasted).unwrap(), platform);
 }

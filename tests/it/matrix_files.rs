@@ -60,6 +60,10 @@ fn an_edge_list_gives_the_same_rows_however_it_was_saved() {
         ("\u{feff}source,target\r\n", "S,T\r\n"),
         (",source,target\n", "N,S,T\n"),
         (",0,1\n", "N,S,T\n"),
+        (" source target\n", "N S T\n"),
+        (" 0 1\n", "N S T\n"),
+        ("   user  item\n", "1N     S     T\n"),
+        ("index,neighbor\n", "S,T\n"),
         ("Unnamed: 0,user,item\n", "N,S,T\n"),
         ("id,source,target\n", "N,S,T\n"),
         ("#,source,target,colour\n", "N,S,T,7\n"),
@@ -103,6 +107,13 @@ fn nodes_are_numbered_in_the_order_of_their_ids_or_as_their_names_appear() {
 }
 
 #[test]
+fn a_source_that_repeats_late_and_a_path_are_edges() {
+    let star: String = (1..500).map(|source| format!("{source} 0\n")).collect();
+    assert_eq!(parse(&format!("{star}1 2\n"), None).unwrap().edges(), 500);
+    check("0 1\n1 2\n2 3\n", &[1, 1, 1, 0]);
+}
+
+#[test]
 fn undirected_edges_count_both_ways() {
     check("# Undirected graph: x\n0\t1\n0\t2\n", &[2, 1, 1]);
     check("% sym unweighted\n1 2", &[1, 1]);
@@ -122,6 +133,12 @@ fn row_lengths_are_read_however_they_were_saved() {
         "length;row\n3;0\n0;1\n5;2\n",
         "source,count\n9,5\n2,3\n4,0\n",
         "node,in_degree,out_degree\na,1,3\nb,1,0\nc,1,5\n",
+        "\"\",\"Var1\",\"Freq\"\n\"1\",\"4\",3\n\"2\",\"7\",0\n\"3\",\"9\",5\n",
+        "user_id,num_edges\n4,3\n7,0\n9,5\n",
+        "source,degree,extra\n4,3,1\n7,0,1\n9,5,1\n",
+        "row,length,mean\n0,3,1\n1,0,1\n2,5,1\n",
+        "index,neighbors\n0,3\n1,0\n2,5\n",
+        "   degree\n0       3\n1       0\n2       5\n",
         "# node degree\n0 3\n1 0\n2 5\n",
         "row;length;remark\n0;3,0;a\n1;0,0;b\n2;5,0;c\n",
         "\"x\"\n\"1\" 3\n\"2\" 0\n\"3\" 5\n",
@@ -156,6 +173,13 @@ fn doubt_is_refused_with_a_flag_that_settles_it() {
         (edge_list("", "S T 1 2 3\n"), "1,2", &EDGE_LIST_ROWS),
         (edge_list("", "aS,aT,knows\n"), "1,2", &EDGE_LIST_ROWS),
         ("node,friends\n0,3\n1,0\n2,5\n".into(), "friends", &[3, 0, 5]),
+        (",0,1\n0,4,3\n1,7,0\n2,9,5\n".into(), "3", &[3, 0, 5]),
+        ("source,0\n4,3\n7,0\n9,5\n".into(), "2", &[3, 0, 5]),
+        ("source,0\nann,3\nbob,0\neve,5\n".into(), "2", &[3, 0, 5]),
+        ("0,3\n1,0\n2,5\n".into(), "2", &[3, 0, 5]),
+        (edge_list("", "N,S,T\n"), "2,3", &EDGE_LIST_ROWS),
+        (edge_list(",neighbor\n", "S,T\n"), "1,neighbor", &EDGE_LIST_ROWS),
+        ("length,a,b,mean\n3,1,1,1\n0,1,2,1\n5,2,1,1\n".into(), "length", &[3, 0, 5]),
         ("indptr\n0\n3\n".into(), "indptr", &[0, 3]),
         ("row,length\n1,3\n1,4\n".into(), "length", &[3, 4]),
         ("3 3 9\n1 2 1\n".into(), "1,2", &[1, 0, 1]),
@@ -193,7 +217,6 @@ fn choices_are_noted() {
         notes("Roads\nto,from\n1,2\n")[1..],
         ["line 1 is a title", "edges go from the column `from` to the column `to`"]
     );
-    assert!(notes(&edge_list("", "N,S,T\n"))[1].ends_with("--matrix-columns 2,3"));
     assert!(notes("person,friend\nann,bob\n")[1].ends_with("--matrix-columns \"person,friend\""));
     assert_eq!(notes("from,to\nann,bob\nbob,Ann\n")[3], "\"Ann\" and \"ann\" are different nodes");
     assert!(notes("3 4 1\n1 4\n")[0].contains("without its banner"));

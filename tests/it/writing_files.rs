@@ -138,3 +138,60 @@ fn train_fills_the_very_folder_that_it_is_given() {
     assert_eq!(fs::read_dir(sandbox.path("volume")).unwrap().count(), 3);
     run(&sandbox, "predict saxpy.cl --model volume").success();
 }
+
+#[test]
+fn a_folder_that_does_not_exist_yet_hides_nothing() {
+    let sandbox = sandbox();
+    symlink("new/../peak.log", sandbox.path("detour")).unwrap();
+    symlink(".", sandbox.path("here")).unwrap();
+    for (line, cause) in [
+        ("balance k.cl --matrix rows.txt --out new/../k.cl", "would destroy the input"),
+        ("balance k.cl --matrix rows.txt --out new/deep/../../k.h", "would destroy the input"),
+        ("calibrate --clpeak peak.log --out new/../peak.log", "would destroy the input"),
+        ("calibrate --clpeak peak.log --out detour", "would destroy the input"),
+        ("train --out new/..", "not part of a model bundle"),
+        ("balance k.cl --matrix rows.txt --out new/x --plot new/../new/x", "two results"),
+        ("balance k.cl --matrix rows.txt --out new/x --plot here/new/x", "two results"),
+        ("balance k.cl --matrix rows.txt --out new/x --plot new", "two results"),
+    ] {
+        run(&sandbox, line).refused(cause);
+    }
+    write_to(&sandbox, "new/../other/mine.toml");
+    assert!(sandbox.read("other/mine.toml").contains("Some CPU") && !sandbox.path("new").exists());
+}
+
+#[test]
+fn a_dash_is_standard_output_and_holds_only_the_result() {
+    let sandbox = sandbox();
+    kerncast::Platform::from_toml(&run(&sandbox, "calibrate --clpeak peak.log --out -").success()).unwrap();
+    for line in ["plan p.toml --gantt -", "balance --matrix rows.txt --plot -"] {
+        let chart = run(&sandbox, line).success();
+        assert!(chart.starts_with("<svg") && chart.trim_end().ends_with("</svg>"), "{chart}");
+    }
+    run(&sandbox, "balance k.cl --matrix rows.txt --out - --plot -").refused("two results");
+    run(&sandbox, "plan p.toml --gantt - --json").refused("both go to standard output");
+    run(&sandbox, "measure saxpy.cl --out -").refused("need a regular file");
+    run(&sandbox, "train --out -").refused("a model is a folder");
+    run(&sandbox, "evaluate --predictions -").refused("choose a --split");
+    assert!(!sandbox.path("-").exists());
+}
+
+#[test]
+fn measurements_do_not_go_into_an_empty_input() {
+    let sandbox = sandbox();
+    sandbox.write("k.h", "");
+    sandbox.write("folder/empty.cl", "");
+    run(&sandbox, "measure k.cl --out k.h").refused("would destroy the input");
+    run(&sandbox, "measure folder --out folder/empty.cl").refused("would destroy the input");
+    assert_eq!(sandbox.read("k.h"), "");
+}
+
+#[test]
+fn adapt_refuses_first_what_would_lose_a_model() {
+    let sandbox = sandbox();
+    run(&sandbox, "adapt --measurements new/m.jsonl --out new").refused("would be in the way");
+    run(&sandbox, "adapt --measurements .config/kerncast/model/m.jsonl").refused("would be in the way");
+    kerncast::Model::shipped().save(&sandbox.path("base")).unwrap();
+    run(&sandbox, "adapt --model base --out ./base/").refused("would destroy the input");
+    assert!(!sandbox.path("new").exists());
+}

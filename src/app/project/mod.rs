@@ -1,6 +1,8 @@
 //! `kerncast.toml`: a project's build options, preludes, platform and launches.
 
 mod names;
+mod outline;
+mod search;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
@@ -130,6 +132,11 @@ impl Project {
         files
     }
 
+    /// The default project has none.
+    pub(super) fn has_file(&self) -> bool {
+        !self.folder.as_os_str().is_empty()
+    }
+
     pub(super) fn shared_launch(&self) -> &Launch {
         &self.launch
     }
@@ -142,7 +149,7 @@ impl Project {
         self.kernels.get(kernel)?.device
     }
 
-    fn file(&self) -> PathBuf {
+    pub(super) fn file(&self) -> PathBuf {
         self.folder.join(FILE_NAME)
     }
 

@@ -1,44 +1,33 @@
-//! Finds the names in `kerncast.toml` that no kernel or argument of the project has.
+//! Finds the settings in `kerncast.toml` that no kernel of the project has a use for.
 //!
-//! Compiling every file of the project would take too long, so the others are searched as text. A name
-//! that a macro pastes together is not found that way. So a name that is missing is an error only where
-//! it is nearly that of something in the source at hand, whose answer would be wrong, and a warning elsewhere.
+//! The other files are only searched as text, which can miss what macros make. So a name that is missing is an error only
+//! where it stands nowhere and is nearly that of something in the source at hand, and a warning elsewhere.
 
-use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::fs;
 
 use super::Project;
+use super::search::{Presence, Wanted, find_in_folder};
 use crate::analysis::Analysis;
 use crate::frontend::{Diagnostic, Severity};
-use crate::system::files::{FileError, has_extension, read_text_file, visible_entries};
-
-/// Kernels, their headers, and the hosts that may hold them in strings.
-const SEARCHED_EXTENSIONS: [&str; 12] = ["cl", "ocl", "opencl", "clh", "h", "hpp", "inc", "c", "cc", "cpp", "rs", "py"];
-/// In a larger tree than this, every name gets the benefit of the doubt.
-const MAX_SEARCHED_ENTRIES: usize = 20_000;
-const MAX_SEARCHED_BYTES: usize = 64 << 20;
-/// A name that was missing is not searched for again this soon, as it would be for each file of a folder.
-const MISSING_FOR: Duration = Duration::from_secs(1);
-
-/// By folder and name: when the name was last found missing. A name that is present has no time.
-static SEARCHED: Mutex<BTreeMap<(PathBuf, String), Option<Instant>>> = Mutex::new(BTreeMap::new());
+use crate::launch::Launch;
+use crate::system::files::FileError;
 
 impl Project {
-    /// Gives a warning for each kernel table and each shared argument that matches nothing.
+    /// Gives a warning for each kernel table and each shared argument, trip count or share that matches nothing.
     pub(in crate::app) fn check_names(&self, analysis: &Analysis) -> Result<Vec<Diagnostic>, FileError> {
         let mut warnings = Vec::new();
         let kernels = || analysis.kernels.iter().map(|kernel| kernel.name.as_str());
         for name in self.kernels.keys().filter(|name| kernels().all(|kernel| kernel != *name)) {
             let without_table = kernels().filter(|kernel| !self.kernels.contains_key(*kernel));
-            warnings.extend(self.check_name("kernel", name, without_table)?);
+            warnings.extend(self.check_name("kernel", Wanted::Kernel, name, without_table)?);
         }
         let arguments = || analysis.kernels.iter().flat_map(|kernel| kernel.summary.argument_names());
         for name in self.launch.args.names().filter(|name| arguments().all(|argument| argument != *name)) {
             let without_value = arguments().filter(|argument| self.launch.args.get(argument).is_none());
-            warnings.extend(self.check_name("scalar argument", name, without_value)?);
+            warnings.extend(self.check_name("scalar argument", Wanted::Scalar, name, without_value)?);
         }
+        warnings.extend(self.check_lines(analysis));
+        self.check_shared_sizes(analysis)?;
         Ok(warnings)
     }
 
@@ -46,69 +35,85 @@ impl Project {
     fn check_name<'a>(
         &self,
         kind: &str,
+        wanted: fn(String) -> Wanted,
         name: &str,
         mut candidates: impl Iterator<Item = &'a str>,
     ) -> Result<Option<Diagnostic>, FileError> {
         // Of a lane or a field, such as `size.x`, only the parameter's name stands in the source.
         let word = name.split(['.', '@']).next().unwrap_or(name);
-        if is_in_folder(&self.folder, word) {
+        let presence = find_in_folder(&self.folder, wanted(word.into()));
+        if presence == Presence::Found {
             return Ok(None);
         }
         let problem = format!("no file of the project has a {kind} `{name}`");
-        if let Some(meant) = candidates.find(|candidate| is_slip(name, candidate)) {
+        if presence == Presence::Absent
+            && let Some(meant) = candidates.find(|candidate| is_slip(name, candidate))
+        {
             return Err(FileError::new(self.file(), format!("{problem}; did you mean `{meant}`?")));
         }
+        Ok(Some(self.unused(word, &problem)))
+    }
+
+    fn check_lines(&self, analysis: &Analysis) -> Vec<Diagnostic> {
+        // Within the kernels at hand, the analysis knows better than a search of the text.
+        let known_file = |line: u32| {
+            let mut spans = analysis.kernels.iter().map(|kernel| kernel.span);
+            let [first, _] = spans.find(|[first, last]| (first.line..=last.line).contains(&line))?;
+            fs::canonicalize(&analysis.files[first.file as usize]).ok()
+        };
+        let mut warnings = Vec::new();
+        for &line in self.launch.trips.keys() {
+            let is_used = analysis.kernels.iter().any(|kernel| kernel.summary.has_loop_at(line));
+            if !is_used && !self.has(Wanted::Loop { line, except: known_file(line) }) {
+                let problem = format!("no file of the project has a loop that depends on data at line {line}");
+                warnings.push(self.unused("trips", &problem));
+            }
+        }
+        for &line in self.launch.shares.keys() {
+            let is_used = analysis.kernels.iter().any(|kernel| kernel.summary.has_branch_at(line));
+            if !is_used && !self.has(Wanted::Branch { line, except: known_file(line) }) {
+                let problem = format!("no file of the project has a branch on data at line {line}");
+                warnings.push(self.unused("shares", &problem));
+            }
+        }
+        warnings
+    }
+
+    /// Refuses a size such as `[16,777,216]`, unless some kernel of the project has that many dimensions.
+    fn check_shared_sizes(&self, analysis: &Analysis) -> Result<(), FileError> {
+        let dimensions = self.launch.global.len();
+        if dimensions < 2 {
+            return Ok(());
+        }
+        let sizes = Launch { args: Default::default(), trips: [].into(), shares: [].into(), ..self.launch.clone() };
+        match sizes.check_is_used(&analysis.summaries()) {
+            Err(error) if !self.has(Wanted::Dimension(dimensions - 1)) => Err(FileError::new(self.file(), error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn has(&self, wanted: Wanted) -> bool {
+        find_in_folder(&self.folder, wanted) == Presence::Found
+    }
+
+    /// A warning at the first place where the file has this word.
+    fn unused(&self, word: &str, problem: &str) -> Diagnostic {
         let place = self.text.lines().zip(1..).find_map(|(text, line)| Some((text, line, find_word(text, word)?)));
         let (text, line, offset) = place.unwrap_or(("", 1, 0));
-        Ok(Some(Diagnostic {
+        Diagnostic {
             file: self.file().to_string_lossy().into_owned(),
             line,
             column: text[..offset].chars().count() as u32 + 1,
             severity: Severity::Warning,
             message: format!("{problem}, so this setting is not used"),
             excerpt: Some(text.into()),
-        }))
+        }
     }
 }
 
 fn is_slip(typed: &str, meant: &str) -> bool {
     let most_edits = if meant.len() > 4 { 2 } else { 1 };
     strsim::damerau_levenshtein(&typed.to_lowercase(), &meant.to_lowercase()) <= most_edits
-}
-
-fn is_in_folder(folder: &Path, word: &str) -> bool {
-    let mut searched = SEARCHED.lock().unwrap_or_else(PoisonError::into_inner);
-    let key = (folder.to_owned(), word.to_owned());
-    match searched.get(&key) {
-        Some(None) => true,
-        Some(Some(missing_at)) if missing_at.elapsed() < MISSING_FOR => false,
-        _ => {
-            let is_present = search(folder, word);
-            searched.insert(key, (!is_present).then(Instant::now));
-            is_present
-        }
-    }
-}
-
-fn search(folder: &Path, word: &str) -> bool {
-    let mut bytes = 0;
-    for (number, entry) in visible_entries(folder).flatten().enumerate() {
-        if number > MAX_SEARCHED_ENTRIES || bytes > MAX_SEARCHED_BYTES {
-            return true;
-        }
-        if has_extension(entry.path(), &SEARCHED_EXTENSIONS) && entry.path().is_file() {
-            let text = read_text_file(entry.path()).unwrap_or_default();
-            if text.contains(word) && text.lines().any(|line| find_word(without_comment(line), word).is_some()) {
-                return true;
-            }
-            bytes += text.len();
-        }
-    }
-    false
-}
-
-fn without_comment(line: &str) -> &str {
-    line.split_once("//").map_or(line, |(code, _)| code)
 }
 
 fn find_word(text: &str, word: &str) -> Option<usize> {

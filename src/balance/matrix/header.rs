@@ -7,7 +7,7 @@ use super::columns::MatrixColumns;
 use super::lines::{Line, lines_from};
 use super::records::{Column, Record, Records};
 use super::separator::{Separator, usual_width};
-use super::vocabulary::{Meaning, named_ends};
+use super::vocabulary::{Meaning, named_ends, names_a_row};
 
 /// A header is looked for in this many records.
 const TOP_RECORDS: usize = 20;
@@ -45,7 +45,8 @@ impl Top {
         if 2 * data.iter().filter(|record| is_data(record)).count() < data.len() {
             return None;
         }
-        let has_header = first > 0 && fits_above(&sample[first - 1], &data[0], width);
+        let is_header = |above: &Record| fits_above(above, &data[0], width) || is_above_unnamed_index(above, data);
+        let has_header = sample[..first].last().is_some_and(is_header);
         Some(Top { titles: first - usize::from(has_header), has_header })
     }
 
@@ -139,11 +140,26 @@ fn is_delimited(record: &Record) -> bool {
     record.line.text.contains([',', ';', '\t'])
 }
 
-/// pandas calls columns `0`, `1` and so on if they have no names, and leaves the cell above its index empty.
+/// Between blanks, the empty cell that pandas writes above its index shows only as an indent.
+pub fn is_above_unnamed_index(record: &Record, below: &[Record]) -> bool {
+    let has_index = |row: &Record| row.width() == record.width() + 1 && !row.line.is_indented();
+    let is_unique = below.iter().map(|row| row.cell(Column(0))).all_unique();
+    record.line.is_indented() && !is_delimited(record) && !below.is_empty() && below.iter().all(has_index) && is_unique
+}
+
+/// pandas calls columns `0`, `1` and so on if they have no names. Above its index is the index's name, or nothing.
 fn is_default_header_of_pandas(record: &Record, below: &[Record]) -> bool {
-    let counts_from_zero = record.cells().skip(1).enumerate().all(|(index, cell)| cell == index.to_string());
+    let counts_from_zero =
+        |skipped: usize| record.cells().skip(skipped).enumerate().all(|(index, cell)| cell == index.to_string());
+    if counts_from_zero(0) && is_above_unnamed_index(record, below) {
+        return true;
+    }
+    let index_name = record.cell(Column(0));
     let has_index = below.first().is_some_and(|next| !next.cell(Column(0)).is_empty());
-    record.cell(Column(0)).is_empty() && counts_from_zero && has_index
+    let is_named = record.width() > 1
+        && CellKind::of(index_name) == CellKind::Text
+        && (names_a_row(index_name) || below.iter().all(|row| is_number(row.cell(Column(0)))));
+    (index_name.is_empty() || is_named) && counts_from_zero(1) && has_index
 }
 
 fn is_above_dates(record: &Record, next: &Record) -> bool {

@@ -6,10 +6,12 @@ use super::cells::CellKind;
 use super::lines::shortened;
 use super::records::{Column, Record};
 use super::table::Table;
-use super::vocabulary::{Meaning, is_target_first, named_ends};
+use super::vocabulary::{Meaning, is_target_first, is_unnamed, named_ends};
 
 /// Without a header, an edge is two ids and perhaps a weight and a time.
 const MAX_EDGE_NUMBERS: usize = 4;
+/// In fewer records than this, a source may well not come twice.
+const LEAST_TELLING_RECORDS: usize = 3;
 
 #[derive(Clone, Copy)]
 pub enum Layout {
@@ -50,7 +52,8 @@ fn from_header(table: &Table, header: &Record) -> Result<Layout, String> {
         return Ok(Layout::Edges(ends));
     }
 
-    let meaning = |column: Column| Meaning::of(table.name(column));
+    let meanings = (0..table.width).map(|column| meaning_in(table, Column(column))).collect_vec();
+    let meaning = |column: Column| meanings[column.0];
     // A column that has a name counts even if it is empty, so that its neighbour is not read in its place.
     let is_used = |&column: &Column| !table.name(column).is_empty() || table.kind(column) != CellKind::Missing;
     let filled = (0..table.width).map(Column).filter(is_used).collect_vec();
@@ -72,11 +75,22 @@ fn from_header(table: &Table, header: &Record) -> Result<Layout, String> {
         ));
     }
     let values = filled.iter().copied().filter(|&column| meaning(column) != Meaning::Counter).collect_vec();
+    // An unnamed index repeats both where lists were exploded into edges and where tables were joined.
+    if let ([index, value], [], [only]) = (&filled[..], &lengths[..], &values[..])
+        && value == only
+        && table.repeats(*index)
+    {
+        let cause = format!("{} has a value twice, so it may be the source", table.describe(*index));
+        return Err(doubt(table, &cause, &filled));
+    }
     match (&ids[..], &lengths[..], &values[..]) {
         (_, _, &[length]) if !numbers_the_records(length) => return Ok(Layout::Lengths { length, row_id: None }),
         ([] | [_], &[length], _) => return Ok(Layout::Lengths { length, row_id: ids.first().copied() }),
         ([row_id, remarks @ ..], &[length], _) if is_row_id_with_remarks(table, *row_id, remarks) => {
             return Ok(Layout::Lengths { length, row_id: Some(*row_id) });
+        }
+        (&[row_id, next_id, ..], &[length], _) if row_id < length && length < next_id && !table.repeats(row_id) => {
+            return Ok(Layout::Lengths { length, row_id: Some(row_id) });
         }
         _ => {}
     }
@@ -88,13 +102,39 @@ fn from_header(table: &Table, header: &Record) -> Result<Layout, String> {
     match *likely_ends(table, &ids) {
         [first, second] if !numbers_the_records(first) => {
             let is_reversed = is_target_first([table.name(first), table.name(second)]);
-            Ok(Layout::Edges(if is_reversed { [second, first] } else { [first, second] }))
+            let ends = if is_reversed { [second, first] } else { [first, second] };
+            check_source_repeats(table, ends, &ends)?;
+            Ok(Layout::Edges(ends))
         }
         _ => {
             let cause = format!("the header {:?} does not say what to read", shortened(header.line.text));
             Err(doubt(table, &cause, if ids.len() >= 2 { &ids } else { &filled }))
         }
     }
+}
+
+/// A column such as `index` numbers the records only if it never repeats.
+fn meaning_in(table: &Table, column: Column) -> Meaning {
+    let name = table.name(column);
+    match Meaning::of(name) {
+        Meaning::Counter if !is_unnamed(name) && table.repeats(column) => Meaning::Unknown,
+        meaning => meaning,
+    }
+}
+
+/// Where no source has two edges, the sources may as well name rows or number lines. `likely` is for the message.
+fn check_source_repeats(table: &Table, [source, target]: [Column; 2], likely: &[Column]) -> Result<(), String> {
+    let could_be_otherwise = table.sample.len() >= LEAST_TELLING_RECORDS && table.kind(target) == CellKind::Whole;
+    if !could_be_otherwise || is_path(table, [source, target]) || table.repeats(source) {
+        return Ok(());
+    }
+    let cause = format!("{} never repeats, so it may name rows or lines and not be the source", table.describe(source));
+    Err(doubt(table, &cause, likely))
+}
+
+/// Whether each edge of the sample starts where the one before it ends.
+fn is_path(table: &Table, [source, target]: [Column; 2]) -> bool {
+    table.sample.iter().tuple_windows().all(|(edge, next)| edge.cell(target) == next.cell(source))
 }
 
 fn is_row_id_with_remarks(table: &Table, row_id: Column, remarks: &[Column]) -> bool {
@@ -129,12 +169,12 @@ fn without_header(table: &Table, notes: &mut Vec<String>) -> Result<Layout, Stri
     let numbers = filled.iter().filter(|&&column| table.kind(column).is_number()).count();
     let starts_with_numbers = ends.iter().all(|&end| table.kind(end).is_number());
     if starts_with_numbers && numbers <= MAX_EDGE_NUMBERS {
-        if let Some(&third) = rest.first()
-            && table.kind(third) == CellKind::Whole
-            && table.counts_up(first)
-        {
-            let flag = table.flag_for(&[second, third]);
-            notes.push(format!("the first column is the source; if it only numbers the lines, give {flag}"));
+        match rest.first() {
+            Some(&third) if table.sample[0].cell(third).starts_with('{') => {}
+            Some(&third) if table.kind(third) == CellKind::Whole && table.counts_up(first) => {
+                check_source_repeats(table, ends, &[second, third])?;
+            }
+            _ => check_source_repeats(table, ends, &ends)?,
         }
         return Ok(Layout::Edges(ends));
     }
@@ -144,6 +184,7 @@ fn without_header(table: &Table, notes: &mut Vec<String>) -> Result<Layout, Stri
         let cause = format!("it has {} columns, and no header to say what they hold", filled.len());
         return Err(doubt(table, &cause, if ids.len() >= 2 { &ids } else { &filled }));
     }
+    check_source_repeats(table, ends, &ends)?;
     if let Some(note) = may_be_a_header(table, ends) {
         notes.push(note);
     }
@@ -172,7 +213,8 @@ fn doubt(table: &Table, cause: &str, likely: &[Column]) -> String {
         return format!("{cause}; if it holds row lengths, give {}", table.flag_for(&[*only]));
     }
     let mut message = format!("{cause}; name the source and the target, as in {}", table.flag_for(ends));
-    if let Some(&length) = whole.last() {
+    let named = (0..table.width).map(Column).find(|&column| Meaning::of(table.name(column)) == Meaning::Length);
+    if let Some(length) = named.or(whole.last().copied()) {
         message += &format!(", or the row lengths, as in {}", table.flag_for(&[length]));
     }
     message

@@ -44,6 +44,10 @@ impl<'a> Line<'a> {
         endings - before.matches("\r\n").count() + 1
     }
 
+    pub fn is_indented(&self) -> bool {
+        self.file[self.start..].starts_with(' ')
+    }
+
     pub fn is_comment(&self) -> bool {
         self.text.starts_with(COMMENT_MARKS) && !starts_with_spreadsheet_error(self.text)
     }

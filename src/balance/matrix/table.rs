@@ -1,10 +1,11 @@
 //! A table in a file: its separator, its header and its records.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::cells::{CellKind, whole_number};
 use super::columns::MatrixColumns;
-use super::header::{Top, commented_header};
+use super::header::{Top, commented_header, is_above_unnamed_index};
 use super::lines::shortened;
 use super::records::{Column, Record, Records};
 use super::separator::Separator;
@@ -69,6 +70,17 @@ impl<'a> Table<'a> {
         let numbers = || self.sample.iter().map(|record| whole_number(record.cell(column)));
         let counts_from = |first: u64| numbers().zip(first..).all(|(number, count)| number == Some(count));
         self.sample.len() >= 3 && (counts_from(0) || counts_from(1))
+    }
+
+    /// Whether a value comes twice in a column of the whole file. A malformed line ends the search.
+    pub fn repeats(&self, column: Column) -> bool {
+        let mut seen = FxHashSet::<Box<str>>::default();
+        let mut is_repeated = false;
+        let _ = self.for_each_record(|record| {
+            is_repeated = !seen.insert(record.cell(column).into());
+            if is_repeated { Err(String::new()) } else { Ok(()) }
+        });
+        is_repeated
     }
 
     /// A column's name in the header, which may be empty.
@@ -167,14 +179,15 @@ fn data_below<'a>(file: &'a str, header: &Record<'a>, separator: Separator) -> R
     Ok(below_header()?.with_hashtags().sample())
 }
 
-/// R's `write.table` starts each record with its name, and gives that column no cell in the header.
+/// R's `write.table` and pandas between blanks start each record with its name, and give that column no cell in the header.
 fn aligned<'a>(header: Record<'a>, sample: &[Record]) -> Record<'a> {
     let is_one_wider = |record: &Record| record.filled_width() == header.width() + 1;
     let has_row_names = sample.iter().map(|record| record.cell(Column(0))).all_unique();
     let is_quoted = sample.iter().all(|record| record.line.text.starts_with('"'));
     let counts_from_one =
         sample.iter().zip(1..).all(|(record, count)| whole_number(record.cell(Column(0))) == Some(count));
-    if sample.iter().all(is_one_wider) && has_row_names && (is_quoted || counts_from_one) {
+    let is_from_r = sample.iter().all(is_one_wider) && has_row_names && (is_quoted || counts_from_one);
+    if is_from_r || is_above_unnamed_index(&header, sample) {
         return Record::new(header.line, [""].into_iter().chain(header.cells()).collect());
     }
     header

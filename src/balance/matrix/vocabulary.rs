@@ -16,7 +16,7 @@ const ENDS: [[&[&str]; 2]; 7] = [
 ];
 /// Words that add nothing to the name of an end, as in `FromNodeId` and `node_to`.
 const FILLERS: [&str; 8] = ["id", "index", "idx", "ind", "name", "label", "node", "vertex"];
-const LENGTHS: [&str; 17] = [
+const LENGTHS: [&str; 20] = [
     "length",
     "lengths",
     "len",
@@ -32,9 +32,14 @@ const LENGTHS: [&str; 17] = [
     "nonzeros",
     "entries",
     "count",
+    "counts",
+    "freq",
+    "frequency",
     "size",
     "n",
 ];
+/// What a length counts, as in `num_edges` and `neighbor_count`.
+const COUNTED: [&str; 8] = ["edge", "outedge", "link", "neighbor", "neighbour", "entrie", "entry", "nonzero"];
 const OFFSETS: [&str; 6] = ["offset", "offsets", "rowoffset", "rowoffsets", "rowptr", "indptr"];
 const COUNTERS: [&str; 8] = ["", "unnamed0", "index", "idx", "edge", "edgeid", "eid", "no"];
 const ROW_IDS: [&str; 7] = ["id", "row", "rowid", "node", "nodeid", "vertex", "vertexid"];
@@ -78,6 +83,9 @@ pub enum Meaning {
 impl Meaning {
     pub fn of(name: &str) -> Meaning {
         let name = simplified(name);
+        if names_a_count(&name) {
+            return Meaning::Length;
+        }
         let vocabularies: [(&[&str], Meaning); 5] = [
             (&COUNTERS, Meaning::Counter),
             (&ROW_IDS, Meaning::Id),
@@ -116,6 +124,23 @@ pub fn is_target_first([first, second]: [&str; 2]) -> bool {
 /// A name in lower case, with only its letters and digits.
 pub fn simplified(name: &str) -> String {
     name.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// Whether a name is one that people give to the column that they have grouped edges by.
+pub fn names_a_row(name: &str) -> bool {
+    let [sources, _] = ENDS[0];
+    Meaning::of(name) == Meaning::Id || sources.contains(&without_fillers(&simplified(name)))
+}
+
+/// Whether pandas or R, and not the user, made this the name of a column.
+pub fn is_unnamed(name: &str) -> bool {
+    matches!(simplified(name).as_str(), "" | "unnamed0")
+}
+
+fn names_a_count(name: &str) -> bool {
+    let after_prefix = ["numberof", "num", "nb", "n"].iter().find_map(|prefix| name.strip_prefix(prefix));
+    let mut nouns = after_prefix.into_iter().chain(name.strip_suffix("count"));
+    nouns.any(|noun| COUNTED.contains(&noun.trim_end_matches('s')))
 }
 
 fn without_fillers(mut name: &str) -> &str {

@@ -11,6 +11,7 @@ use utoipa::{PartialSchema, ToSchema};
 use crate::launch::{Launch, Scalar};
 use crate::plan::task_graph::{TaskGraph, quote_python_numbers};
 use crate::plan::{PlanError, Problem};
+use crate::system::json::check_unique_keys;
 
 /// Whatever `plan` reads.
 pub enum PlanInput {
@@ -118,6 +119,7 @@ impl PlanInput {
         if keys.task_graph.is_some() {
             from_json(&as_graph).map(PlanInput::Graph)
         } else {
+            check_unique_keys(text.as_bytes()).map_err(|error| error.to_string())?;
             from_json(text).map(PlanInput::Pipeline)
         }
     }

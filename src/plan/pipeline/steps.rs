@@ -49,12 +49,18 @@ impl<'a> AnalysedPipeline<'a> {
         Ok(AnalysedPipeline { pipeline, platform, steps, bytes })
     }
 
-    /// What the kernels' launches left out.
+    /// What the kernels' launches left out, and the buffers that no step needs.
     pub fn assumptions(&self) -> Vec<String> {
         let mut assumptions = Vec::new();
         for step in &self.steps {
             let assumed = step.kernel.iter().flat_map(|kernel| &kernel.advice.assumptions);
             assumptions.extend(assumed.map(|assumption| format!("{}: {assumption}", step.name)));
+        }
+        let used: HashSet<usize> = self.steps.iter().flat_map(|step| &step.uses).map(|one| one.buffer).collect();
+        for (buffer, name) in self.pipeline.buffers.keys().enumerate() {
+            if !used.contains(&buffer) {
+                assumptions.push(format!("no step uses the buffer `{name}`"));
+            }
         }
         assumptions
     }
