@@ -21,6 +21,8 @@ pub struct Global {
     pub bytes: u64,
     /// The name of a number in constant memory that the host sets, like an argument.
     pub setting: Option<String>,
+    /// It starts with the address of an array in local memory, as a table of buffers does.
+    pub holds_shared_pointers: bool,
 }
 
 pub struct Function {

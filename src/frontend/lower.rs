@@ -69,7 +69,11 @@ struct Lowering<'a, 'locator> {
 impl Lowering<'_, '_> {
     fn global(&mut self, index: usize, global: LLVMValueRef) -> Global {
         self.values.insert(global, Value::Global(index));
-        let space = self.type_of(global).space().unwrap_or(Space::Global);
+        let space = match self.type_of(global).space().unwrap_or(Space::Global) {
+            // These are the tables that clang makes for the initialisers of a C++ function's arrays.
+            Space::Generic => Space::Constant,
+            space => space,
+        };
         let ty = unsafe { LLVMGlobalGetValueType(global) };
         let is_number = matches!(self.plain_type(ty).kind, Kind::Integer | Kind::Float);
         let is_setting = is_number && space == Space::Constant && unsafe { LLVMIsExternallyInitialized(global) } != 0;
@@ -79,7 +83,17 @@ impl Lowering<'_, '_> {
             let name = clang::demangle(&symbol).unwrap_or_else(|| symbol.into());
             name.rsplit("::").next().unwrap_or(&name).to_owned()
         });
-        Global { space, bytes: self.bytes(ty), setting }
+        Global { space, bytes: self.bytes(ty), setting, holds_shared_pointers: self.starts_with_local_address(global) }
+    }
+
+    fn starts_with_local_address(&self, global: LLVMValueRef) -> bool {
+        unsafe {
+            let mut value = LLVMGetInitializer(global);
+            while !value.is_null() && LLVMIsAGlobalValue(value).is_null() {
+                value = if LLVMGetNumOperands(value) > 0 { LLVMGetOperand(value, 0) } else { std::ptr::null_mut() };
+            }
+            !value.is_null() && self.type_of(value).space() == Some(Space::Local)
+        }
     }
 
     /// The structure behind a parameter of C++ that is passed by value.

@@ -54,6 +54,8 @@ pub enum Omission {
     /// The source does not define the function with this name, and it is no known builtin.
     UnknownFunction(String),
     Assembly,
+    /// Through a function pointer, or of a virtual function.
+    IndirectCall,
     /// Our own header only approximates this feature of CUDA.
     Rough(String),
     /// `enqueue_kernel` starts it.

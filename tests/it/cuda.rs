@@ -92,6 +92,53 @@ fn device_code_reaches_what_it_needs_wherever_that_stands() {
 }
 
 #[test]
+fn what_nvcc_takes_beyond_clang_is_taken() {
+    for declarations in [
+        "struct A { float v; __device__ float f() const; }; float A::f() const { return v * v; }
+         __device__ float twice(float v) { return A{v}.f(); }",
+        "__device__ float twice(float, int n = 1); float twice(double v) { return host(v); } float twice(float v, int n) { return v * v; }",
+        "template <class T> __device__ T twice(T v) { return v; } template <> float twice<float>(float v) { return v * v; }",
+        "const int M = 1; const int N(M), L(sizeof(int)); __device__ float (twice)(float v) { return N + L == 5 ? v * v : v; }",
+        "__device__ float twice(float v) { __shared__ alignas(16) float s[4]; s[0] = v; return v * v; }",
+        r#"__device__ float twice(float v) { int l; asm volatile("mov.u32 %0, %laneid;" : "=v"(l) : "f"(v) "l"(&l) : "vcc"); return v * v; }"#,
+        "#define F \"%d\"\n__device__ float twice(float v) { return v * v; } int main() { printf(\"a\"F\"b\", 1); }",
+    ] {
+        let kernel = "__global__ void k(float *); void k(float *y) { y[threadIdx.x] = twice(y[threadIdx.x]); }";
+        check_count(&format!("{declarations}\n{kernel}"), &[], Operation::Single, 1024.0);
+    }
+}
+
+#[test]
+fn a_declaration_that_fails_is_never_replaced_by_a_namesake() {
+    for text in [
+        "template <class T> struct A { enum { n = 1 }; }; template <> struct A<float> { enum { n = 9 }; Missing m; };
+         __global__ void k(int *y) { *y = A<float>::n; }",
+        "const int N = 1; namespace inner { const int N = Missing * 9; __global__ void k(int *y) { *y = N; } }",
+        "__device__ int f(double) { return 1; } __device__ int f(float, int n = Missing) { return n; }
+         __global__ void k(int *y) { *y = f(1.f); }",
+    ] {
+        check_refused(&cuda(text), "'Missing'");
+    }
+    let unrelated = "__device__ int f(float) { return 1; } __device__ int f(Missing m) { return 2; }";
+    check_names(&format!("{unrelated} __global__ void k(int *y) {{ *y = f(1.f); }}"), None, &["k"]);
+}
+
+#[test]
+fn shared_memory_stays_shared_behind_a_table_or_an_integer() {
+    for pointer in [
+        "float *both[2] = {a, b}; float *p = both[n & 1];",
+        "float *both[2] = {a + n, b + n}; float *p = both[n & 1];",
+        "float *p = (float *)(((size_t)(a + n) + 15) & ~15ul);",
+    ] {
+        let text = format!(
+            "__global__ void k(int n) {{ __shared__ float a[99], b[99]; {pointer} ((volatile float *)p)[threadIdx.x] = 1; }}"
+        );
+        check_count(&text, &[], Operation::LocalWriteBytes, 4096.0);
+        check_count(&text, &[], Operation::GlobalReadBytes, 0.0);
+    }
+}
+
+#[test]
 fn an_error_in_device_code_is_reported_at_its_place() {
     let error = extract(&cuda("#include \"lost.h\"\n__global__ void k(float *y) {\n  y[0] = WIDTH;\n}")).err().unwrap();
     let [first, note] = error.diagnostics() else { panic!("{error:?}") };
@@ -136,15 +183,17 @@ fn a_template_is_instantiated_from_its_name_or_its_symbol() {
 #[test]
 fn a_template_is_instantiated_from_the_launches_in_its_file() {
     let host = "#include <vector>
-        template <class T> void run(int n) { std::vector<T> h(n); T *d; cudaMalloc(&d, n); scale<T, 2><<<1, n>>>(d, T(2)); }
+        template <class T> void run(int n) { absent::Timer t; std::vector<T> h(n); T *d; cudaMalloc(&d, n); scale<T, 2><<<1, n>>>(d, T(2)); }
         int main() {
             float *f;
             scale<<<dim3(1), dim3(32), 0>>>(f, 2.f);
             scale<short, 8><<<absent(), 1>>>(unknown, 1);
             run<double>(4);
+            constexpr int width = 4;
+            scale<long, width><<<1, 1, 0, unknownStream>>>(unknown, 1);
         }
         template void scale<int, 3>(int *, int);";
-    let all = ["scale<double, 2>", "scale<float, 1>", "scale<int, 3>", "scale<short, 8>"];
+    let all = ["scale<double, 2>", "scale<float, 1>", "scale<int, 3>", "scale<long, 4>", "scale<short, 8>"];
     check_names(&format!("{SCALE}\n{host}"), None, &all);
     check_names(&format!("{SCALE}\n__global__ void other() {{}}\n{host}"), Some("scale"), &all);
 
@@ -157,6 +206,11 @@ fn overloads_are_told_apart_by_their_parameters() {
     let text = "static __global__ void k(float *y) { *y = 1; } __global__ void k(const int *x, int *y) { *y = *x; }";
     check_names(text, Some("k"), &["k(const int *, int *)", "k(float *)"]);
     check_names(text, Some("k(float *)"), &["k(float *)"]);
+    check_names("__global__ void k(float *y, size_t n) {}", Some("k(float*, size_t)"), &["k"]);
+    check_refused(
+        &Source { kernel: Some("k(int *)".into()), ..cuda("__global__ void k(double *y) {}") },
+        "`k(int *)` names no",
+    );
     check_names(text, Some("_Z1kPKiPi"), &["k(const int *, int *)"]);
 }
 

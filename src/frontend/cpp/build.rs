@@ -151,9 +151,41 @@ impl Builder<'_, '_, '_> {
                 (Shape::Function, _) if head.is_kernel || is_in_body => return None,
                 // A class is nothing without all of its data.
                 (Shape::Variable | Shape::Class, Some(class)) if !head.is_static => id = class,
-                _ => return Some(Culprit::Declaration(id)),
+                _ if self.is_in_name_or_type(id, token) || !self.has_namesake(id) => {
+                    return Some(Culprit::Declaration(id));
+                }
+                _ => return None,
             }
         }
+    }
+
+    /// A declaration that fails there is for a type that is unknown, so no device code can have meant it.
+    fn is_in_name_or_type(&self, id: DeclarationId, token: usize) -> bool {
+        let declaration = self.program.get(id);
+        let tokens = self.program.tokens;
+        let is_constant =
+            declaration.head.shape == Shape::Variable && declaration.head.names.iter().any(|&name| name < token);
+        !is_constant
+            && (declaration.head.specifiers..token).all(|earlier| !matches!(tokens.text(earlier), "=" | "{" | ":"))
+    }
+
+    /// Whether another overload, specialisation or declaration in an outer scope could be taken in its place.
+    fn has_namesake(&self, id: DeclarationId) -> bool {
+        let tokens = self.program.tokens;
+        let names: FxHashSet<&str> = self.program.get(id).head.names.iter().map(|&name| tokens.text(name)).collect();
+        self.program.iter().any(|(other, declaration)| {
+            let head = &declaration.head;
+            let is_forward =
+                head.shape == Shape::Alias && matches!(tokens.text(head.specifiers), "struct" | "class" | "union");
+            let is_visible =
+                self.program.class_of(other).is_none() || declaration.parent == self.program.get(id).parent;
+            other != id
+                && head.is_for_device
+                && is_visible
+                && !is_forward
+                && !self.is_ours(declaration.tokens.start)
+                && head.names.iter().any(|&name| names.contains(tokens.text(name)))
+        })
     }
 
     fn is_ours(&self, token: usize) -> bool {
@@ -200,7 +232,7 @@ impl Builder<'_, '_, '_> {
             .and_then(|index| self.wanted.uses.get(index))
         {
             located[0].message =
-                format!("`{}` names no instance of this template: {}", used.name.text, located[0].message);
+                format!("`{}` names no instance or overload of this kernel: {}", used.name, located[0].message);
         }
         let declaration = self.program.at(token_of(&failure.error)).map(|id| self.program.get(id));
         if declaration.is_some_and(|found| found.tokens.clone().any(|token| self.program.tokens.text(token) == "<<<")) {

@@ -36,6 +36,7 @@ impl<'a> Declarations<'a> {
     pub fn new(tokens: &'a Tokens) -> Self {
         let mut declarations = Declarations { tokens, all: Vec::new(), top: Vec::new(), closings: closings(tokens) };
         declarations.top = declarations.split(0..tokens.count(), None, 0);
+        declarations.inherit_sides();
         declarations
     }
 

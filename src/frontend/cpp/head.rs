@@ -40,6 +40,10 @@ pub struct Head {
     /// It starts with `template` and no list.
     pub is_instantiation: bool,
     pub is_static: bool,
+    /// It is for the device, or a kernel, only because an earlier declaration says so.
+    pub inherits_side: bool,
+    /// The first token after any template parameters.
+    pub specifiers: usize,
     /// It can be called without being named: an operator, a destructor or a virtual function.
     pub is_implicit: bool,
 }
@@ -65,7 +69,7 @@ impl Head {
     /// Reads the declaration at the start of `range`. Also gives its end.
     pub fn read(program: &Declarations, range: Range<usize>, is_in_class: bool) -> (Head, usize) {
         let Range { start, end } = range;
-        let head = Head::default();
+        let head = Head { specifiers: start, ..Head::default() };
         let mut reader = Reader {
             program,
             head,
@@ -79,7 +83,7 @@ impl Head {
             is_alias: false,
         };
         if !reader.read_by_keyword(is_in_class) {
-            reader.read_declarators();
+            reader.read_declarators(is_in_class);
         }
         (reader.head, reader.at.clamp(start + 1, end))
     }
@@ -173,7 +177,7 @@ impl<'a> Reader<'_, 'a> {
         starts_anew
     }
 
-    fn read_declarators(&mut self) {
+    fn read_declarators(&mut self, is_in_class: bool) {
         loop {
             match self.word(0) {
                 "" | ";" => break,
@@ -183,7 +187,12 @@ impl<'a> Reader<'_, 'a> {
                 "[" if self.word(1) == "[" => drop(self.skip()),
                 "<" => self.at = self.program.closing_angle(self.at).unwrap_or(self.at) + 1,
                 "operator" => return self.read_operator(),
-                "(" if self.is_parameter_list() => return self.read_function(),
+                "(" if self.is_parameter_list(is_in_class) => return self.read_function(),
+                // A name in brackets keeps a macro of that name from applying.
+                "(" if !self.is_alias && self.is_name(self.at + 1) && self.word(2) == ")" && self.word(3) == "(" => {
+                    self.name = Some(self.skip().start);
+                    return self.read_function();
+                }
                 "(" => self.read_inner_declarator(),
                 ":" | "{" if self.key.is_some() => self.read_definition(),
                 "=" | ":" => self.read_initialiser(),
@@ -237,6 +246,7 @@ impl<'a> Reader<'_, 'a> {
         }
         self.head.is_template |= self.word(1) != ">";
         self.at = self.program.closing_angle(self.at).unwrap_or(self.at) + 1;
+        self.head.specifiers = self.at;
     }
 
     fn read_attribute(&mut self) {
@@ -256,7 +266,12 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// The other meanings of a bracket are `(*pointer)` and `constant(4)`.
-    fn is_parameter_list(&self) -> bool {
+    fn is_parameter_list(&self, is_in_class: bool) -> bool {
+        // A host function's prototype may pass for such a constant, which does no harm.
+        let ends_there = matches!(self.program.tokens.text(self.program.closing(self.at) + 1), ";" | ",");
+        if self.is_const && ends_there && !self.head.is_for_device && !self.head.is_template && !is_in_class {
+            return false;
+        }
         let holds_value = self.program.tokens.kind(self.at + 1) == TokenKind::Literal;
         self.name.is_some() && !self.is_alias && !holds_value && !matches!(self.word(1), "*" | "&" | "-")
     }

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::declarations::{DeclarationId, Declarations};
 use super::kernels::Kernel;
+use super::launches::used_instances;
 use super::preprocess::Preprocessed;
 use super::request::{KernelName, path_of, spelled_instances};
 use crate::frontend::{CompileError, Diagnostic, Severity, clang};
@@ -13,8 +14,6 @@ pub struct Wanted {
     /// Every declaration of the kernels that were asked for.
     pub roots: Vec<DeclarationId>,
     pub uses: Vec<InstanceUse>,
-    /// There is none where all kernels are wanted.
-    name: Option<KernelName>,
 }
 
 /// An instance of a template, and the line that makes clang compile it.
@@ -34,7 +33,7 @@ impl Wanted {
         if defined.is_empty() {
             return Err(CompileError::NoKernel);
         }
-        let mut wanted = Wanted { roots: all, uses: Vec::new(), name: None };
+        let mut wanted = Wanted { roots: all, uses: Vec::new() };
         if let Some(given) = &preprocessed.source.kernel {
             if clang::demangle(given).as_ref().unwrap_or(given).contains("'lambda") {
                 let problem = "this instance takes a lambda from host code, which kerncast does not compile";
@@ -48,30 +47,42 @@ impl Wanted {
             let known = || defined.iter().map(|&id| path_of(program, id)).unique().collect();
             let name = name.ok_or_else(|| CompileError::UnknownKernel { name: given.clone(), known: known() })?;
             wanted.roots.retain(|&id| is_meant(id, &name));
-            wanted.name = Some(name);
+            if name.is_instance() || name.parameters.is_some() {
+                wanted.add_asked_form(program, name, clang::demangle(given.trim()).is_some());
+                return Ok(wanted);
+            }
         }
-        wanted.add_instances(program, preprocessed);
+        wanted.add_launched_instances(program, preprocessed);
         Ok(wanted)
     }
 
-    fn add_instances(&mut self, program: &Declarations, preprocessed: &Preprocessed) {
+    /// Makes clang pick the one kernel that a name with template arguments or parameters means.
+    fn add_asked_form(&mut self, program: &Declarations, mut name: KernelName, is_symbol: bool) {
+        self.roots.retain(|&id| !program.get(id).head.is_instantiation);
+        let defined = self.roots.iter().copied().filter(|&id| program.get(id).head.body.is_some()).collect_vec();
         let templates = self.templates(program);
-        let asked = self.name.clone().filter(KernelName::is_instance);
-        if asked.is_some() {
-            self.roots.retain(|&id| !program.get(id).head.is_instantiation);
+        let candidates = if name.is_instance() && !templates.is_empty() { templates } else { defined };
+        // A symbol may spell a type of the toolkit's that our headers define in another way.
+        if is_symbol && candidates.len() == 1 {
+            name.parameters = None;
         }
-        let used = if asked.is_none() && !templates.is_empty() { preprocessed.used_instances() } else { Vec::new() };
-        for (path, overloads) in
-            templates.iter().map(|&id| (path_of(program, id), id)).into_group_map().into_iter().sorted()
-        {
-            let mut names: IndexSet<KernelName> = asked.iter().cloned().collect();
-            if asked.is_none() {
-                names.extend(used.iter().filter_map(Kernel::to_name).filter(|name| name.path() == path));
-                names.extend(spelled_instances(program, path.rsplit("::").next().unwrap_or(&path)));
-            }
-            for name in names {
-                let line = name.use_in(program, overloads[0], overloads.len() > 1, self.uses.len());
-                self.uses.push(InstanceUse { name, template: overloads[0], line, is_asked: asked.is_some() });
+        let line = name.use_in(program, candidates[0], 0);
+        self.uses.push(InstanceUse { name, template: candidates[0], line, is_asked: true });
+    }
+
+    fn add_launched_instances(&mut self, program: &Declarations, preprocessed: &Preprocessed) {
+        let by_path = self.templates(program).into_iter().into_group_map_by(|&id| path_of(program, id));
+        if by_path.is_empty() {
+            return;
+        }
+        let used = used_instances(preprocessed, &by_path.keys().map(|path| bare_name(path)).collect_vec());
+        for (path, overloads) in by_path.iter().sorted() {
+            let launched = used.iter().filter_map(Kernel::to_name).filter(|name| name.path() == path);
+            let names: IndexSet<KernelName> = launched.chain(spelled_instances(program, bare_name(path))).collect();
+            for mut name in names {
+                name.parameters.take_if(|_| overloads.len() == 1);
+                let line = name.use_in(program, overloads[0], self.uses.len());
+                self.uses.push(InstanceUse { name, template: overloads[0], line, is_asked: false });
             }
         }
     }
@@ -92,19 +103,15 @@ impl Wanted {
     ) -> Result<Vec<Kernel>, CompileError> {
         let mut kernels = compiled.to_vec();
         let shared_names = compiled.iter().map(|kernel| &kernel.name).duplicates().collect_vec();
-        if self.name.as_ref().is_some_and(KernelName::is_instance) {
-            kernels.retain(|kernel| kernel.is_instance && kernel.is_referenced);
-        } else if let Some(KernelName { parameters: Some(parameters), .. }) = &self.name
-            && kernels.len() > 1
-        {
-            kernels.retain(|kernel| !kernel.is_instance && has_parameters(kernel, parameters));
+        if self.uses.iter().any(|used| used.is_asked) {
+            kernels.retain(|kernel| kernel.is_referenced);
         }
         for kernel in kernels.iter_mut().filter(|kernel| shared_names.contains(&&kernel.name)) {
             kernel.name += &kernel.signature;
         }
 
         let mut unused = Vec::new();
-        for template in self.templates(program) {
+        for template in self.templates(program).into_iter().filter(|_| self.uses.iter().all(|used| !used.is_asked)) {
             let path = path_of(program, template);
             if !compiled.iter().any(|kernel| kernel.name.split('<').next() == Some(&path)) {
                 let severity = if kernels.is_empty() { Severity::Error } else { Severity::Warning };
@@ -126,11 +133,8 @@ impl Wanted {
     }
 }
 
-/// The list may be spelled as clang prints it, or as a demangled symbol has it.
-fn has_parameters(kernel: &Kernel, parameters: &str) -> bool {
-    let of_symbol = KernelName::parse(&kernel.symbol).and_then(|name| name.parameters);
-    let mut spellings = of_symbol.iter().chain([&kernel.signature]);
-    spellings.any(|spelling| spelling.replace(' ', "") == parameters.replace(' ', ""))
+fn bare_name(path: &str) -> &str {
+    path.rsplit("::").next().unwrap_or(path)
 }
 
 fn no_instance(

@@ -9,13 +9,16 @@ mod head;
 pub(super) mod headers;
 mod instances;
 pub(super) mod kernels;
+mod launches;
 mod lowering;
 mod options;
 mod preprocess;
 mod request;
 mod selection;
+mod sides;
 mod spaces;
 pub(super) mod syntax;
+mod writer;
 
 use inkwell::context::Context;
 use inkwell::module::Module;

@@ -19,19 +19,19 @@ const VALUED: [(&[&str], Valued); 8] = [
 ];
 
 #[rustfmt::skip]
-const IGNORED_WITH_VALUE: [&str; 37] = [
+const IGNORED_WITH_VALUE: [&str; 43] = [
     "-o", "--output-file", "-x", "--x", "-L", "-l", "-MF", "-MT", "-ccbin", "--compiler-bindir", "-code", "--gpu-code",
     "-Xcompiler", "--compiler-options", "-Xptxas", "--ptxas-options", "-Xlinker", "-Xcudafe", "-Xfatbin", "-Xnvlink",
     "-maxrregcount", "--maxrregcount", "-rdc", "--relocatable-device-code", "-cudart", "--cudart", "--default-stream",
     "-default-stream", "--offload-arch", "--amdgpu-target", "-mllvm", "-t", "--threads", "-diag-suppress",
-    "--diag-suppress", "-Werror", "--Werror",
+    "--diag-suppress", "-Werror", "--Werror", "-ftz", "--ftz", "-prec-div", "--prec-div", "-prec-sqrt", "--prec-sqrt",
 ];
 
 /// These are for warnings, debugging, linking and rounding, and do not change what is counted.
 #[rustfmt::skip]
-const IGNORED_STARTS: [&str; 31] = [
+const IGNORED_STARTS: [&str; 30] = [
     "-O", "-g", "-G", "-W", "-w", "-f", "-m", "-M", "-c", "-dc", "-dw", "-dlto", "-v", "-pthread", "-lineinfo", "-src-in-ptx",
-    "-expt-", "-extended-lambda", "-extra-device-vectorization", "-prec-", "-restrict", "-res-usage", "-resource-usage",
+    "-expt-", "-extended-lambda", "-extra-device-vectorization", "-restrict", "-res-usage", "-resource-usage",
     "-device-", "-debug", "-keep", "-save-temps", "-shared", "-rocm-path", "-hip-", "-no-",
 ];
 
@@ -86,6 +86,10 @@ impl CppOptions {
 
     fn add_valued(&mut self, option: Valued, value: String) -> Result<(), CompileError> {
         match option {
+            // nvcc takes a list, as in `-DA=1,B=2`.
+            Valued::Plain("-D") if value.split(',').all(is_simple_definition) => {
+                value.split(',').try_for_each(|definition| self.plain.add_valued("-D", definition.into()))?;
+            }
             Valued::Plain(flag) => self.plain.add_valued(flag, value)?,
             Valued::Prelude => self.preludes.push(value),
             Valued::Standard => self.standard = standard(&value)?,
@@ -124,6 +128,11 @@ fn find_valued(word: &str) -> Option<(Valued, Option<&str>)> {
     Some((*option, Some(&word[start.len()..])))
 }
 
+fn is_simple_definition(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && text.chars().all(|letter| letter.is_alphanumeric() || "_=.-".contains(letter))
+}
+
 /// C++17 takes what real kernels in the older standards have.
 fn standard(value: &str) -> Result<&'static str, CompileError> {
     match value.split_once("++").map(|(_, year)| year) {
@@ -149,7 +158,7 @@ mod tests {
     #[test]
     fn reads_options_as_build_files_write_them() {
         let given = "-std=c++14 -O3 -Xcompiler -Wall -gencode arch=compute_70,code=sm_70 --generate-code=arch=compute_90a,code=[sm_90a] \
-                     -DN=4 -D M --define-macro=K=2 -isystem a -Ib --use_fast_math -lineinfo -lcublas --expt-relaxed-constexpr \
+                     --ftz true -DN=4,M --define-macro=K=2 -isystem a -Ib --use_fast_math -lineinfo -lcublas --expt-relaxed-constexpr \
                      -Werror -c -o main.o --fmad=false --offload-arch=gfx90a -include c.h -maxrregcount 32";
         let options = CppOptions::parse(given).unwrap();
         assert_eq!(Vec::from_iter(options.plain.clang_flags()), ["-DN=4", "-DM", "-DK=2", "-I", "a", "-I", "b"]);

@@ -1,9 +1,8 @@
-//! The two runs of clang over a user's own files: one for the tokens, and one for the launches of templates.
+//! From a user's own files to tokens. Every later step works on those.
 
 use inkwell::context::Context;
 
 use super::headers;
-use super::kernels::{Kernel, Kernels};
 use super::options::CppOptions;
 use crate::frontend::clang::{self, Compilation, Goal};
 use crate::frontend::device::WAVEFRONT_SIZE;
@@ -13,7 +12,8 @@ use crate::frontend::{CompileError, Diagnostic, Language, Position, Severity, So
 /// HIP is read as CUDA too, with its own macros, so both end in the same IR.
 pub const FIXED_FLAGS: &str = "-triple nvptx64-nvidia-cuda -aux-triple x86_64-unknown-linux-gnu -x cuda -fcuda-is-device \
     -target-cpu sm_80 -fgnuc-version=12.2.0 -fgnu-keywords -fcuda-allow-variadic-functions -nostdsysteminc -nobuiltininc \
-    -disable-pragma-debug-crash -fno-caret-diagnostics -fno-spell-checking -fno-builtin -fno-threadsafe-statics";
+    -disable-pragma-debug-crash -fno-caret-diagnostics -fno-spell-checking -fno-builtin -fno-threadsafe-statics \
+    -Wno-reserved-user-defined-literal";
 
 const CUDA_MACROS: [&str; 2] = ["-D__CUDACC__", "-D__NVCC__"];
 const HIP_MACROS: [&str; 8] = [
@@ -74,17 +74,11 @@ impl<'source> Preprocessed<'source> {
         self.is_ours[position.file as usize]
     }
 
-    /// The instances of templates that host code uses, as far as clang can make that code out.
-    pub fn used_instances(&self) -> Vec<Kernel> {
+    /// The tokens of the same program, with declarations of what host code commonly uses.
+    pub fn tokens_with_host_header(&self) -> Tokens {
         let files = Files::new(self.source, false, "");
-        let mut arguments = arguments(self.source, self.language, self.options, &files, &["-include", headers::HOST]);
-        arguments.extend(
-            ["-w", "-ferror-limit", "0", "-fexceptions", "-fcxx-exceptions", "-fdelayed-template-parsing"]
-                .map(String::from),
-        );
-        let mut kernels = Kernels::default();
-        clang::run(&Context::create(), files, &arguments, Goal::CppKernels(&mut kernels));
-        kernels.into_distinct().into_iter().filter(|kernel| kernel.is_instance && kernel.is_referenced).collect()
+        let arguments = arguments(self.source, self.language, self.options, &files, &["-include", headers::HOST]);
+        clang::run(&Context::create(), files, &arguments, Goal::CppTokens).1.tokens
     }
 }
 

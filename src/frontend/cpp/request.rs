@@ -48,13 +48,13 @@ impl KernelName {
     }
 
     /// One line that uses this instance of the template `kernel`, from within that template's namespaces.
-    pub fn use_in(&self, program: &Declarations, kernel: DeclarationId, is_overloaded: bool, number: usize) -> String {
+    pub fn use_in(&self, program: &Declarations, kernel: DeclarationId, number: usize) -> String {
         let mut line = String::new();
         let scopes = scopes_of(program, kernel);
         for scope in &scopes {
             scope.clone().for_each(|token| _ = write!(line, "{} ", program.tokens.text(token)));
         }
-        let address = match self.parameters.as_ref().filter(|_| is_overloaded) {
+        let address = match &self.parameters {
             Some(parameters) => format!("static_cast<void (*){parameters}>(&{})", self.text),
             None => format!("&{}", self.text),
         };
@@ -64,6 +64,12 @@ impl KernelName {
             "}".repeat(scopes.len())
         );
         line
+    }
+}
+
+impl std::fmt::Display for KernelName {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{}{}", self.text, self.parameters.as_deref().unwrap_or_default())
     }
 }
 

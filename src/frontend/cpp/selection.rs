@@ -1,12 +1,12 @@
 //! The declarations that some kernels reach, by name. They make a program without its host code.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::declarations::{Declaration, DeclarationId, Declarations};
 use super::head::Shape;
+use super::writer::NumberedWriter;
 use crate::frontend::TokenKind;
 
 /// The names that the compiler looks up by itself where a program has this keyword.
@@ -70,9 +70,9 @@ impl<'s, 'a> Selection<'s, 'a> {
         self.mentioned.contains(name)
     }
 
-    /// The kept tokens, each on the line of its number plus one. So a line in clang's messages and in IR names a token.
+    /// The kept tokens, each on the line of its number plus one.
     pub fn numbered_text(&self) -> String {
-        let mut writer = NumberedWriter { program: self.program, text: String::new(), next_line: 1, next_pragma: 0 };
+        let mut writer = NumberedWriter::new(self.program);
         self.write(&self.program.top, &mut writer);
         writer.text
     }
@@ -168,41 +168,4 @@ impl<'s, 'a> Selection<'s, 'a> {
             }
         }
     }
-}
-
-struct NumberedWriter<'w, 'a> {
-    program: &'w Declarations<'a>,
-    text: String,
-    /// The number that clang would give the next line.
-    next_line: usize,
-    /// The first token whose pragmas have not been looked at.
-    next_pragma: usize,
-}
-
-impl NumberedWriter<'_, '_> {
-    fn write(&mut self, range: Range<usize>) {
-        let tokens = self.program.tokens;
-        for token in range.clone() {
-            // A layout holds past the declarations that are left out, and an unroll hint belongs to its loop.
-            for pragma in tokens.pragmas_in(self.next_pragma..token + 1) {
-                let is_hint = pragma.before == token && matches!(tokens.text(token), "for" | "while" | "do");
-                if pragma.sets_layout() || is_hint && is_unroll_hint(&pragma.text) {
-                    _ = writeln!(self.text, "#pragma {}", pragma.text);
-                    self.next_line = 0;
-                }
-            }
-            self.next_pragma = token + 1;
-            if self.next_line != token + 1 {
-                _ = writeln!(self.text, "#line {}", token + 1);
-            }
-            let word = tokens.text(token);
-            self.text += word;
-            self.text.push('\n');
-            self.next_line = if word.contains('\n') { 0 } else { token + 2 };
-        }
-    }
-}
-
-fn is_unroll_hint(pragma: &str) -> bool {
-    pragma.starts_with("unroll") || pragma.starts_with("nounroll")
 }

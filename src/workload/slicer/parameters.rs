@@ -22,7 +22,7 @@ impl Slicer<'_> {
         }
     }
 
-    /// A pointer that was read from global memory leads to a buffer of its own, which the launch does not name.
+    /// A pointer that was read from global memory leads to a buffer of its own.
     pub(super) fn loaded_pointer(&mut self, pointer: Symbol, data: NodeId) -> Symbol {
         let Some(Base::Buffer(holder, _)) = pointer.base else { return Symbol::scalar(data) };
         // Pointers from one place of a structure are taken for one buffer, and those from an array for rows of one.
@@ -32,7 +32,14 @@ impl Slicer<'_> {
         };
         let base = match self.reached_buffers.get(&(holder, fixed_place)) {
             Some(&base) => base,
-            None => self.buffer(None, Space::Global),
+            None => {
+                // The host must copy it, as it does the buffer that holds the pointer.
+                let holder = self.summary.buffers[holder].as_ref().filter(|_| self.module.language.is_cpp());
+                let name = holder.map(|holder| {
+                    fixed_place.map_or_else(|| format!("{holder}[]"), |offset| format!("{holder}@{offset}"))
+                });
+                self.buffer(name, Space::Global)
+            }
         };
         self.reached_buffers.insert((holder, fixed_place), base);
         Symbol { base: Some(base), ..Symbol::scalar(if fixed_place.is_some() { ZERO } else { data }) }

@@ -55,7 +55,8 @@ fn omission(callee: &Callee, is_counted_copy: bool) -> Option<Omission> {
         return Some(Omission::Rough(feature.replace('_', " ")));
     }
     match callee.builtin.map(|builtin| builtin.class) {
-        None if callee.spelling.is_empty() => Some(Omission::Assembly),
+        None if callee.assembly.is_some() => Some(Omission::Assembly),
+        None if callee.spelling.is_empty() => Some(Omission::IndirectCall),
         None => Some(Omission::UnknownFunction(callee.spelling.clone())),
         Some(Class::GroupCopy) if !is_counted_copy => Some(Omission::UnknownFunction(callee.spelling.clone())),
         Some(Class::Effect(Effect::Enqueue)) => Some(Omission::ChildKernel),

@@ -26,6 +26,12 @@ __KC_ADDRESS_SPACE(shared)
 __KC_ADDRESS_SPACE(constant)
 __KC_ADDRESS_SPACE(local)
 
+// These mostly guard a fast path for global memory.
+__KC_INLINE unsigned __isGlobal(const void *) { return 1; }
+__KC_INLINE unsigned __isShared(const void *) { return 0; }
+__KC_INLINE unsigned __isConstant(const void *) { return 0; }
+__KC_INLINE unsigned __isLocal(const void *) { return 0; }
+
 // Every allocation is counted as an access to one array in global memory.
 __KC_ROUGH(device_allocation)
 extern __device__ char __kc_heap[1 << 23];
@@ -77,6 +83,12 @@ using ::printf;
     typedef struct __event *__api##Event_t;
 #ifdef __HIPCC__
 __KC_RUNTIME(hip, hipError_t, ihipStream_t, ihipEvent_t)
+
+#define __HIP_MEMORY_SCOPE_SINGLETHREAD 1
+#define __HIP_MEMORY_SCOPE_WAVEFRONT 2
+#define __HIP_MEMORY_SCOPE_WORKGROUP 3
+#define __HIP_MEMORY_SCOPE_AGENT 4
+#define __HIP_MEMORY_SCOPE_SYSTEM 5
 #else
 __KC_RUNTIME(cuda, cudaError, CUstream_st, CUevent_st)
 

@@ -13,6 +13,8 @@ typedef struct __hip_surface *hipSurfaceObject_t;
 #else
 typedef unsigned long long cudaTextureObject_t;
 typedef unsigned long long cudaSurfaceObject_t;
+typedef unsigned long long CUtexObject;
+typedef unsigned long long CUsurfObject;
 #define __KC_API(__name) cuda##__name
 #endif
 
