@@ -68,10 +68,10 @@ impl<'a> Syntax<'a> {
         if let Some((outline, _)) = &self.cpp {
             return outline.all_kernels.clone();
         }
-        let is_kernel = |definition: &Range<usize>| {
-            definition.clone().any(|token| matches!(self.tokens.text(token), "kernel" | "__kernel"))
+        let is_kernel = |definition: &&Range<usize>| {
+            Range::clone(definition).any(|token| matches!(self.tokens.text(token), "kernel" | "__kernel"))
         };
-        self.outline.functions.values().flatten().cloned().filter(is_kernel).collect()
+        self.outline.functions.values().flatten().filter(is_kernel).cloned().collect()
     }
 }
 

@@ -73,7 +73,7 @@ fn describe_opencl(device: &Device) -> Result<OpenCl, ClError> {
     let mut extensions: Vec<String> = device.extensions()?.split_whitespace().map(String::from).collect();
     // Only a driver for OpenCL 3.0 has features.
     for feature in device.opencl_c_features().unwrap_or_default() {
-        let name = feature.name.iter().map(|&byte| byte as u8 as char).take_while(|&letter| letter != '\0');
+        let name = feature.name.iter().map(|&byte| char::from(byte)).take_while(|&letter| letter != '\0');
         extensions.push(name.collect());
     }
     Ok(OpenCl { version, extensions })

@@ -14,6 +14,9 @@ use crate::workload::fill::FullLaunch;
 use crate::workload::slice::{Node, NodeId};
 use crate::workload::summary::Summary;
 
+const STACK_RESERVE_BYTES: usize = 128 << 10;
+const STACK_GROWTH_BYTES: usize = 4 << 20;
+
 /// The share of a condition on data.
 pub const EVEN: f64 = 0.5;
 /// The clock is read once in so many node evaluations.
@@ -112,7 +115,9 @@ impl<'a> Evaluator<'a> {
             if self.is_stopped {
                 return Ok(Value::Float(0.0));
             }
-            self.known[id as usize] = (stamp, self.compute(id)?);
+            // A value may come from one loop after another, and any thread may be counting.
+            let value = stacker::maybe_grow(STACK_RESERVE_BYTES, STACK_GROWTH_BYTES, || self.compute(id))?;
+            self.known[id as usize] = (stamp, value);
         }
         Ok(self.known[id as usize].1)
     }
