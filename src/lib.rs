@@ -1,4 +1,4 @@
-//! Tells where and how an OpenCL kernel will run fastest, without running it.
+//! Tells where and how an OpenCL, CUDA or HIP kernel will run fastest, without running it.
 //!
 //! [`Advisor::analyze`] compiles a source once. [`Advisor::advise`] then answers for any launch in
 //! microseconds, which is cheap enough for a scheduler to ask before each one.

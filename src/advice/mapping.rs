@@ -3,6 +3,7 @@
 use super::{Assessment, Setting};
 use crate::hardware::{DeviceKind, Estimate};
 use crate::model::heads::{MappingHead, MappingInput};
+use crate::workload::Terms;
 use crate::workload::{Summary, Uncertainty};
 
 /// Turns the logarithm of an estimated speed-up into log-odds: twice as fast is about 63% sure.
@@ -71,7 +72,9 @@ impl Mapping {
         let mut doubts = Vec::new();
         for feature in summary.rare_features() {
             if !layout.rare_features.iter().any(|seen| seen == feature) {
-                doubts.push(format!("no measured kernel uses {feature}"));
+                let name =
+                    if feature == Summary::SUB_GROUPS { Terms::of(summary.language).sub_groups } else { feature };
+                doubts.push(format!("no measured kernel uses {name}"));
             }
         }
         if !doubts.is_empty() {

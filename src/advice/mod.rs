@@ -64,7 +64,8 @@ impl Advice {
     /// The launch that this is for, with every size and argument spelled out.
     pub fn launch(&self, kernel: &KernelAnalysis) -> Launch {
         let spelled_out = self.workload.launch.to_launch(&kernel.summary);
-        Launch { data_bytes: self.asked.data_bytes, resident: self.asked.resident, ..spelled_out }
+        let Launch { data_bytes, resident, shared_bytes, .. } = self.asked;
+        Launch { data_bytes, resident, shared_bytes, ..spelled_out }
     }
 
     /// Takes the user's choice of device, whatever the prediction.

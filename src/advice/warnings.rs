@@ -4,10 +4,12 @@ use itertools::Itertools;
 
 use super::{Assessment, Mapping};
 use crate::hardware::Platform;
-use crate::workload::{Omission, Overflow, Summary, UncountedCall};
+use crate::workload::{Omission, Overflow, Summary, Terms, UncountedCall};
 
 pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platform: &Platform) -> Vec<String> {
     let launch = &workload.launch;
+    let is_cpp = summary.language.is_cpp();
+    let item = Terms::of(summary.language).item;
     let mut warnings = Vec::new();
     if let Some(overflow) = workload.counts.overflow.filter(|overflow| !overflow.is_assumed) {
         warnings.push(describe_overflow(summary, &overflow));
@@ -21,12 +23,14 @@ pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platfor
         ));
     }
     if !mapping.doubts.is_empty() {
-        warnings.push(format!("{}; `kerncast tune` measures it", mapping.doubts.join(", and ")));
+        let remedy = if is_cpp { "" } else { "; `kerncast tune` measures it" };
+        warnings.push(format!("{}{remedy}", mapping.doubts.join(", and ")));
     }
     if launch.global.iter().zip(launch.local).any(|(global, local)| !global.is_multiple_of(local)) {
-        warnings.push("the global size is not a multiple of the local size, which needs OpenCL 2.0 or later".into());
+        warnings.push(Terms::of(summary.language).partial_group.into());
     }
-    if launch.dimensions < summary.dimensions {
+    // A launch of CUDA or HIP always has three dimensions, and kernels often read an id that is 0.
+    if launch.dimensions < summary.dimensions && !is_cpp {
         warnings.push(format!(
             "the kernel reads ids in {} dimensions, and the launch has {}",
             summary.dimensions, launch.dimensions
@@ -35,7 +39,7 @@ pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platfor
     let unread = (summary.dimensions.max(1)..launch.dimensions).find(|&dimension| launch.global[dimension] > 1);
     if let Some(dimension) = unread.filter(|_| !summary.has_linear_ids) {
         warnings.push(format!(
-            "the kernel reads no id in dimension {dimension}, so the {} work-items along it all do the same work",
+            "the kernel reads no id in dimension {dimension}, so the {} {item}s along it all do the same work",
             launch.global[dimension]
         ));
     }
@@ -52,14 +56,15 @@ pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platfor
 }
 
 fn describe_overflow(summary: &Summary, overflow: &Overflow) -> String {
+    let terms = Terms::of(summary.language);
     let subject = match overflow.access.map(|access| &summary.accesses[access]) {
         Some(access) => {
             let buffer = summary.buffers[access.buffer].as_ref().map(|name| format!(" of `{name}`"));
             format!("the index{} at line {}", buffer.unwrap_or_default(), access.position.line)
         }
-        None => "a work-item's id".into(),
+        None => format!("a {}'s id", terms.item),
     };
-    let type_name = if overflow.is_signed { "an `int`" } else { "a `uint`" };
+    let type_name = if overflow.is_signed { "an `int`" } else { terms.unsigned_int };
     format!("{subject} reaches {}, which overflows {type_name}; compute it as a `size_t`", overflow.value)
 }
 

@@ -72,7 +72,8 @@ impl<'a> LaunchComments<'a> {
 
 /// The launch with what one more comment says.
 fn extended(mut launch: Launch, comment: &Comment, name: &str, summary: &Summary) -> Result<Launch, String> {
-    launch.read_comment(&comment.text)?;
+    let is_opencl_argument = |name: &str| !summary.language.is_cpp() && summary.has_argument(name);
+    launch.read_comment(&comment.text, is_opencl_argument)?;
     launch.check(name, summary).map_err(|error| error.to_string())?;
     Ok(launch)
 }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::launch::resolve;
+use super::opencl_only::check_rewritable;
 use super::workers::Compiler;
 use super::{Call, Error, Question};
 use crate::analysis::KernelAnalysis;
@@ -11,8 +12,8 @@ use crate::balance::{Choice, EdgeCost, Evidence, Preferences};
 use crate::frontend::{Position, Source};
 use crate::hardware::Platform;
 use crate::launch::Launch;
-use crate::rewrite::BalancedKernel;
 use crate::rewrite::balance::{Request, Schedule};
+use crate::rewrite::{BalancedKernel, RewriteKind};
 use crate::system::deadline::Stopped;
 use crate::workload::FullLaunch;
 
@@ -85,6 +86,10 @@ impl BalanceQuestion {
         }
         if self.kernel.is_none() && schedule.is_some() {
             return Err(Error::BadQuestion("a schedule is given, but no kernel to rewrite for it".into()));
+        }
+        let is_for_rewrite = schedule.is_some() || matches!(self.evidence, Evidence::Nothing);
+        if let Some(kernel) = self.kernel.as_ref().filter(|_| is_for_rewrite) {
+            check_rewritable(&kernel.source, RewriteKind::Balance)?;
         }
         Ok(())
     }

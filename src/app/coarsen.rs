@@ -1,13 +1,14 @@
 //! `coarsen`: a kernel with several work-items merged into each, and its new launch.
 
 use super::launch::resolve;
+use super::opencl_only::check_rewritable;
 use super::{Call, Error, Question};
 use crate::advice::Advice;
 use crate::analysis::KernelAnalysis;
 use crate::frontend::Source;
 use crate::launch::Launch;
-use crate::rewrite::CoarsenedKernel;
 use crate::rewrite::coarsen::{Addition, Request};
+use crate::rewrite::{CoarsenedKernel, RewriteKind};
 use crate::workload::FullLaunch;
 
 #[derive(Clone, Copy)]
@@ -20,6 +21,7 @@ pub struct CoarseningOrder {
 
 /// The source must have one kernel, or name one.
 pub fn coarsen(call: &Call, question: &Question, order: CoarseningOrder) -> Result<CoarsenedKernel, Error> {
+    check_rewritable(&question.source, RewriteKind::Coarsen)?;
     let analysis = call.analyze(&question.source, &question.platform)?;
     question.launch.check_is_used(&analysis.summaries())?;
     call.check_settings(&question.project, &analysis)?;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Error;
-use crate::train::dataset::fetch::{FileState, PublicFile, public_files};
+use crate::train::dataset::fetch::{Downloader, FetchError, FileState, PublicFile, public_files};
 use crate::train::dataset::{PACKAGES, unpack_package};
 
 /// What became of one file.
@@ -32,14 +32,16 @@ pub fn fetch_datasets(
     replace: bool,
     tell: &mut dyn FnMut(&Path, FetchOutcome),
 ) -> Result<(), Error> {
+    let downloader = Downloader::new(base_url);
     let mut has_failed = false;
     for (file, state) in list_datasets(folder, manifest)? {
         let outcome = match state {
             FileState::Present => FetchOutcome::Present,
             FileState::Differs if !replace => FetchOutcome::Kept,
-            _ => match file.fetch(base_url, folder) {
+            _ => match downloader.fetch(&file, folder) {
                 Ok(()) => FetchOutcome::Fetched,
-                Err(error) => FetchOutcome::Failed(error.into()),
+                Err(FetchError::OfFile(error)) => FetchOutcome::Failed(error.into()),
+                Err(FetchError::Unreachable(error)) => return Err(error.into()),
             },
         };
         has_failed |= matches!(outcome, FetchOutcome::Failed(_));

@@ -10,11 +10,13 @@ use crate::workload::{LaunchError, Summary};
 /// 1. `asked`, from flags or a request;
 /// 2. `listed`, from a manifest or a pipeline's step;
 /// 3. the kernel's launch comment;
-/// 4. the kernel's table in `kerncast.toml`;
+/// 4. the kernel's tables in `kerncast.toml`, an instance's before its template's;
 /// 5. the top level of `kerncast.toml`.
 ///
 /// The first and the last are meant for several kernels, so this one takes what it has a use for.
-/// The others are its own, and must hold nothing else.
+/// So it does from a table that covers several instances. The others are its own, and must hold nothing else.
+///
+/// The result has a global and a local size in place of any grid and block.
 pub fn resolve(
     kernel: &KernelAnalysis,
     asked: &Launch,
@@ -23,11 +25,19 @@ pub fn resolve(
 ) -> Result<Launch, LaunchError> {
     let summary = &kernel.summary;
     let mut launch = asked.narrowed_to(summary);
-    for own in [listed, kernel.noted.as_ref(), project.launch_of(&kernel.name)].into_iter().flatten() {
+    for own in [listed, kernel.noted.as_ref()].into_iter().flatten() {
         own.check_is_used(&[summary])?;
         launch = launch.or(own);
     }
+    for (name, in_table) in project.launches_of(&kernel.name) {
+        if name == kernel.name {
+            in_table.check_is_used(&[summary])?;
+        }
+        launch = launch.or(&in_table.narrowed_to(summary));
+    }
     let launch = launch.or(&project.shared_launch().narrowed_to(summary));
+    launch.check_sizes(summary.language)?;
+    let launch = launch.without_grid(summary);
     let launch = without_trips_under_matrix(launch, asked, summary);
     launch.check_fits(&kernel.name, summary)?;
     Ok(launch)

@@ -72,13 +72,15 @@ impl MeasureOrder {
     /// Checks the order, and gives the file that it may add to.
     pub(super) fn destination(&self) -> Result<Destination, Error> {
         let RunOrder { reading, setup, .. } = &self.run;
-        let describes_source = !reading.options.is_empty() || !reading.preludes.is_empty();
+        let describes_source =
+            !reading.options.is_empty() || !reading.preludes.is_empty() || reading.language.is_some();
         if self.paths.is_empty()
             && (describes_source || reading.launch != Launch::default() || *setup != Setup::default())
         {
             let problem = "the corpus has its own launches and options, so these flags need a file of your own";
             return Err(Error::BadQuestion(problem.into()));
         }
+        self.run.check_languages(&self.paths)?;
         let mut inputs = Vec::new();
         for file in kernel_files(&self.paths) {
             inputs.extend(reading.inputs(&file.path));

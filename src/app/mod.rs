@@ -17,6 +17,7 @@ mod graph;
 pub mod installed;
 mod launch;
 mod measure;
+mod opencl_only;
 mod per_device;
 mod plan;
 mod plan_on_machine;

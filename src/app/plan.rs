@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::launch::resolve;
+use super::opencl_only::check_runnable;
 use super::plan_on_machine::{run_on_machine, stored_times};
 use super::platforms::{find_platform, platform_files};
 use super::predict::advise;
@@ -19,6 +20,7 @@ use crate::plan::pipeline::{
     AnalysedPipeline, Devices, Pipeline, PipelineDevice, PipelineStep, PlanInput, StepKernel, plan_graph,
 };
 use crate::plan::{Comparison, PlanError};
+use crate::rewrite::RewriteError;
 use crate::system::files::{FileError, decode, read_data_file};
 
 /// Where a pipeline's files and its platform come from.
@@ -62,8 +64,17 @@ struct StepReader<'a> {
     platform: &'a Platform,
     /// The platform's devices, and any others that the pipeline lists.
     devices: Vec<&'a Device>,
-    /// By the file and the step's own options.
-    programs: BTreeMap<(&'a str, &'a str), (Arc<Source>, Arc<Analysis>)>,
+    programs: BTreeMap<ProgramKey<'a>, (Arc<Source>, Arc<Analysis>)>,
+    /// Whether the steps are to be run on this machine.
+    is_for_running: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct ProgramKey<'a> {
+    file: &'a str,
+    step_options: &'a str,
+    /// C++ is compiled for each kernel, since the name may choose an overload or instantiate a template.
+    kernel: Option<&'a str>,
 }
 
 /// Reads a pipeline or a task graph from a file, or from standard input for `-`.
@@ -107,6 +118,7 @@ fn plan_pipeline(call: &Call, pipeline: &Pipeline, files: PipelineFiles, hardwar
         platform: &platform,
         devices: [platform.target(), &platform.cpu].into_iter().chain(&shipped).collect(),
         programs: BTreeMap::new(),
+        is_for_running: matches!(hardware, Hardware::ThisMachine(_)),
     };
     let analysed = AnalysedPipeline::new(pipeline, &platform, reader.kernels()?)?;
     inputs.extend(reader.files_read());
@@ -180,8 +192,13 @@ impl<'a> StepReader<'a> {
 
     fn kernel(&mut self, step: &'a PipelineStep, name: &str) -> Result<StepKernel, Error> {
         let (source, analysis) = self.program(step)?;
-        let Some(index) = analysis.kernels.iter().position(|kernel| kernel.name == name) else {
-            return Err(CompileError::UnknownKernel { name: name.into(), known: analysis.kernel_names() }.into());
+        let index = match analysis.kernels.iter().position(|kernel| kernel.name == name) {
+            Some(index) => index,
+            None if source.kernel.is_none() => {
+                return Err(CompileError::UnknownKernel { name: name.into(), known: analysis.kernel_names() }.into());
+            }
+            None if analysis.kernels.len() == 1 => 0,
+            None => return Err(RewriteError::SeveralKernels(analysis.kernel_names()).into()),
         };
         let kernel = &analysis.kernels[index];
         let project = self.project_of(self.file_of(step)?);
@@ -192,13 +209,20 @@ impl<'a> StepReader<'a> {
 
     fn program(&mut self, step: &'a PipelineStep) -> Result<(Arc<Source>, Arc<Analysis>), Error> {
         let file = self.file_of(step)?;
-        let key = (file, step.options.as_str());
-        if !self.programs.contains_key(&key) {
-            let source = self.source(file, format!("{} {}", self.pipeline.options, step.options))?;
-            let analysis = self.call.analyze_on(&source, &self.devices)?;
-            self.call.check_settings(self.project_of(file), &analysis)?;
-            self.programs.insert(key, (Arc::new(source), analysis));
+        let of_file = ProgramKey { file, step_options: &step.options, kernel: None };
+        let of_kernel = ProgramKey { kernel: step.kernel.as_deref(), ..of_file };
+        if let Some(known) = self.programs.get(&of_file).or(self.programs.get(&of_kernel)) {
+            return Ok(known.clone());
         }
+        let source = self.source(file, format!("{} {}", self.pipeline.options, step.options))?;
+        if self.is_for_running {
+            check_runnable(file, source.language())?;
+        }
+        let key = if source.language().is_cpp() { of_kernel } else { of_file };
+        let source = Source { kernel: key.kernel.map(String::from), ..source };
+        let analysis = self.call.analyze_on(&source, &self.devices)?;
+        self.call.check_settings(self.project_of(file), &analysis)?;
+        self.programs.insert(key, (Arc::new(source), analysis));
         Ok(self.programs[&key].clone())
     }
 

@@ -30,6 +30,10 @@ pub fn stored_times(
     let mut program_ids = HashMap::new();
     for (step, analysed_step) in analysed.steps.iter().enumerate() {
         let Some(kernel) = &analysed_step.kernel else { continue };
+        // Only OpenCL is ever measured, so a row with the same name is another kernel's.
+        if kernel.summary().language.is_cpp() {
+            continue;
+        }
         let Some(rows) = rows_by_kernel.get(kernel.name()) else { continue };
         let launch = kernel.advice.workload.launch.to_launch(kernel.summary());
         // A part of a device has another name, so the whole one's times do not stand for it.

@@ -1,5 +1,7 @@
 //! `predict`: the advice for each kernel of one source, of many files, or for many launches.
 
+use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -93,6 +95,10 @@ pub fn predict_files(
     let files = kernel_files(paths);
     let analyses = map_on_own_threads(&files, |file| analyze(&file.path));
     let mut analysed = files.into_iter().zip(analyses).collect_vec();
+    let compiled = analysed.iter().filter_map(|(_, outcome)| outcome.as_ref().ok());
+    let headers = compiled.flat_map(|(analysis, _)| &analysis.headers).unique();
+    let included: HashSet<PathBuf> = headers.filter_map(|header| fs::canonicalize(header).ok()).collect();
+    analysed.retain(|(file, _)| !file.is_answered_through(&included));
     analysed.retain(|(file, outcome)| !outcome.as_ref().is_err_and(|error| file.may_be_skipped_for(error)));
     if analysed.is_empty() {
         let wanted = reading.kernel.as_ref().map_or(String::new(), |name| format!(" `{name}`"));

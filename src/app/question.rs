@@ -1,17 +1,20 @@
 //! What most use cases start from, and how it is read from the disk.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::{Error, Project};
 use crate::balance::{Matrix, MatrixColumns};
-use crate::frontend::{Source, read_source, split_line};
+use crate::frontend::{Language, Source, read_source, split_line};
 use crate::hardware::Platform;
 use crate::launch::{Launch, RowShape};
 use crate::system::files::{self, FileError, has_extension, is_standard_input};
 use crate::workload::WARP_ITEMS;
 
-const KERNEL_EXTENSIONS: [&str; 3] = ["cl", "ocl", "opencl"];
+const KERNEL_EXTENSIONS: [&str; 5] = ["cl", "ocl", "opencl", "cu", "hip"];
+/// Many CUDA kernels are defined only in a header.
+const HEADER_EXTENSIONS: [&str; 1] = ["cuh"];
 
 /// A source, how its kernels are launched, and on what.
 #[derive(Clone)]
@@ -29,6 +32,7 @@ pub struct Question {
 /// What the user says of every file that is read, beyond what its project does.
 #[derive(Clone, Default)]
 pub struct Reading {
+    pub language: Option<Language>,
     pub options: String,
     pub preludes: Vec<String>,
     pub kernel: Option<String>,
@@ -63,6 +67,7 @@ impl Reading {
     /// The question for a source that has been read already.
     pub fn ask_about(&self, source: Source, project: Project) -> Result<Question, Error> {
         let source = Source {
+            language: self.language.or(source.language),
             options: self.options.clone(),
             preludes: self.preludes.clone(),
             kernel: self.kernel.clone(),
@@ -115,9 +120,7 @@ pub(super) fn kernel_files(paths: &[PathBuf]) -> Vec<KernelFile> {
         }
         for entry in files::visible_entries(path) {
             let inner = match &entry {
-                Ok(entry) => {
-                    Some(entry.path()).filter(|path| has_extension(path, &KERNEL_EXTENSIONS) && path.is_file())
-                }
+                Ok(entry) => Some(entry.path()).filter(|path| may_hold_kernels(path)),
                 Err(error) => error.path(),
             };
             kernel_files.extend(inner.map(|path| KernelFile { path: path.into(), is_from_folder: true }));
@@ -126,7 +129,25 @@ pub(super) fn kernel_files(paths: &[PathBuf]) -> Vec<KernelFile> {
     kernel_files
 }
 
+fn may_hold_kernels(path: &Path) -> bool {
+    if has_extension(path, &HEADER_EXTENSIONS) {
+        return path.is_file() && files::read_text_file(path).is_ok_and(|text| text.contains("__global__"));
+    }
+    has_extension(path, &KERNEL_EXTENSIONS) && path.is_file()
+}
+
 impl KernelFile {
+    pub fn is_cpp_in_folder(&self) -> bool {
+        self.is_from_folder && Language::of_file(&self.path).is_some_and(Language::is_cpp)
+    }
+
+    /// Whether it is a header in a folder, whose kernels come with a file that includes it. The paths are canonical.
+    pub fn is_answered_through(&self, included: &HashSet<PathBuf>) -> bool {
+        self.is_from_folder
+            && has_extension(&self.path, &HEADER_EXTENSIONS)
+            && self.path.canonicalize().is_ok_and(|path| included.contains(&path))
+    }
+
     /// A folder holds files of helpers too, and the kernel that was asked for is in only one of several files.
     pub fn may_be_skipped_for(&self, error: &Error) -> bool {
         error.is_unknown_kernel() || self.is_from_folder && error.is_source_without_kernel()

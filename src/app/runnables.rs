@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::builds::{AnalysedBuild, builds};
 use super::launch::resolve;
+use super::opencl_only::check_runnable;
 use super::question::kernel_files;
 use super::{Call, Error, Project, Question, Reading};
 use crate::analysis::KernelAnalysis;
@@ -39,10 +40,10 @@ pub(super) struct Gathered {
 }
 
 impl RunOrder {
-    /// A file with a manifest beside it has the manifest's launches, unless the flags give a global size.
+    /// A file with a manifest beside it has the manifest's launches, unless the flags give a global size or a grid.
     pub(super) fn gather(&self, call: &Call, paths: &[PathBuf], machine: &mut Machine) -> Result<Gathered, Error> {
         let mut gathered = Gathered::default();
-        for file in kernel_files(paths) {
+        for file in kernel_files(paths).into_iter().filter(|file| !file.is_cpp_in_folder()) {
             match self.runnables_of(call, &file.path, machine, &mut gathered.headers) {
                 Ok(runnables) => gathered.runnables.extend(runnables),
                 Err(error) if file.may_be_skipped_for(&error) => {}
@@ -57,9 +58,28 @@ impl RunOrder {
         Ok(gathered)
     }
 
+    /// Refuses a CUDA or HIP file that is named, and folders that hold nothing else.
+    pub(super) fn check_languages(&self, paths: &[PathBuf]) -> Result<(), Error> {
+        let files = kernel_files(paths);
+        let has_only_cpp = files.iter().all(|file| file.is_cpp_in_folder());
+        for file in files.iter().filter(|file| has_only_cpp || !file.is_from_folder) {
+            // A pipe can be read only once, and a file that cannot be read is reported in its turn.
+            if file.path.is_file()
+                && let Ok(Question { source, .. }) = self.reading.open(&file.path)
+            {
+                check_runnable(&source.name, source.language())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Checks that every argument and buffer that the user named belongs to one of the kernels.
     pub(super) fn check_is_used(&self, kernels: &[&Summary]) -> Result<(), Error> {
         self.reading.launch.check_is_used(kernels)?;
+        if self.reading.launch.shared_bytes.is_some() {
+            let problem = "a run takes no --shared-bytes; give each `__local` argument its size with --buffer";
+            return Err(Error::BadQuestion(problem.into()));
+        }
         let mut names = self.setup.buffers.keys().chain(self.setup.fill.keys());
         match names.find(|name| !kernels.iter().any(|kernel| kernel.has_buffer(name))) {
             Some(unknown) => Err(Error::BadQuestion(format!("no kernel has a buffer `{unknown}`"))),
@@ -80,7 +100,7 @@ impl RunOrder {
         program.check_settings(call, &question.project)?;
         let manifest_path = path.with_extension("toml");
         let has_manifest = manifest_path.is_file() && !manifest_path.ends_with(super::FILE_NAME);
-        if !has_manifest || !question.launch.global.is_empty() {
+        if !has_manifest || question.launch.has_extent() {
             return program.each_kernel(&question, &self.setup);
         }
         let mut manifest = read_manifest(&manifest_path)?;
@@ -111,6 +131,7 @@ pub(super) fn corpus(call: &Call, machine: &mut Machine) -> Result<Vec<Runnable>
 
 impl RunnableProgram {
     pub fn new(call: &Call, source: &Source, machine: &mut Machine) -> Result<RunnableProgram, Error> {
+        check_runnable(&source.name, source.language())?;
         builds(call, source, machine).map(RunnableProgram)
     }
 

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::opencl_only::check_runnable;
 use super::predict::advise;
 use super::runnables::RunnableProgram;
 use super::{Call, Error, Question, RunOrder};
@@ -19,6 +20,7 @@ pub struct Tuning {
 /// `trials` is how many factors to time on each device, the kernel as it is included.
 pub fn tune(call: &Call, path: &Path, order: &RunOrder, trials: usize) -> Result<Vec<Tuning>, Error> {
     let question = order.reading.open(path)?;
+    check_runnable(&question.source.name, question.source.language())?;
     let mut machine = Machine::open(&order.devices)?;
     let program = RunnableProgram::new(call, &question.source, &mut machine)?;
     order.check_is_used(&program.kernels().map(|(_, kernel)| &kernel.summary).collect::<Vec<_>>())?;

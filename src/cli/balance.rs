@@ -18,7 +18,8 @@ use crate::system::destination::Destination;
 use crate::wire::BalanceResponse;
 
 /// Without a kernel, these would be ignored.
-const KERNEL_ONLY_FLAGS: [&str; 13] = [
+const KERNEL_ONLY_FLAGS: [&str; 17] = [
+    "language",
     "kernel",
     "options",
     "defines",
@@ -26,6 +27,9 @@ const KERNEL_ONLY_FLAGS: [&str; 13] = [
     "prelude",
     "global",
     "local",
+    "grid",
+    "block",
+    "shared_bytes",
     "arg",
     "data_bytes",
     "resident",

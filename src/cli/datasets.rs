@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use itertools::Itertools;
 
 use super::output::{self, Stop};
 use crate::app::{self, FetchOutcome};
 use crate::render::table::Table;
 use crate::system::files::cache_folder;
-use crate::train::dataset::fetch::{DEFAULT_BASE_URL, NOTICE};
+use crate::train::dataset::fetch::{DEFAULT_BASE_URL, FileState, NOTICE};
 
 #[derive(Args)]
 pub struct DataFlag {
@@ -61,8 +62,10 @@ impl Datasets {
     fn list(&self) -> Result<(), Stop> {
         let folder = self.data.folder();
         let mut table = Table::new([&format!("File in {}", folder.display()), "State"]);
-        for (file, state) in app::list_datasets(&folder, self.manifest.as_deref())? {
-            table.row([file.file, <&str>::from(state).into()]);
+        let files = app::list_datasets(&folder, self.manifest.as_deref())?;
+        for group in files.chunk_by(|(file, _), (next, _)| file.listed_name() == next.listed_name()) {
+            let states = group.iter().map(|(_, state)| *state).collect_vec();
+            table.row([group[0].0.listed_name().to_owned(), describe(&states)]);
         }
         output::print(&format!("{table}\n{NOTICE}\n"))
     }
@@ -85,4 +88,13 @@ impl Datasets {
         })?;
         output::fail_if(has_failed)
     }
+}
+
+/// The state of one file, or how many of a folder's files are in each.
+fn describe(states: &[FileState]) -> String {
+    if let [only] = states {
+        return <&str>::from(only).into();
+    }
+    let count = |wanted: &FileState| states.iter().filter(|state| *state == wanted).count();
+    states.iter().unique().map(|state| format!("{} {}", count(state), <&str>::from(state))).join(", ")
 }

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::app::{self, Advisor, Call, Error, Limits, Reading, WorkerPool, installed};
 use crate::balance::{Matrix, MatrixColumns};
-use crate::frontend::quote_option;
+use crate::frontend::{Language, quote_option};
 use crate::launch::{Launch, Scalar, parse_argument, parse_count, parse_line_value, parse_sizes, parse_switch};
 use crate::model::Model;
 use crate::system::deadline::Deadline;
@@ -41,10 +42,13 @@ pub struct KernelFlags {
 
 #[derive(Args)]
 struct SourceFlags {
-    /// Answer for this kernel only
+    /// The source's language [default: from the file's name, or else from the source]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["opencl", "cuda", "hip"]).try_map(|name| name.parse::<Language>()))]
+    language: Option<Language>,
+    /// Answer for this kernel only; in C++ it may be an instance such as 'adam<float, float>', or a mangled symbol
     #[arg(long, value_name = "NAME")]
     kernel: Option<String>,
-    /// Build options, as given to clBuildProgram
+    /// Build options, as given to clBuildProgram, nvcc or hipcc
     #[arg(long, value_name = "STRING", allow_hyphen_values = true)]
     options: Vec<String>,
     /// Define a macro
@@ -66,6 +70,15 @@ struct LaunchFlags {
     /// The work-group size
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_sizes)]
     local: Option<Sizes>,
+    /// The number of blocks; the global size is the grid times the block
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_sizes)]
+    grid: Option<Sizes>,
+    /// The threads in a block, which is CUDA's spelling of --local
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_sizes)]
+    block: Option<Sizes>,
+    /// The shared or local memory that the launch adds to each block
+    #[arg(long, value_name = "N", value_parser = parse_count)]
+    shared_bytes: Option<u64>,
     /// The value of a scalar argument
     #[arg(long, value_name = "NAME=VALUE", value_parser = parse_argument)]
     arg: Vec<(String, Scalar)>,
@@ -114,6 +127,7 @@ impl KernelFlags {
     pub fn reading_with(&self, matrix: Option<&Matrix>) -> Result<Reading, Error> {
         let launch = self.launch.launch().map_err(Error::BadQuestion)?;
         Ok(Reading {
+            language: self.source.language,
             options: self.source.options(),
             preludes: self.source.prelude.clone(),
             kernel: self.source.kernel.clone(),
@@ -143,6 +157,9 @@ impl LaunchFlags {
         let mut launch = Launch {
             global: self.global.clone().unwrap_or_default(),
             local: self.local.clone().unwrap_or_default(),
+            grid: self.grid.clone().unwrap_or_default(),
+            block: self.block.clone().unwrap_or_default(),
+            shared_bytes: self.shared_bytes,
             data_bytes: self.data_bytes,
             resident: if self.no_resident { Some(false) } else { self.resident },
             ..Launch::default()

@@ -27,7 +27,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::app::{Error, WORKER_COMMAND, run_worker};
 use crate::machine::probe::{PROBE_COMMAND, run_probe};
 
-/// Tells where and how an OpenCL kernel will run fastest, without running it.
+/// Tells where and how an OpenCL, CUDA or HIP kernel will run fastest, without running it.
 #[derive(Parser)]
 #[command(name = "kerncast", version)]
 struct Arguments {

@@ -14,7 +14,7 @@ use crate::wire::{FilePrediction, PredictResponse};
 
 #[derive(Args)]
 pub struct Predict {
-    /// Files, folders to search for .cl files, or - for standard input
+    /// Files, folders to search for .cl, .cu and .hip files, or - for standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]

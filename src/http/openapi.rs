@@ -37,6 +37,8 @@ pub enum Failures {
 #[derive(IntoParams)]
 #[into_params(parameter_in = Query)]
 pub struct SourceParameters {
+    #[param(pattern = "^(opencl|cuda|hip)$")]
+    language: Option<String>,
     kernel: Option<String>,
     options: Option<String>,
     platform: Option<String>,
@@ -44,6 +46,11 @@ pub struct SourceParameters {
     global: Option<String>,
     /// `X[,Y[,Z]]`
     local: Option<String>,
+    /// `X[,Y[,Z]]`
+    grid: Option<String>,
+    /// `X[,Y[,Z]]`
+    block: Option<String>,
+    shared_bytes: Option<u64>,
     /// `NAME=VALUE[,NAME=VALUE]`
     arg: Option<String>,
     data_bytes: Option<u64>,

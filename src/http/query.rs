@@ -4,8 +4,8 @@ use crate::app::Error;
 use crate::system::json::check_unique_keys;
 use crate::wire::{KernelRequest, SourceText};
 
-const PARAMETERS: &str =
-    "kernel, options, platform, headers, launch, global, local, arg, data_bytes, resident, trips and shares";
+const PARAMETERS: &str = "language, kernel, options, platform, headers, launch, global, local, grid, block, \
+    shared_bytes, arg, data_bytes, resident, trips and shares";
 
 /// A request whose body is the source, with the other fields as pairs from a query string.
 pub fn from_pairs(source: String, pairs: Vec<(String, String)>) -> Result<KernelRequest, Error> {
@@ -21,6 +21,10 @@ pub fn from_pairs(source: String, pairs: Vec<(String, String)>) -> Result<Kernel
 
 fn set(request: &mut KernelRequest, name: &str, value: String) -> Result<(), String> {
     match name {
+        "language" => {
+            let language = value.parse().map_err(|_| format!("give opencl, cuda or hip, not `{value}`"))?;
+            set_once(&mut request.language, language)
+        }
         "kernel" => set_once(&mut request.kernel, value),
         "options" => set_once(&mut request.options, value),
         "platform" => set_once(&mut request.platform, value),

@@ -6,7 +6,7 @@ use super::Settings;
 use super::body::Received;
 use crate::app::{self, BalanceQuestion, Call, Error, Project, Question};
 use crate::balance::{Evidence, Matrix, MatrixColumns, Preferences, Sizes};
-use crate::frontend::Source;
+use crate::frontend::{Language, Source};
 use crate::hardware::Platform;
 use crate::launch::Launch;
 use crate::wire::{KernelRequest, SourceText};
@@ -33,9 +33,10 @@ pub fn balance_question(received: &mut Received, settings: &Settings, call: &Cal
         Some(SourceText::Several(texts)) => !texts.is_empty(),
         None => false,
     };
-    let describes_kernel = request.kernel.is_some() || request.options.is_some() || request.launch.is_some();
+    let describes_kernel =
+        request.language.is_some() || request.kernel.is_some() || request.options.is_some() || request.launch.is_some();
     if describes_kernel && !has_kernel {
-        return Err(Error::BadQuestion("`kernel`, `options` and `launch` need a `source`".into()));
+        return Err(Error::BadQuestion("`language`, `kernel`, `options` and `launch` need a `source`".into()));
     }
     let kernel = has_kernel.then(|| question_with(request, matrix.as_ref(), settings)).transpose()?;
     let evidence = match (matrix, sizes) {
@@ -60,15 +61,34 @@ fn question_with(request: KernelRequest, matrix: Option<&Matrix>, settings: &Set
     }
     let last_text = texts.pop().unwrap_or_default();
     let options = request.options.unwrap_or_default();
-    let mut source = Source { kernel: request.kernel, options, headers, ..Source::new(last_text) };
+    let mut source =
+        Source { language: request.language, kernel: request.kernel, options, headers, ..Source::new(last_text) };
+    let language = language_of(&source, &texts);
+    let ending = match language {
+        Language::OpenCl => "cl",
+        Language::Cuda => "cu",
+        Language::Hip => "hip",
+    };
+    if language.is_cpp() {
+        source.name = format!("source.{ending}");
+        source.language = Some(language);
+    }
     for (text, number) in texts.into_iter().zip(1..) {
-        let name = format!("source-{number}.cl");
+        let name = format!("source-{number}.{ending}");
         source.preludes.push(name.clone());
         source.headers.insert(name, text);
     }
     let launch = Launch { rows: matrix.map(app::matrix_rows), ..request.launch.unwrap_or_default() };
     let matrix_notes = matrix.map(|matrix| matrix.notes.clone()).unwrap_or_default();
     Ok(Question { source, launch, matrix_notes, platform, project: Project::default() })
+}
+
+/// Where the program is several strings, any of them may be the one that shows its language.
+fn language_of(source: &Source, earlier_texts: &[String]) -> Language {
+    if earlier_texts.is_empty() || source.language.is_some() {
+        return source.language();
+    }
+    Source::new(format!("{}\n{}", earlier_texts.join("\n"), source.text)).language()
 }
 
 fn platform(request: &KernelRequest, settings: &Settings) -> Result<Arc<Platform>, Error> {

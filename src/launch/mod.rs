@@ -1,6 +1,7 @@
 //! The one schema of a launch. Flags, requests, comments, `kerncast.toml`, manifests and pipelines all give this.
 
 mod arguments;
+mod grid;
 mod notation;
 
 use std::collections::BTreeMap;
@@ -10,6 +11,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
 pub use self::arguments::{Arguments, Scalar};
+pub use self::grid::trimmed;
 pub use self::notation::{parse_argument, parse_count, parse_line_value, parse_sizes, parse_switch};
 
 /// How a kernel is launched. Whatever is left out is filled in, and listed among the assumptions.
@@ -24,6 +26,16 @@ pub struct Launch {
     #[serde(default, with = "nullable")]
     #[schema(value_type = Option<Vec<u64>>)]
     pub local: Vec<u64>,
+    /// The number of blocks, in one to three dimensions. The global size is then the grid times the block.
+    #[serde(default, with = "nullable")]
+    #[schema(value_type = Option<Vec<u64>>)]
+    pub grid: Vec<u64>,
+    /// The size of a block of threads. This is CUDA's spelling of `local`, in which a dimension that is left out is 1.
+    #[serde(default, with = "nullable")]
+    #[schema(value_type = Option<Vec<u64>>)]
+    pub block: Vec<u64>,
+    /// The shared or local memory that the launch adds to each block, for `extern __shared__` or `__local` arguments.
+    pub shared_bytes: Option<u64>,
     /// Scalar arguments by name. A string such as `"0xffffffffffffffff"` may stand for a number.
     #[serde(default, with = "nullable")]
     #[schema(value_type = Option<BTreeMap<String, Scalar>>)]
@@ -55,7 +67,8 @@ pub struct RowShape {
 }
 
 impl Launch {
-    const KEYS: [&str; 7] = ["global", "local", "args", "data_bytes", "resident", "trips", "shares"];
+    const KEYS: [&str; 10] =
+        ["global", "local", "grid", "block", "shared_bytes", "args", "data_bytes", "resident", "trips", "shares"];
 
     pub fn is_resident(&self) -> bool {
         self.resident == Some(true)
@@ -63,18 +76,24 @@ impl Launch {
 
     /// This launch, with whatever it leaves out taken from `defaults`.
     pub fn or(mut self, defaults: &Launch) -> Launch {
-        // A local size belongs to a global size of its own dimensions.
-        let fits_local = self.global.is_empty() || self.global.len() == defaults.local.len();
-        if self.local.is_empty() && fits_local {
-            self.local.clone_from(&defaults.local);
+        if self.group().is_empty() {
+            // A local size belongs to a global size of its own dimensions.
+            if self.global.is_empty() || self.global.len() == defaults.local.len() {
+                self.local.clone_from(&defaults.local);
+            }
+            if self.global.is_empty() || self.global.len() >= trimmed(&defaults.block).len() {
+                self.block.clone_from(&defaults.block);
+            }
         }
         // A data size belongs to the global size that it was given with, if there was one.
-        if self.global.is_empty() || defaults.global.is_empty() || self.global == defaults.global {
+        if !self.has_extent() || !defaults.has_extent() || self.has_extent_of(defaults) {
             self.data_bytes = self.data_bytes.or(defaults.data_bytes);
         }
-        if self.global.is_empty() {
+        if !self.has_extent() {
             self.global.clone_from(&defaults.global);
+            self.grid.clone_from(&defaults.grid);
         }
+        self.shared_bytes = self.shared_bytes.or(defaults.shared_bytes);
         self.args.add_missing(&defaults.args);
         add_missing(&mut self.trips, &defaults.trips);
         add_missing(&mut self.shares, &defaults.shares);

@@ -6,12 +6,18 @@ use itertools::Itertools;
 
 use super::{Launch, Scalar};
 
+/// An OpenCL kernel's comment may use these keys for its scalar arguments, as it could before they were settings.
+const CUDA_KEYS: [&str; 3] = ["grid", "block", "shared_bytes"];
+
 impl Launch {
     /// Adds one setting, such as `global` with `1024,768`. Says whether `key` names a setting.
     pub(crate) fn read_setting(&mut self, key: &str, value: &str) -> Result<bool, String> {
         match key {
             "global" => set_sizes(key, &mut self.global, parse_sizes(value)?)?,
             "local" => set_sizes(key, &mut self.local, parse_sizes(value)?)?,
+            "grid" => set_sizes(key, &mut self.grid, parse_sizes(value)?)?,
+            "block" => set_sizes(key, &mut self.block, parse_sizes(value)?)?,
+            "shared_bytes" => set_once(key, &mut self.shared_bytes, parse_count(value)?)?,
             "data_bytes" => set_once(key, &mut self.data_bytes, parse_count(value)?)?,
             "resident" => set_once(key, &mut self.resident, parse_switch(value)?)?,
             "arg" | "args" => {
@@ -48,12 +54,17 @@ impl Launch {
     }
 
     /// Adds what a comment such as `global=1024,1024 local=16,16 n=1024` says.
-    pub(crate) fn read_comment(&mut self, comment: &str) -> Result<(), String> {
+    pub(crate) fn read_comment(
+        &mut self,
+        comment: &str,
+        is_opencl_argument: impl Fn(&str) -> bool,
+    ) -> Result<(), String> {
         for word in comment_words(comment) {
             let (key, value) = word.split_once('=').unwrap_or((&word, ""));
             // A kernel may have an argument that is called `trips`, and then its value is no assignment.
             let takes_assignments = matches!(key, "arg" | "args" | "trips" | "share" | "shares");
-            let is_argument = takes_assignments && !value.contains('=');
+            let is_argument =
+                takes_assignments && !value.contains('=') || CUDA_KEYS.contains(&key) && is_opencl_argument(key);
             if is_argument || !self.read_setting(key, value)? {
                 self.add_argument(parse_argument(&word)?)?;
             }
@@ -64,13 +75,20 @@ impl Launch {
     /// The sizes, the arguments and the data, as [`Launch::read_comment`] reads them.
     pub(crate) fn to_comment(&self) -> String {
         let mut words = Vec::new();
-        for (key, sizes) in [("global", &self.global), ("local", &self.local)] {
+        for (key, sizes) in
+            [("global", &self.global), ("local", &self.local), ("grid", &self.grid), ("block", &self.block)]
+        {
             if !sizes.is_empty() {
                 words.push(format!("{key}={}", sizes.iter().join(",")));
             }
         }
+        if let Some(bytes) = self.shared_bytes {
+            words.push(format!("shared_bytes={bytes}"));
+        }
         for (name, value) in self.args.iter() {
-            let prefix = if matches!(name, "data_bytes" | "resident") { "arg=" } else { "" };
+            let is_setting = matches!(name, "global" | "local" | "data_bytes" | "resident")
+                || CUDA_KEYS.contains(&name) && !self.grid.is_empty();
+            let prefix = if is_setting { "arg=" } else { "" };
             words.push(format!("{prefix}{name}={value}"));
         }
         if let Some(bytes) = self.data_bytes {
@@ -172,7 +190,7 @@ mod tests {
     #[track_caller]
     fn check_comment(comment: &str, expected: Result<&str, &str>) {
         let mut launch = Launch::default();
-        let read = launch.read_comment(comment).map(|()| launch.to_comment());
+        let read = launch.read_comment(comment, |_| false).map(|()| launch.to_comment());
         assert_eq!(read.as_deref().map_err(String::as_str), expected);
     }
 
@@ -196,6 +214,10 @@ mod tests {
             "a=2.5f trips=7 arg=resident=3 resident=false",
             Ok("a=2.5 arg=resident=3 trips=7 resident=false"),
         );
+        check_comment(
+            "block=16,16 grid=4 arg=block=2 shared_bytes=1e3",
+            Ok("grid=4 block=16,16 shared_bytes=1000 arg=block=2"),
+        );
         check_comment("n", Err("`n` has no `=` and value"));
         check_comment("n=1 n=2", Err("the argument `n` is given twice, with different values"));
         check_comment("global=1 global=2", Err("`global` is given twice, with different values"));
@@ -204,7 +226,7 @@ mod tests {
     #[test]
     fn a_comment_gives_trips_and_shares_by_line() {
         let mut launch = Launch::default();
-        launch.read_comment("trips=7=32, 9=4 share=8=0.1").unwrap();
+        launch.read_comment("trips=7=32, 9=4 share=8=0.1", |_| false).unwrap();
         assert_eq!(launch.trips, [(7, 32.0), (9, 4.0)].into());
         assert_eq!(launch.shares, [(8, 0.1)].into());
     }

@@ -29,6 +29,9 @@ pub fn offer(call: &Call, view: &View, parameters: &CodeActionParams, resolves: 
     if first_piece(view, shown).quoting == Quoting::Other {
         return json!([]);
     }
+    if shown.kernel.summary.language.is_cpp() {
+        return launch_comment(view, shown).into_iter().collect();
+    }
     let coarsening = &shown.advice.coarsening;
     let coarsenings = coarsening.possible.iter().take(if resolves { usize::MAX } else { 1 }).filter_map(|&factor| {
         let action = json!({
@@ -75,7 +78,11 @@ pub fn resolve(call: &Call, view: &View, mut action: Value) -> Answer {
 fn launch_comment(view: &View, shown: ShownKernel) -> Option<Value> {
     let ShownKernel { kernel, advice, .. } = shown;
     let piece_start = first_piece(view, shown).bytes.start;
-    let (start, launch) = (kernel.span[0], advice.launch(kernel));
+    let start = kernel.span[0];
+    let mut launch = advice.launch(kernel);
+    if kernel.summary.language.is_cpp() {
+        launch = launch.into_grid();
+    }
     let own_start = view.text.range_of(start.line).start.max(view.text.position_at(piece_start));
     let indentation: String = view.text.line(start.line).chars().take_while(|c| c.is_whitespace()).collect();
     let edit = insertion(view, own_start, &format!("// {COMMENT_MARK} {}\n{indentation}", launch.to_comment()));

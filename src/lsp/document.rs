@@ -9,7 +9,7 @@ use std::time::{Instant, SystemTime};
 use gen_lsp_types::Uri;
 use lsp_server::Request;
 
-use super::embedded::HostLanguage;
+use super::kind::DocumentKind;
 use super::report::{Advised, Report};
 use super::text::{Shift, Text};
 use crate::advice::Advice;
@@ -18,7 +18,7 @@ use crate::system::deadline::Deadline;
 
 pub struct Document {
     pub view: View,
-    pub language: HostLanguage,
+    pub kind: DocumentKind,
     /// As the editor names it, and with links resolved.
     pub paths: [PathBuf; 2],
     /// When to analyse it again. There is no time while the answers are fresh.
@@ -68,10 +68,10 @@ pub struct ShownKernel<'a> {
 }
 
 impl Document {
-    pub fn new(uri: Uri, version: i32, text: &str, language: HostLanguage, path: PathBuf) -> Document {
+    pub fn new(uri: Uri, version: i32, text: &str, kind: DocumentKind, path: PathBuf) -> Document {
         Document {
             view: View { uri, version, text: Arc::new(Text::new(text)), programs: Vec::new() },
-            language,
+            kind,
             paths: [path.clone(), std::fs::canonicalize(&path).unwrap_or(path)],
             due: Some(Instant::now()),
             running: None,

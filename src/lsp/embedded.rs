@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-pub use crate::frontend::host_strings::HostLanguage;
-use crate::frontend::host_strings::{MAX_PROGRAMS, Quoting, StoredText, stored_programs};
+use crate::frontend::host_strings::{HostLanguage, MAX_PROGRAMS, Quoting, StoredText, stored_programs};
 
 /// One program of a document.
 pub struct Program {
-    /// The line that chooses it among those of a host file. A document that is OpenCL C itself has none.
+    /// The line that chooses it among those of a host file. A document that is a kernel file itself has none.
     pub line: Option<u32>,
     /// The stretches of the document that hold its kernels. There is at least one.
     pieces: Vec<StoredText>,
@@ -26,13 +25,15 @@ pub fn language_of(extension: &str, language_id: &str) -> Option<HostLanguage> {
     }
 }
 
+/// The whole text as one program.
+pub fn whole_program(text: &str) -> Program {
+    Program { line: None, pieces: vec![StoredText { bytes: 0..text.len(), quoting: Quoting::Plain }] }
+}
+
 pub fn programs(text: &str, language: HostLanguage) -> Vec<Program> {
     let stored = stored_programs(text, language);
     if stored.is_empty() && language == HostLanguage::OpenCl {
-        return vec![Program {
-            line: None,
-            pieces: vec![StoredText { bytes: 0..text.len(), quoting: Quoting::Plain }],
-        }];
+        return vec![whole_program(text)];
     }
     stored
         .into_iter()

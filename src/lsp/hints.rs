@@ -34,7 +34,12 @@ fn labels(ShownKernel { program, kernel, advice, .. }: ShownKernel) -> Vec<(u32,
         "parallelism" => phrases::bottleneck(workload.bottleneck).into(),
         limit => format!("{limit}-bound"),
     };
-    let verdict = format!("{} {confidence} · coarsen ×{} · {limit}", mapping.device.to_uppercase(), coarsening.factor);
+    let by_hand = if coarsening.by_hand.is_some() && coarsening.factor > 1 { " by hand" } else { "" };
+    let verdict =
+        format!("{} {confidence} · coarsen ×{}{by_hand} · {limit}", mapping.device.to_uppercase(), coarsening.factor);
+    // The instances of a template stand on one line, so each says which it is.
+    let is_instance = kernel.name.contains('<');
+    let verdict = if is_instance { format!("{}: {verdict}", kernel.name) } else { verdict };
     let loops = workload.loops.iter().map(|found| (found.place.clone(), phrases::trips(found)));
     let accesses = Access::all(analysis, kernel, advice)
         .into_iter()

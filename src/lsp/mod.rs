@@ -9,6 +9,7 @@ mod diagnostics;
 mod document;
 mod embedded;
 mod hints;
+mod kind;
 mod report;
 mod requests;
 mod server;

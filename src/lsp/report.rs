@@ -6,7 +6,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::embedded::{self, HostLanguage, Program};
+use super::embedded::Program;
+use super::kind::DocumentKind;
 use super::text::Text;
 use crate::app::{self, Call, Error, Prediction, Project, Reading};
 use crate::frontend::Source;
@@ -18,7 +19,7 @@ pub type Outcome = Result<Arc<Advised>, Error>;
 pub struct Reanalysis {
     pub call: Call,
     pub path: PathBuf,
-    pub language: HostLanguage,
+    pub kind: DocumentKind,
     pub text: Arc<Text>,
     /// The other open files, by path.
     pub headers: BTreeMap<String, String>,
@@ -50,9 +51,16 @@ impl Reanalysis {
         let mut inputs =
             project.as_ref().unwrap_or(&Project::default()).settings_files(place, self.platform.as_deref());
         let mut programs = Vec::new();
-        for program in embedded::programs(&self.text.whole, self.language) {
+        let document = Source {
+            name: self.path.to_string_lossy().into_owned(),
+            language: self.kind.named_language(),
+            headers: self.headers.clone(),
+            read_disk: true,
+            ..Source::new(&self.text.whole)
+        };
+        for program in self.kind.programs(&document) {
             let lines = self.text.line_at(program.bytes().start)..=self.text.line_at(program.bytes().end);
-            let outcome = catch_unwind(AssertUnwindSafe(|| self.advise(project.clone()?, program)))
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.advise(project.clone()?, &document, program)))
                 .unwrap_or_else(|_| Err(Error::Unavailable("the analysis failed inside kerncast".into())));
             inputs.extend(self.files_behind(&outcome));
             programs.push((lines, outcome));
@@ -60,10 +68,8 @@ impl Reanalysis {
         Report { programs, inputs }
     }
 
-    fn advise(&self, project: Project, program: Program) -> Outcome {
-        let name = self.path.to_string_lossy().into_owned();
-        let headers = self.headers.clone();
-        let source = Source { name, headers, line: program.line, read_disk: true, ..Source::new(&self.text.whole) };
+    fn advise(&self, project: Project, document: &Source, program: Program) -> Outcome {
+        let source = Source { line: program.line, ..document.clone() };
         let question = Reading { platform: self.platform.clone(), ..Reading::default() }.ask_about(source, project)?;
         let prediction = app::predict(&self.call, &question)?;
         let explanations = prediction.advice.iter().map(|_| Mutex::default()).collect();

@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use super::diagnostics::Collector;
 use super::document::{Document, Running};
-use super::embedded::{HostLanguage, language_of};
+use super::kind::DocumentKind;
 use super::report::{Reanalysis, Report};
 use super::requests::Answering;
 use super::{actions, client};
@@ -176,11 +176,9 @@ impl Server {
 
     fn open(&mut self, DidOpenTextDocumentParams { text_document: item }: DidOpenTextDocumentParams) -> Option<()> {
         let path = item.uri.to_file_path().ok().filter(|_| item.uri.scheme() == "file");
-        let extension = Path::new(item.uri.path()).extension().unwrap_or_default().to_string_lossy();
-        let language = language_of(&extension, &item.language_id.to_string())?;
+        let kind = DocumentKind::of(Path::new(item.uri.path()), &item.language_id.to_string())?;
         let path = path.unwrap_or_else(|| self.root().join("untitled"));
-        self.documents
-            .insert(item.uri.clone(), Document::new(item.uri.clone(), item.version, &item.text, language, path));
+        self.documents.insert(item.uri.clone(), Document::new(item.uri.clone(), item.version, &item.text, kind, path));
         self.outdate_readers(&item.uri);
         Some(())
     }
@@ -204,7 +202,7 @@ impl Server {
 
     fn outdate_readers(&mut self, uri: &Uri) {
         if let Some(paths) =
-            self.documents.get(uri).filter(|header| can_be_included(header)).map(|header| header.paths.clone())
+            self.documents.get(uri).filter(|header| header.kind.can_be_included()).map(|header| header.paths.clone())
         {
             self.outdate(|document| document.view.uri != *uri && document.may_read(&paths));
         }
@@ -224,7 +222,7 @@ impl Server {
             .map(|document| document.view.uri.clone())
             .collect_vec()
         {
-            let others = self.documents.values().filter(|other| other.view.uri != uri && can_be_included(other));
+            let others = self.documents.values().filter(|other| other.view.uri != uri && other.kind.can_be_included());
             let headers = others.flat_map(|other| {
                 other.paths.iter().map(|path| (path.to_string_lossy().into(), other.view.text.whole.clone()))
             });
@@ -234,7 +232,7 @@ impl Server {
             let job = Reanalysis {
                 call: Call::new(&self.advisor, deadline.clone()),
                 path: document.paths[0].clone(),
-                language: document.language,
+                kind: document.kind,
                 text: document.view.text.clone(),
                 headers,
                 platform: self.platforms[1].clone().or(self.platforms[0].clone()),
@@ -309,10 +307,6 @@ impl Server {
 
 fn refuse(requests: impl Iterator<Item = Request>, code: ErrorCode) {
     requests.for_each(|request| client::respond(request.id, Err((code, "the request is out of date".into()))));
-}
-
-fn can_be_included(document: &Document) -> bool {
-    matches!(document.language, HostLanguage::OpenCl | HostLanguage::Cpp)
 }
 
 fn uri_in(parameters: &Value) -> Option<Uri> {

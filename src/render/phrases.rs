@@ -7,6 +7,8 @@ use crate::wire::{Access, BreakEven, KernelExplanation, KernelPrediction, Loop, 
 
 /// Less divergence than this is not worth a line.
 const LEAST_DIVERGENCE: f64 = 0.05;
+/// What CUDA and HIP call the dimensions.
+const AXES: [char; 3] = ['x', 'y', 'z'];
 
 /// A label, which is empty where the one before goes on, and its text.
 pub type Field = (&'static str, String);
@@ -53,8 +55,9 @@ pub fn reasons(kernel: &KernelExplanation) -> Vec<Field> {
         fields.push((name, format!("the bottleneck is {}; {parts}", bottleneck(time.bottleneck))));
     }
     if kernel.gpu.is_some() {
-        fields.push(("break-even", format!("with the data copied, {}", break_even(&kernel.break_even.copied))));
-        fields.push(("", format!("with the data resident, {}", break_even(&kernel.break_even.resident))));
+        let block = kernel.prediction.launch.block.as_deref();
+        fields.push(("break-even", format!("with the data copied, {}", break_even(&kernel.break_even.copied, block))));
+        fields.push(("", format!("with the data resident, {}", break_even(&kernel.break_even.resident, block))));
     }
     fields
 }
@@ -107,10 +110,13 @@ fn coarsening(kernel: &KernelPrediction) -> String {
     }
     let target = if kernel.workload.seconds.gpu.is_some() { "GPU" } else { "CPU" };
     let speedup = coarsening.speedups[&coarsening.factor];
-    format!(
-        "×{}  along dimension {}, about {speedup:.2}× as fast on the {target}",
-        coarsening.factor, coarsening.dimension
-    )
+    let factor = coarsening.factor;
+    let gain = format!("about {speedup:.2}× as fast on the {target}");
+    if coarsening.by_hand.is_some() {
+        let axis = AXES[coarsening.dimension];
+        return format!("×{factor}  along {axis}, {gain}; apply it by hand, giving each thread the work of {factor}");
+    }
+    format!("×{factor}  along dimension {}, {gain}", coarsening.dimension)
 }
 
 fn work(kernel: &KernelPrediction) -> String {
@@ -143,12 +149,20 @@ fn buffers(kernel: &KernelExplanation) -> String {
         .join(", ")
 }
 
-fn break_even(break_even: &BreakEven) -> String {
+/// A kernel that is launched in blocks is told its grid.
+fn break_even(break_even: &BreakEven, block: Option<&[u64]>) -> String {
     match break_even {
         BreakEven::Always => "the GPU wins at every size".into(),
         BreakEven::Never => "the GPU does not take over as the problem grows".into(),
         BreakEven::Above { global, data_bytes } => {
-            format!("the GPU wins from a global size of {} ({})", global.iter().join(","), units::bytes(data_bytes.0))
+            let size = match block {
+                Some(block) => format!(
+                    "grid size of {}",
+                    global.iter().zip(block).map(|(threads, &block)| threads.div_ceil(block)).join(",")
+                ),
+                None => format!("global size of {}", global.iter().join(",")),
+            };
+            format!("the GPU wins from a {size} ({})", units::bytes(data_bytes.0))
         }
     }
 }

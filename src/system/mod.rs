@@ -1,5 +1,6 @@
 //! What the operating system provides: files, child processes and time. Nothing here knows kernels.
 
+pub mod compile_commands;
 pub mod deadline;
 pub mod destination;
 pub mod files;

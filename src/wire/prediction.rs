@@ -10,7 +10,7 @@ use super::{Count, rounded};
 use crate::advice::Advice;
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::app::Prediction;
-use crate::frontend::Position;
+use crate::frontend::{Language, Position};
 use crate::hardware::Platform;
 use crate::model::{FACTORS, Model};
 use crate::workload::Operation;
@@ -84,6 +84,10 @@ pub struct KernelPrediction {
     pub name: String,
     #[serde(flatten)]
     pub place: Place,
+    /// `cuda` or `hip`. It is absent for OpenCL.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>)]
+    pub language: Option<Language>,
     pub mapping: Mapping,
     pub coarsening: Coarsening,
     pub launch: FullLaunch,
@@ -114,6 +118,9 @@ pub struct Coarsening {
     /// By factor: on the GPU, or on the CPU when there is no GPU.
     #[schema(value_type = BTreeMap<String, f64>)]
     pub speedups: BTreeMap<u32, f64>,
+    /// Present and true for CUDA and HIP, which kerncast does not rewrite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub by_hand: Option<bool>,
 }
 
 /// The launch that was answered for, with nothing left out.
@@ -121,6 +128,15 @@ pub struct Coarsening {
 pub struct FullLaunch {
     pub global: Vec<u64>,
     pub local: Vec<u64>,
+    /// For CUDA and HIP, the number of blocks.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub grid: Option<Vec<u64>>,
+    /// For CUDA and HIP, the same as `local`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub block: Option<Vec<u64>>,
+    /// Present when it was given.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shared_bytes: Option<u64>,
     pub data_bytes: Count,
     pub resident: bool,
 }
@@ -219,9 +235,11 @@ impl KernelPrediction {
     pub fn new(analysis: &Analysis, kernel: &KernelAnalysis, advice: &Advice) -> Self {
         let Advice { mapping, coarsening, workload, .. } = advice;
         let sizes = |sizes: [u64; 3]| sizes[..workload.launch.dimensions].to_vec();
+        let language = kernel.summary.language;
         KernelPrediction {
             name: kernel.name.clone(),
             place: Place::new(&analysis.files, kernel.position),
+            language: language.is_cpp().then_some(language),
             mapping: Mapping {
                 device: mapping.device.into(),
                 confidence: rounded(mapping.confidence),
@@ -234,10 +252,14 @@ impl KernelPrediction {
                 dimension: coarsening.dimension,
                 learned_on: coarsening.learned_on.clone(),
                 speedups: FACTORS.into_iter().zip(coarsening.speedups.map(rounded)).collect(),
+                by_hand: language.is_cpp().then_some(true),
             },
             launch: FullLaunch {
                 global: sizes(workload.launch.global),
                 local: sizes(workload.launch.local),
+                grid: language.is_cpp().then(|| sizes(workload.launch.grid())),
+                block: language.is_cpp().then(|| sizes(workload.launch.local)),
+                shared_bytes: advice.asked.shared_bytes,
                 data_bytes: Count(workload.estimate.data_bytes.round()),
                 resident: advice.asked.is_resident(),
             },

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 use utoipa::ToSchema;
+use utoipa::openapi::schema::{Object, ObjectBuilder, SchemaType, Type};
 
+use crate::frontend::Language;
 use crate::launch::Launch;
 
 #[derive(Clone, Debug, Default, Deserialize, ToSchema)]
@@ -15,9 +17,11 @@ pub struct KernelRequest {
     /// `/balance` takes an empty source for none, and then only compares the schedules.
     #[schema(value_type = SourceText, required)]
     pub source: Option<SourceText>,
-    /// Answer for this kernel only.
+    #[schema(schema_with = language_schema)]
+    pub language: Option<Language>,
+    /// Answer for this kernel only. In C++, it may be an instance such as `adam<float, float>`, or a mangled symbol.
     pub kernel: Option<String>,
-    /// Build options, as given to `clBuildProgram`.
+    /// Build options, as given to `clBuildProgram`, nvcc or hipcc.
     pub options: Option<String>,
     /// The text of each header, by the path that includes it. No other file can be read.
     pub headers: Option<BTreeMap<String, String>>,
@@ -30,7 +34,7 @@ pub struct KernelRequest {
     pub matrix_columns: Option<String>,
 }
 
-/// OpenCL C: one string, or several that make one program as in `clCreateProgramWithSource`.
+/// OpenCL C, CUDA or HIP: one string, or several that make one program as in `clCreateProgramWithSource`.
 #[derive(Clone, Debug, Deserialize, ToSchema)]
 #[serde(untagged, expecting = "expected a string, or a list of strings")]
 pub enum SourceText {
@@ -52,4 +56,12 @@ pub struct Sweep {
     pub request: KernelRequest,
     /// What one of these leaves out comes from the request's own launch.
     pub launches: Vec<Launch>,
+}
+
+fn language_schema() -> Object {
+    ObjectBuilder::new()
+        .description(Some("By default, it follows from the source."))
+        .schema_type(SchemaType::from_iter([Type::String, Type::Null]))
+        .enum_values(Some([Some("opencl"), Some("cuda"), Some("hip"), None]))
+        .build()
 }

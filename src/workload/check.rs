@@ -5,8 +5,10 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::summary::{Argument, Summary};
+use super::terms::Terms;
+use crate::frontend::Language;
 use crate::frontend::ir::{Kind, Space};
-use crate::launch::{Launch, Scalar};
+use crate::launch::{Launch, Scalar, trimmed};
 
 /// The most work-items in one launch.
 pub const MAX_ITEMS: u64 = 1 << 56;
@@ -31,20 +33,22 @@ impl Launch {
     /// Checks a launch that is meant for this kernel alone.
     pub fn check(&self, name: &str, kernel: &Summary) -> Result<(), LaunchError> {
         self.check_is_used(&[kernel])?;
-        self.check_fits(name, kernel)
+        self.clone().without_grid(kernel).check_fits(name, kernel)
     }
 
     /// Checks that every part of the launch means something to at least one of the kernels that it is for.
     pub(crate) fn check_is_used(&self, kernels: &[&Summary]) -> Result<(), LaunchError> {
-        self.check_sizes()?;
-        self.check_thousands(kernels)?;
+        let language = kernels.first().map(|kernel| kernel.language).unwrap_or_default();
+        self.check_sizes(language)?;
+        self.check_thousands(kernels, language)?;
         for name in self.args.names() {
             if !kernels.iter().any(|kernel| kernel.has_argument(name)) {
                 return refuse(why_no_argument(name, kernels));
             }
         }
         if self.rows.is_some() && kernels.iter().all(|kernel| kernel.irregular_loop().is_none()) {
-            return refuse("a matrix is given, but no loop has a length that each work-item reads from memory");
+            let item = Terms::of(language).item;
+            return refuse(format!("a matrix is given, but no loop has a length that each {item} reads from memory"));
         }
         for &line in self.trips.keys() {
             if !kernels.iter().any(|kernel| kernel.has_loop_at(line)) {
@@ -61,14 +65,15 @@ impl Launch {
         Ok(())
     }
 
-    /// Checks the sizes and the values against the kernel.
+    /// Checks the sizes and the values against the kernel. The launch has no grid and no block.
     pub(crate) fn check_fits(&self, name: &str, kernel: &Summary) -> Result<(), LaunchError> {
-        self.check_sizes()?;
+        self.check_sizes(kernel.language)?;
         if let Some(required) = kernel.required_group
             && !self.local.is_empty()
             && required != padded(&self.local)
         {
-            return refuse(format!("`{name}` requires the local size {}", required.iter().join(",")));
+            let group_size = Terms::of(kernel.language).group_size;
+            return refuse(format!("`{name}` requires the {group_size} {}", required.iter().join(",")));
         }
         if let Some(most) = kernel.most_group_items.filter(|&most| self.local.iter().product::<u64>() > most) {
             return refuse(format!("the `__launch_bounds__` of `{name}` allow at most {most} threads in a block"));
@@ -91,10 +96,20 @@ impl Launch {
         Ok(())
     }
 
-    fn check_sizes(&self) -> Result<(), LaunchError> {
-        check_size("global", &self.global, MAX_ITEMS)?;
-        check_size("local", &self.local, MAX_GROUP_ITEMS)?;
-        if !self.global.is_empty() && !self.local.is_empty() && self.global.len() != self.local.len() {
+    pub(crate) fn check_sizes(&self, language: Language) -> Result<(), LaunchError> {
+        let Terms { item, group_size, .. } = Terms::of(language);
+        if !self.global.is_empty() && !self.grid.is_empty() {
+            return refuse("give either `grid` or `global`, since the global size is the grid times the block");
+        }
+        if !self.local.is_empty() && !self.block.is_empty() && trimmed(&self.local) != trimmed(&self.block) {
+            return refuse("`block` and `local` are two names for one size, and are given different values");
+        }
+        check_size("global size", &self.global, MAX_ITEMS, item, language)?;
+        check_size(group_size, &self.local, MAX_GROUP_ITEMS, item, language)?;
+        check_size("grid size", &self.grid, MAX_ITEMS, "block", language)?;
+        check_size("block size", &self.block, MAX_GROUP_ITEMS, item, language)?;
+        let has_both_sizes = !self.global.is_empty() && !self.local.is_empty();
+        if has_both_sizes && self.global.len() != self.local.len() && !language.is_cpp() {
             return refuse(format!(
                 "mismatched dimensions: the global size has {} and the local size has {}",
                 self.global.len(),
@@ -102,25 +117,29 @@ impl Launch {
             ));
         }
         if let Some(dimension) = self.global.iter().zip(&self.local).position(|(global, local)| local > global) {
-            return refuse(format!("the local size is larger than the global size in dimension {dimension}"));
+            return refuse(format!("the {group_size} is larger than the global size in dimension {dimension}"));
         }
         Ok(())
     }
 
     /// Refuses a size such as `65,536` for kernels that read no id in a second dimension.
-    fn check_thousands(&self, kernels: &[&Summary]) -> Result<(), LaunchError> {
+    fn check_thousands(&self, kernels: &[&Summary], language: Language) -> Result<(), LaunchError> {
         let read_dimensions = kernels.iter().map(|kernel| kernel.dimensions).max().unwrap_or(0).max(1);
-        let Some((&first, later)) = self.global.split_first() else { return Ok(()) };
+        let (name, sizes) =
+            if self.grid.is_empty() { ("global size", &self.global) } else { ("grid size", &self.grid) };
+        let Some((&first, later)) = sizes.split_first() else { return Ok(()) };
         let looks_grouped = first < 1000 && later.iter().all(|size| (100..1000).contains(size));
         // A local size of the same dimensions shows that they are meant.
-        if self.global.len() > read_dimensions && looks_grouped && self.local.is_empty() {
+        if sizes.len() > read_dimensions && looks_grouped && self.group().len() < sizes.len() {
+            let in_full = if self.group().is_empty() { "too" } else { "in as many dimensions" };
             return refuse(format!(
-                "the global size {} has {} dimensions, and the kernel reads ids in only {read_dimensions}; \
-                 if that is meant, give the local size too or the one size {}; if commas part its thousands, write {}",
-                self.global.iter().join(","),
-                self.global.len(),
-                self.global.iter().product::<u64>(),
-                self.global.iter().join("")
+                "the {name} {} has {} dimensions, and the kernel reads ids in only {read_dimensions}; \
+                 if that is meant, give the {} {in_full} or the one size {}; if commas part its thousands, write {}",
+                sizes.iter().join(","),
+                sizes.len(),
+                Terms::of(language).group_size,
+                sizes.iter().product::<u64>(),
+                sizes.iter().join("")
             ));
         }
         Ok(())
@@ -140,16 +159,17 @@ pub fn padded(sizes: &[u64]) -> [u64; 3] {
     std::array::from_fn(|dimension| sizes.get(dimension).copied().unwrap_or(1))
 }
 
-fn check_size(name: &str, sizes: &[u64], most_items: u64) -> Result<(), LaunchError> {
+/// `unit` is what the sizes count.
+fn check_size(name: &str, sizes: &[u64], most_items: u64, unit: &str, language: Language) -> Result<(), LaunchError> {
     if sizes.len() > 3 {
-        return refuse(format!("the {name} size has {} dimensions, and OpenCL has at most 3", sizes.len()));
+        return refuse(format!("the {name} has {} dimensions, and {language} has at most 3", sizes.len()));
     }
     if let Some(dimension) = sizes.iter().position(|&size| size == 0) {
-        return refuse(format!("the {name} size is zero in dimension {dimension}"));
+        return refuse(format!("the {name} is zero in dimension {dimension}"));
     }
     let items = sizes.iter().copied().fold(1, u64::saturating_mul);
     if items > most_items {
-        return refuse(format!("the {name} size has more than 2^{} work-items", most_items.ilog2()));
+        return refuse(format!("the {name} has more than 2^{} {unit}s", most_items.ilog2()));
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use super::counts::Counts;
 use super::operations::Operation;
 use super::slice::Inputs;
 use super::summary::{Argument, Role, Summary};
+use super::terms::Terms;
 use crate::launch::{Launch, RowShape, Scalar};
 use crate::system::deadline::{Deadline, Stopped, without_deadline};
 
@@ -50,6 +51,9 @@ impl FullLaunch {
 
     /// The same under a deadline, since finding the problem size for `data_bytes` takes several counts.
     pub fn within(summary: &Summary, launch: &Launch, deadline: &Deadline) -> Result<Self, Stopped> {
+        if !launch.grid.is_empty() || !launch.block.is_empty() {
+            return FullLaunch::within(summary, &launch.clone().without_grid(summary), deadline);
+        }
         let sizes = summary.arguments.iter().filter(|argument| matches!(argument.role, Role::Size(_)));
         let given =
             sizes.filter_map(|argument| launch.args.get(&argument.name)).map(Scalar::to_float).fold(0.0, f64::max);
@@ -131,6 +135,11 @@ impl FullLaunch {
         scaled
     }
 
+    /// The number of work-groups in each dimension.
+    pub fn grid(&self) -> [u64; 3] {
+        std::array::from_fn(|dimension| self.global[dimension].div_ceil(self.local[dimension]))
+    }
+
     /// The value of a scalar argument, if it was given or the counts depend on it.
     pub fn argument(&self, summary: &Summary, name: &str) -> Option<Scalar> {
         let index = summary.arguments.iter().position(|argument| argument.name == name)?;
@@ -160,11 +169,13 @@ impl FullLaunch {
     pub fn assumptions(&self, summary: &Summary, launch: &Launch, counts: &Counts) -> Vec<String> {
         let mut assumptions = Vec::new();
         let sizes = |sizes: &[u64; 3]| sizes[..self.dimensions].iter().join(",");
-        if launch.global.is_empty() {
+        if launch.global.is_empty() && summary.language.is_cpp() {
+            assumptions.push(format!("grid size {}", sizes(&self.grid())));
+        } else if launch.global.is_empty() {
             assumptions.push(format!("global size {}", sizes(&self.global)));
         }
         if launch.local.len() != self.dimensions && summary.required_group.is_none() {
-            assumptions.push(format!("local size {}", sizes(&self.local)));
+            assumptions.push(format!("{} {}", Terms::of(summary.language).group_size, sizes(&self.local)));
         }
         let missing = self.used_arguments(summary).filter(|(name, _)| launch.args.get(name).is_none());
         assumptions.extend(missing.map(|(name, value)| format!("argument {name} = {value}")));
@@ -227,7 +238,7 @@ fn solve_scale(summary: &Summary, launch: &Launch, start: u64, bytes: f64, deadl
 }
 
 /// The usual group, with its longest side halved until the kernel allows it.
-fn default_group(summary: &Summary, dimensions: usize) -> [u64; 3] {
+pub(super) fn default_group(summary: &Summary, dimensions: usize) -> [u64; 3] {
     let mut group = DEFAULT_GROUPS[dimensions - 1];
     while summary.most_group_items.is_some_and(|most| group.iter().product::<u64>() > most) {
         *group.iter_mut().max().expect("a group has sides") /= 2;

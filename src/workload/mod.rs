@@ -9,6 +9,7 @@ mod check;
 mod counter;
 mod counts;
 mod fill;
+mod grid;
 mod irregular;
 mod operations;
 mod planes;
@@ -16,6 +17,7 @@ mod roles;
 mod slice;
 mod slicer;
 mod summary;
+mod terms;
 
 pub use self::check::LaunchError;
 pub use self::counter::Effort;
@@ -25,6 +27,7 @@ pub use self::operations::{Operation, Tally};
 pub use self::slicer::InstructionFacts;
 pub use self::slicer::hot_block::{BlockOperation, HotBlock};
 pub use self::summary::{Access, Omission, Summary, UncountedCall};
+pub use self::terms::Terms;
 use crate::frontend::ir::Module;
 
 /// Divergence is counted for warps of this width, on any device.

@@ -180,6 +180,9 @@ impl Access {
 }
 
 impl Summary {
+    /// One of the [rare features](Summary::rare_features), by the name that bundles store.
+    pub(crate) const SUB_GROUPS: &str = "sub-groups";
+
     /// Whether work-items that differ only in this dimension use the same address.
     pub fn is_shared_along(&self, access: &Access, dimension: usize) -> bool {
         self.slice.inputs(access.offset).ids & 1 << dimension == 0
@@ -201,7 +204,7 @@ impl Summary {
         let features = [
             ("half precision", uses_half),
             ("images", self.accesses.iter().any(|access| access.is_image)),
-            ("sub-groups", self.uses_sub_groups),
+            (Summary::SUB_GROUPS, self.uses_sub_groups),
         ];
         features.into_iter().filter_map(|(name, used)| used.then_some(name))
     }

@@ -17,18 +17,18 @@ kernel void sum(global const float *x, global float *y, int n) {
 }
 ";
 
-fn start(sandbox: &Sandbox) -> Editor {
+pub fn start(sandbox: &Sandbox) -> Editor {
     Editor::start(
         sandbox.command(&["lsp", "--compile-seconds", "100"]),
         json!({ "workspace": { "inlayHint": { "refreshSupport": true } } }),
     )
 }
 
-fn errors(editor: &Editor, uri: &str) -> Vec<Value> {
+pub fn errors(editor: &Editor, uri: &str) -> Vec<Value> {
     editor.diagnostics[uri].iter().filter(|found| found["severity"] == 1).cloned().collect()
 }
 
-fn hover(editor: &mut Editor, uri: &str, line: u32) -> String {
+pub fn hover(editor: &mut Editor, uri: &str, line: u32) -> String {
     let hover = editor.ask(
         "textDocument/hover",
         json!({ "textDocument": { "uri": uri }, "position": { "line": line, "character": 4 } }),
@@ -36,14 +36,14 @@ fn hover(editor: &mut Editor, uri: &str, line: u32) -> String {
     hover.unwrap()["contents"]["value"].as_str().unwrap_or_default().into()
 }
 
-fn actions(editor: &mut Editor, uri: &str, line: u32) -> Vec<Value> {
+pub fn actions(editor: &mut Editor, uri: &str, line: u32) -> Vec<Value> {
     let at = json!({ "line": line, "character": 0 });
     let asked = json!({ "textDocument": { "uri": uri }, "range": { "start": at, "end": at }, "context": { "diagnostics": [] } });
     editor.ask("textDocument/codeAction", asked).unwrap().as_array().unwrap().clone()
 }
 
 /// The text is ASCII, and the action inserts once.
-fn apply(text: &str, uri: &str, action: &Value) -> String {
+pub fn apply(text: &str, uri: &str, action: &Value) -> String {
     let edit = &action["edit"]["changes"][uri][0];
     let [line, column] = ["line", "character"].map(|part| edit["range"]["start"][part].as_u64().unwrap() as usize);
     let at = text.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + column;

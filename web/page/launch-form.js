@@ -2,9 +2,11 @@
 
 import { byId, fill } from "./dom.js";
 import { readPlatform } from "./platform-picker.js";
+import { LANGUAGE_FIELDS, termsOf } from "./terms.js";
 
 const form = byId("launch", HTMLFormElement);
 const kernelSelect = byId("kernel", HTMLSelectElement);
+const language = byId("language", HTMLSelectElement);
 const resident = byId("resident", HTMLInputElement);
 /** Each is named after its query parameter. */
 const fields = Object.fromEntries(
@@ -23,13 +25,14 @@ export function readParameters() {
     name,
     name === "options" ? value.trim() : commaList(value),
   ]);
-  const all = [...typed, ["platform", readPlatform()], ["resident", resident.checked ? "true" : ""]];
+  const all = [...typed, ["language", language.value], ["platform", readPlatform()], ["resident", resident.checked ? "true" : ""]];
   return Object.fromEntries(all.filter(([, value]) => value));
 }
 
 /** A launch belongs to its source. The platform does not, and stays. */
 export function clearLaunch() {
   for (const field of Object.values(fields)) field.value = "";
+  language.value = "";
   resident.checked = false;
 }
 
@@ -44,9 +47,19 @@ export function offerKernels(names) {
 
 /**
  * An empty field shows what the service used for it.
- * @param {import("./wire.js").Kernel["launch"]} launch
+ * @param {import("./wire.js").Kernel} kernel
  */
-export function showUsedLaunch(launch) {
+export function showUsedLaunch(kernel) {
+  const { launch } = kernel;
+  const terms = termsOf(kernel);
+  for (const field of LANGUAGE_FIELDS.map((name) => fields[name])) {
+    // A field that holds something is still sent, so it stays in sight.
+    field.closest("label")?.toggleAttribute("hidden", !terms.fields.includes(field.name) && !field.value);
+  }
+  byId("sample-comment", HTMLElement).textContent = terms.sampleComment;
+  fields.grid.placeholder = launch.grid?.join(",") ?? "";
+  fields.block.placeholder = launch.block?.join(",") ?? "";
+  fields.shared_bytes.placeholder = String(launch.shared_bytes ?? 0);
   fields.global.placeholder = launch.global.join(",");
   fields.local.placeholder = launch.local.join(",");
   fields.data_bytes.placeholder = String(launch.data_bytes);

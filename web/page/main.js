@@ -66,7 +66,7 @@ function showAnswer({ kernels, platform, diagnostics }, question) {
   answered = true;
   for (const section of document.querySelectorAll(".result")) section.removeAttribute("hidden");
   fill(problems, [diagnosticList(diagnostics)]);
-  launchForm.showUsedLaunch(kernel.launch);
+  launchForm.showUsedLaunch(kernel);
   showVerdict(kernel, platform);
   showCosts(kernel, question.source);
   showRoofline(kernel);

@@ -6,13 +6,13 @@ import { moveCaret } from "./editor.js";
 /** @import { Diagnostic } from "./wire.js" */
 
 /** What the service calls the body of a request. */
-const MAIN_FILE = "source.cl";
+const MAIN_FILES = ["source.cl", "source.cu", "source.hip"];
 const PASSING_FAILURES = ["unreachable", "busy", "unavailable", "timeout"];
 
 /** @param {Diagnostic} diagnostic */
 function diagnosticItem({ file, line, column, severity, message }) {
   const where =
-    file === MAIN_FILE
+    MAIN_FILES.includes(file)
       ? linkButton(`${line}:${column}`, () => moveCaret(line, column))
       : html("span", {}, `${file}:${line}:${column}`);
   const text = html("span", {}, html("strong", { class: `severity-${severity}` }, severity), " ", message);

@@ -7,6 +7,8 @@ import { coarsen, Failure, Newest, withParameters } from "./service.js";
 
 /** @import { Coarsened, Kernel, Question } from "./wire.js" */
 
+const BY_HAND = "Only OpenCL is rewritten. To apply a factor by hand, give each thread the work of that many, and launch fewer.";
+
 const factor = byId("factor", HTMLSelectElement);
 const dimension = byId("dimension", HTMLSelectElement);
 const copy = byId("copy", HTMLButtonElement);
@@ -53,8 +55,15 @@ async function load() {
  * @param {Question} question
  */
 export function showRewrite(kernel, question) {
-  shown = { kernel, question };
   const { coarsening, launch } = kernel;
+  byId("rewrite-choices", HTMLElement).hidden = Boolean(coarsening.by_hand);
+  if (coarsening.by_hand) {
+    requests.cancel();
+    output.hidden = true;
+    fill(note, [html("p", { class: "note" }, BY_HAND)]);
+    return;
+  }
+  shown = { kernel, question };
   const newAdvice = [kernel.name, coarsening.factor, coarsening.dimension, launch.global.length].join();
   if (newAdvice !== advice) {
     advice = newAdvice;

@@ -1,8 +1,9 @@
 // Each device's time against the size of the launch, and the size at which the GPU takes over.
 
 import { byId, checkRadio, dataTable, fill } from "./dom.js";
-import { bytes, prefixed, seconds, sizes } from "./format.js";
+import { bytes, prefixed, seconds } from "./format.js";
 import { logPlot } from "./log-plot.js";
+import { extentOf, termsOf } from "./terms.js";
 
 /** @import { Point } from "./log-plot.js" */
 /** @import { BreakEven, Device, Kernel } from "./wire.js" */
@@ -23,12 +24,16 @@ choice.addEventListener("change", (event) => {
 /** @param {number[]} global */
 const workItems = (global) => global.reduce((product, size) => product * size, 1);
 
-/** @param {BreakEven} breakEven */
-function describe(breakEven) {
+/**
+ * @param {Kernel} kernel
+ * @param {BreakEven} breakEven
+ */
+function describe(kernel, breakEven) {
   if (breakEven.gpu_wins !== "above") {
     return breakEven.gpu_wins === "always" ? "the GPU wins at every size" : "the GPU does not take over as the launch grows";
   }
-  return `the GPU wins from a global size of ${sizes(breakEven.global)} (${bytes(breakEven.data_bytes)})`;
+  const extent = termsOf(kernel).extent.toLowerCase();
+  return `the GPU wins from a ${extent} of ${extentOf(kernel, breakEven.global)} (${bytes(breakEven.data_bytes)})`;
 }
 
 /** @param {Kernel} kernel */
@@ -41,13 +46,14 @@ export function showScaling(kernel) {
   /** @type {Device[]} */
   const devices = kernel.gpu ? ["cpu", "gpu"] : ["cpu"];
 
-  const note = kernel.gpu ? `With the data ${data}, ${describe(breakEven)}.` : "This platform has no GPU to break even with.";
+  const note = kernel.gpu ? `With the data ${data}, ${describe(kernel, breakEven)}.` : "This platform has no GPU to break even with.";
   byId("scaling-note", HTMLElement).textContent = note;
   const rules = [{ x: workItems(kernel.launch.global), label: "this launch", kind: "launch" }];
   if (breakEven.gpu_wins === "above") rules.push({ x: workItems(breakEven.global), label: "break-even", kind: "break-even" });
+  const { items, extent } = termsOf(kernel);
   showPlot({
-    description: `Predicted time against work-items. ${note}`,
-    x: { title: "work-items", format: (value) => prefixed(value, "") },
+    description: `Predicted time against ${items}. ${note}`,
+    x: { title: items, format: (value) => prefixed(value, "") },
     y: { title: "predicted time", format: seconds },
     series: devices.map((device) => {
       const line = launches.map((launch) => /** @type {Point} */ ([workItems(launch.global), launch[device] ?? 0]));
@@ -57,9 +63,9 @@ export function showScaling(kernel) {
     markSize: 2.5,
   });
   const rows = launches.map((launch) => [
-    sizes(launch.global),
+    extentOf(kernel, launch.global),
     ...devices.map((device) => (launch[device] === null ? "none" : seconds(launch[device]))),
   ]);
-  const headings = ["Global size", ...devices.map((device) => device.toUpperCase())];
+  const headings = [extent, ...devices.map((device) => device.toUpperCase())];
   fill(byId("scaling-table", HTMLElement), [dataTable(headings, rows)]);
 }

@@ -1,9 +1,11 @@
 // The speed-up of each coarsening factor, as a table that is also a bar chart.
 
 import { byId, fill, html } from "./dom.js";
+import { termsOf } from "./terms.js";
 
 /** @param {import("./wire.js").Kernel} kernel */
-export function showSpeedups({ gpu, coarsening }) {
+export function showSpeedups(kernel) {
+  const { gpu, coarsening } = kernel;
   const largest = Math.max(...Object.values(coarsening.speedups));
   const rows = Object.entries(coarsening.speedups).map(([factor, speedup]) => {
     const advised = Number(factor) === coarsening.factor;
@@ -18,6 +20,7 @@ export function showSpeedups({ gpu, coarsening }) {
       html("td", {}, `${speedup.toFixed(2)}×${advised ? " advised" : ""}`),
     );
   });
-  const caption = `Speed-up on the ${gpu ? "GPU" : "CPU"} for each factor, along dimension ${coarsening.dimension}. The line marks no gain.`;
+  const axis = termsOf(kernel).axes[coarsening.dimension];
+  const caption = `Speed-up on the ${gpu ? "GPU" : "CPU"} for each factor, along ${axis}. The line marks no gain.`;
   fill(byId("speedups", HTMLElement), [html("table", {}, html("caption", { class: "note" }, caption), html("tbody", {}, ...rows))]);
 }

@@ -2,6 +2,7 @@
 
 import { byId, fill, html } from "./dom.js";
 import { bytes, digits, percent, prefixed, seconds, sizes } from "./format.js";
+import { termsOf } from "./terms.js";
 
 /** @import { Kernel, Platform } from "./wire.js" */
 
@@ -13,10 +14,16 @@ function deviceReason({ gpu, mapping }) {
 }
 
 /** @param {Kernel} kernel */
-function factorReason({ gpu, coarsening: { factor, dimension, speedups } }) {
+function factorReason(kernel) {
+  const { factor, dimension, speedups, by_hand } = kernel.coarsening;
   if (factor === 1) return "leave the kernel as it is";
-  return `along dimension ${dimension}, about ${speedups[factor].toFixed(2)}× as fast on the ${gpu ? "GPU" : "CPU"}`;
+  const gain = `about ${speedups[factor].toFixed(2)}× as fast on the ${kernel.gpu ? "GPU" : "CPU"}`;
+  return `along ${termsOf(kernel).axes[dimension]}, ${gain}${by_hand ? "; apply it by hand" : ""}`;
 }
+
+/** @param {Kernel["launch"]} launch */
+const launchSizes = ({ global, local, grid, block }) =>
+  grid && block ? `grid ${sizes(grid)}, block ${sizes(block)}` : `global ${sizes(global)}, local ${sizes(local)}`;
 
 /** @param {string | null} platform */
 const basis = (platform) => (platform ? `Learned from measurements on ${platform}` : "From the estimate alone");
@@ -44,7 +51,7 @@ function facts({ name, launch, workload, buffers, cpu, gpu, assumptions }, platf
   const data = `${bytes(launch.data_bytes)} ${launch.resident ? "resident" : "copied"}`;
   const traffic = `${bytes(workload.global_read_bytes)} read, ${bytes(workload.global_write_bytes)} written`;
   const rows = {
-    Launch: `${name}, global ${sizes(launch.global)}, local ${sizes(launch.local)}, ${data}`,
+    Launch: `${name}, ${launchSizes(launch)}, ${data}`,
     Work: `${prefixed(workload.flops, "flop")}, ${traffic}`,
     Buffers: buffers.map((buffer) => `${buffer.name} ${bytes(buffer.bytes)} ${buffer.direction}`).join(", "),
     "CPU estimate": `${seconds(workload.seconds.cpu)} on ${platform.cpu}, limited by ${cpu.bottleneck}`,

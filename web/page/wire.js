@@ -18,9 +18,12 @@
  * @typedef {object} Kernel
  * @property {string} name
  * @property {number} line
+ * @property {"cuda" | "hip"} [language] Absent for OpenCL.
  * @property {{device: Device, confidence: number, gpu_speedup: number, learned_on: string | null}} mapping
- * @property {{factor: number, dimension: number, learned_on: string | null, speedups: Record<string, number>}} coarsening
- * @property {{global: number[], local: number[], data_bytes: number, resident: boolean}} launch
+ * @property {{factor: number, dimension: number, learned_on: string | null, speedups: Record<string, number>,
+ *   by_hand?: boolean}} coarsening
+ * @property {{global: number[], local: number[], grid?: number[], block?: number[], shared_bytes?: number,
+ *   data_bytes: number, resident: boolean}} launch
  * @property {Workload} workload
  * @property {string[]} assumptions
  * @property {string[]} warnings

@@ -44,6 +44,20 @@ describe("the answer", () => {
     assert.match(await textOf(page, "#verdict"), /Ryzen 7 3700X[^]*V100/);
   }));
 
+  it("speaks of grids and blocks for CUDA, and offers no rewrite", inTab(async (page) => {
+    await choose(page, "#example", "saxpy.cu");
+    assert.equal(await page.getAttribute("[name=grid]", "placeholder"), "4096");
+    assert.ok(await page.isHidden("[name=global]"));
+    await enter(page, "Block size", "128");
+    assert.match(await textOf(page, "#verdict"), /grid 4,?096, block 128/);
+    assert.match(await textOf(page, "#coarsening"), /by hand/);
+    assert.ok(await page.isHidden("#copy"));
+    assert.doesNotMatch(await textOf(page, "main"), /work-item|global size/i);
+    await choose(page, "#example", "matmul.cl");
+    assert.ok(await page.isHidden("[name=grid]"));
+    await shows(page, "#rewrite", "kernel");
+  }));
+
   it("takes the launch from a comment until a field overrides it", inTab(async (page) => {
     await enter(page, "Source", "// kerncast: global=4096 local=32\nkernel void f(global int *x) { x[get_global_id(0)]++; }");
     assert.equal(await page.getAttribute("[name=global]", "placeholder"), "4096");

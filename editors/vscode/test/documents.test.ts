@@ -11,6 +11,11 @@ test("any OpenCL document starts the server", () => {
   assert.ok(starts("opencl", "", "untitled"));
 });
 
+test("CUDA and HIP start the server, also in a C++ file", () => {
+  for (const language of ["cuda", "cuda-cpp", "hip"]) assert.ok(starts(language, ""));
+  assert.ok(starts("cpp", "__global__ void f() {}"));
+});
+
 test("a kernel in a host language starts the server", () => {
   assert.ok(starts("python", 'source = """__kernel void f() {}"""'));
   assert.ok(starts("rust", 'const SOURCE: &str = r#"kernel\nvoid f() {}"#;'));

@@ -1,5 +1,7 @@
 //! `kerncast.toml`: a project's build options, preludes, platform and launches.
 
+mod cpp_options;
+mod kernel_tables;
 mod names;
 mod outline;
 mod search;
@@ -14,7 +16,7 @@ use super::platforms::{find_platform, platform_files};
 use super::{Advisor, Call, Error, installed, predict};
 use crate::advice::Advice;
 use crate::analysis::Analysis;
-use crate::frontend::{Source, rebase_options};
+use crate::frontend::{Language, Source, rebase_options};
 use crate::hardware::{DeviceKind, Platform};
 use crate::launch::Launch;
 use crate::system::deadline::Deadline;
@@ -76,7 +78,8 @@ impl Project {
         Ok(Project { folder: folder.into(), text, ..project })
     }
 
-    /// Puts the project's options and preludes before the source's own.
+    /// Puts the project's options and preludes before the source's own. For CUDA and HIP on the disk, the options in
+    /// `compile_commands.json` come before both.
     pub fn configure(&self, source: Source) -> Result<Source, Error> {
         let path = fs::canonicalize(&source.name).unwrap_or_default();
         let mut options = vec![self.rebased(&self.options)?];
@@ -84,6 +87,15 @@ impl Project {
         for settings in self.files.values().filter(|settings| path.starts_with(&settings.real_path)) {
             options.push(self.rebased(&settings.options)?);
             preludes.extend(&settings.preludes);
+        }
+        let build = cpp_options::find(&source, &path)?;
+        let language = source.language.or(build.as_ref().and_then(|build| build.language));
+        if language.unwrap_or_else(|| source.language()).is_cpp() {
+            options = vec![cpp_options::project_options(&options.join(" "), &self.folder)];
+            preludes.retain(|prelude| Language::of_file(prelude) != Some(Language::OpenCl));
+        }
+        if let Some(build) = build {
+            options.insert(0, build.options);
         }
         options.push(source.options);
 
@@ -96,7 +108,7 @@ impl Project {
             all_preludes.push(prelude.to_string_lossy().into_owned());
         }
         all_preludes.extend(source.preludes);
-        Ok(Source { options: options.join(" "), preludes: all_preludes, ..source })
+        Ok(Source { options: options.join(" "), preludes: all_preludes, language, ..source })
     }
 
     /// The platform that the user asked for, or else the project's, or else the installed one, or else the default.
@@ -126,6 +138,7 @@ impl Project {
     pub(crate) fn settings_files(&self, path: &Path, asked_platform: Option<&str>) -> BTreeSet<PathBuf> {
         let path = fs::canonicalize(path).unwrap_or_default();
         let mut files: BTreeSet<PathBuf> = path.ancestors().map(|folder| folder.join(FILE_NAME)).collect();
+        files.extend(cpp_options::database_places(&path));
         files.insert(installed::platform_path());
         files.extend(asked_platform.into_iter().flat_map(|name| platform_files(name, Path::new(""))));
         files.extend(self.platform.iter().flat_map(|name| platform_files(name, &self.folder)));
@@ -139,14 +152,6 @@ impl Project {
 
     pub(super) fn shared_launch(&self) -> &Launch {
         &self.launch
-    }
-
-    pub(super) fn launch_of(&self, kernel: &str) -> Option<&Launch> {
-        self.kernels.get(kernel).map(|settings| &settings.launch)
-    }
-
-    pub(super) fn pinned_device(&self, kernel: &str) -> Option<DeviceKind> {
-        self.kernels.get(kernel)?.device
     }
 
     pub(super) fn file(&self) -> PathBuf {

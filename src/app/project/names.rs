@@ -6,6 +6,7 @@
 use std::fs;
 
 use super::Project;
+use super::kernel_tables::{covers, plain_word};
 use super::search::{Presence, Wanted, find_in_folder};
 use crate::analysis::Analysis;
 use crate::frontend::{Diagnostic, Severity};
@@ -17,9 +18,17 @@ impl Project {
     pub(in crate::app) fn check_names(&self, analysis: &Analysis) -> Result<Vec<Diagnostic>, FileError> {
         let mut warnings = Vec::new();
         let kernels = || analysis.kernels.iter().map(|kernel| kernel.name.as_str());
-        for name in self.kernels.keys().filter(|name| kernels().all(|kernel| kernel != *name)) {
-            let without_table = kernels().filter(|kernel| !self.kernels.contains_key(*kernel));
-            warnings.extend(self.check_name("kernel", Wanted::Kernel, name, without_table)?);
+        for (name, settings) in &self.kernels {
+            let covered: Vec<_> = analysis.kernels.iter().filter(|kernel| covers(name, &kernel.name)).collect();
+            if covered.is_empty() {
+                let without_table = kernels().filter(|kernel| self.tables_of(kernel).is_empty());
+                warnings.extend(self.check_name("kernel", Wanted::Kernel, name, without_table.map(plain_word))?);
+            } else if covered.iter().any(|kernel| kernel.name != *name) {
+                // The resolver gives each instance only what it has a use for, so it would not notice a slip.
+                let summaries: Vec<_> = covered.iter().map(|kernel| &kernel.summary).collect();
+                let in_table = |error| FileError::new(self.file(), format!("[kernels.{name:?}]: {error}"));
+                settings.launch.check_is_used(&summaries).map_err(in_table)?;
+            }
         }
         let arguments = || analysis.kernels.iter().flat_map(|kernel| kernel.summary.argument_names());
         for name in self.launch.args.names().filter(|name| arguments().all(|argument| argument != *name)) {
@@ -39,8 +48,7 @@ impl Project {
         name: &str,
         mut candidates: impl Iterator<Item = &'a str>,
     ) -> Result<Option<Diagnostic>, FileError> {
-        // Of a lane or a field, such as `size.x`, only the parameter's name stands in the source.
-        let word = name.split(['.', '@']).next().unwrap_or(name);
+        let word = plain_word(name);
         let presence = find_in_folder(&self.folder, wanted(word.into()));
         if presence == Presence::Found {
             return Ok(None);
@@ -81,7 +89,7 @@ impl Project {
 
     /// Refuses a size such as `[16,777,216]`, unless some kernel of the project has that many dimensions.
     fn check_shared_sizes(&self, analysis: &Analysis) -> Result<(), FileError> {
-        let dimensions = self.launch.global.len();
+        let dimensions = self.launch.global.len().max(self.launch.grid.len());
         if dimensions < 2 {
             return Ok(());
         }

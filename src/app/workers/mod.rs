@@ -9,11 +9,12 @@ use std::sync::Arc;
 pub use self::child::{WORKER_COMMAND, run_worker};
 use self::job::{Job, Product};
 pub use self::pool::{Limits, WorkerPool};
+use super::opencl_only::{check_flattenable, check_rewritable};
 use crate::analysis::{Extraction, on_deep_stack};
 use crate::frontend::{CompileError, Position, Source};
 use crate::launch::Launch;
 use crate::rewrite::coarsen::Addition;
-use crate::rewrite::{BalancedKernel, CoarsenedKernel, Flattened, RewriteError, balance, coarsen};
+use crate::rewrite::{BalancedKernel, CoarsenedKernel, Flattened, RewriteError, RewriteKind, balance, coarsen};
 use crate::system::deadline::Deadline;
 use crate::workload::HotBlock;
 
@@ -36,10 +37,12 @@ impl Compiler<'_> {
     }
 
     pub fn flatten(self, source: &Source) -> Result<Flattened, CompileError> {
+        check_flattenable(source)?;
         self.run(Job::Flatten, source)?.try_as_flattened().expect(MATCHING_PRODUCT)
     }
 
     pub fn coarsen(self, source: &Source, request: &coarsen::Request) -> Result<CoarsenedKernel, RewriteError> {
+        check_rewritable(source, RewriteKind::Coarsen)?;
         self.run(Job::Coarsen(request.clone()), source)?.try_as_coarsened().expect(MATCHING_PRODUCT)
     }
 
@@ -49,6 +52,7 @@ impl Compiler<'_> {
         request: coarsen::Request,
         comment: String,
     ) -> Result<Addition, RewriteError> {
+        check_rewritable(source, RewriteKind::Coarsen)?;
         self.run(Job::CoarsenBeside { request, comment }, source)?.try_as_addition().expect(MATCHING_PRODUCT)
     }
 
@@ -58,6 +62,7 @@ impl Compiler<'_> {
         position: Position,
         request: balance::Request,
     ) -> Result<BalancedKernel, RewriteError> {
+        check_rewritable(source, RewriteKind::Balance)?;
         self.run(Job::Balance { position, request }, source)?.try_as_balanced().expect(MATCHING_PRODUCT)
     }
 

@@ -5,11 +5,12 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{DataError, parse_table};
+use super::{DataError, hecbench, parse_table};
 use crate::system::destination::Destination;
 use crate::system::files::sha256;
 
 pub const DEFAULT_BASE_URL: &str = "https://raw.githubusercontent.com";
+const HECBENCH_ADDRESS: &str = "zjin-lcf/HeCBench/4c1aee3b8bfdbad1ee4e9e894dc31a2bc09f136a/src";
 const MAX_DOWNLOAD_BYTES: u64 = 256 << 20;
 
 pub const NOTICE: &str = "\
@@ -17,7 +18,14 @@ The measurements were made by Chris Cummins, Pavlos Petoumenos, Zheng Wang and H
 PACT 2017), and by Alberto Magni, Christophe Dubach and Michael O'Boyle (PACT 2014). The archive of
 kernels is from Tal Ben-Nun, Alice Shoshana Jakobovits and Torsten Hoefler (2018), and each kernel
 keeps the terms of its suite. The DeepTune and CLgen repositories call their data sets unlicensed,
-and ask to be contacted before use. kerncast does not redistribute them.";
+and ask to be contacted before use.
+
+The times of CUDA kernels were measured by the authors of FLOPBench, whose repository has no licence
+file. The programs are from HeCBench, by Zheming Jin and each program's authors, under the BSD
+3-Clause licence or the terms that a program keeps. The tuning spaces are from the authors of Kernel
+Tuner, under the MIT licence, and the source of their matrix product is under Apache 2.0.
+
+kerncast does not redistribute any of these.";
 
 #[derive(Debug, Deserialize)]
 pub struct PublicFile {
@@ -28,7 +36,7 @@ pub struct PublicFile {
     pub sha256: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum FileState {
     Present,
@@ -37,9 +45,28 @@ pub enum FileState {
     Differs,
 }
 
-/// The files of `manifest`, or else those that the shipped recipe reads.
+/// Why a file was not fetched.
+pub enum FetchError {
+    /// The server cannot be reached, so no other file can be had either.
+    Unreachable(DataError),
+    OfFile(DataError),
+}
+
+/// Downloads from one server, over a connection that it keeps.
+pub struct Downloader<'a> {
+    agent: ureq::Agent,
+    base_url: &'a str,
+}
+
+#[derive(Deserialize)]
+struct HecbenchFile {
+    path: String,
+    sha256: String,
+}
+
+/// The files of `manifest`, or else all that kerncast can read.
 pub fn public_files(manifest: Option<&Path>) -> Result<Vec<PublicFile>, DataError> {
-    let Some(path) = manifest else { return parse_table("public.csv", include_bytes!("../../../datasets/public.csv")) };
+    let Some(path) = manifest else { return shipped_list() };
     let files: Vec<PublicFile> =
         parse_table(&path.to_string_lossy(), &std::fs::read(path).map_err(|error| DataError::bad(path, error))?)?;
     match files.iter().find(|file| !Path::new(&file.file).components().all(|part| matches!(part, Component::Normal(_))))
@@ -49,7 +76,23 @@ pub fn public_files(manifest: Option<&Path>) -> Result<Vec<PublicFile>, DataErro
     }
 }
 
+fn shipped_list() -> Result<Vec<PublicFile>, DataError> {
+    let mut files: Vec<PublicFile> = parse_table("public.csv", include_bytes!("../../../datasets/public.csv"))?;
+    for HecbenchFile { path, sha256 } in
+        parse_table("hecbench-files.csv", include_bytes!("../../../datasets/hecbench-files.csv"))?
+    {
+        let file = format!("{}/{path}", hecbench::SOURCES);
+        files.push(PublicFile { file, address: format!("{HECBENCH_ADDRESS}/{path}"), sha256 });
+    }
+    Ok(files)
+}
+
 impl PublicFile {
+    /// What a listing shows it under. The hundreds of sources of HeCBench share one name.
+    pub fn listed_name(&self) -> &str {
+        if Path::new(&self.file).starts_with(hecbench::SOURCES) { hecbench::SOURCES } else { &self.file }
+    }
+
     pub fn state(&self, folder: &Path) -> FileState {
         match std::fs::read(folder.join(&self.file)) {
             Ok(bytes) if sha256(&[&bytes]) == self.sha256 => FileState::Present,
@@ -57,23 +100,31 @@ impl PublicFile {
             Err(_) => FileState::Missing,
         }
     }
+}
 
-    /// Nothing is written unless the hash matches.
-    pub fn fetch(&self, base_url: &str, folder: &Path) -> Result<(), DataError> {
-        let url = format!("{}/{}", base_url.trim_end_matches('/'), self.address);
-        let request = ureq::get(&url)
-            .config()
+impl Downloader<'_> {
+    pub fn new(base_url: &str) -> Downloader<'_> {
+        let config = ureq::Agent::config_builder()
             .timeout_connect(Some(Duration::from_secs(20)))
             .timeout_global(Some(Duration::from_secs(600)));
-        let bytes = request
-            .build()
-            .call()
-            .and_then(|response| response.into_body().with_config().limit(MAX_DOWNLOAD_BYTES).read_to_vec());
-        let bytes = bytes.map_err(|error| DataError::Bad(url.clone(), error.to_string()))?;
+        Downloader { agent: config.build().into(), base_url: base_url.trim_end_matches('/') }
+    }
+
+    /// Nothing is written unless the hash matches.
+    pub fn fetch(&self, file: &PublicFile, folder: &Path) -> Result<(), FetchError> {
+        let url = format!("{}/{}", self.base_url, file.address);
+        let bad = |problem: String| DataError::Bad(url.clone(), problem);
+        let response = self.agent.get(&url).call().map_err(|error| match error {
+            ureq::Error::StatusCode(_) | ureq::Error::Http(_) => FetchError::OfFile(bad(error.to_string())),
+            _ => FetchError::Unreachable(bad(error.to_string())),
+        })?;
+        let bytes = response.into_body().with_config().limit(MAX_DOWNLOAD_BYTES).read_to_vec();
+        let bytes = bytes.map_err(|error| FetchError::OfFile(bad(error.to_string())))?;
         let found = sha256(&[&bytes]);
-        if found != self.sha256 {
-            return Err(DataError::Bad(url, format!("its SHA-256 is {found}, and should be {}", self.sha256)));
+        if found != file.sha256 {
+            return Err(FetchError::OfFile(bad(format!("its SHA-256 is {found}, and should be {}", file.sha256))));
         }
-        Ok(Destination::new(folder.join(&self.file), &[])?.write(&bytes)?)
+        let written = Destination::new(folder.join(&file.file), &[]).and_then(|destination| destination.write(&bytes));
+        written.map_err(|error| FetchError::OfFile(error.into()))
     }
 }

@@ -5,8 +5,10 @@ mod coarsening;
 pub mod corpus;
 mod devmap;
 pub mod fetch;
+pub mod hecbench;
 mod measured;
 mod packages;
+pub mod tuning_spaces;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

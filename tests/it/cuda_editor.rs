@@ -1,0 +1,80 @@
+//! CUDA and HIP in the language server.
+
+use serde_json::json;
+
+use crate::editor::uri;
+use crate::language_server::{actions, apply, errors, hover, start};
+use crate::server::wait_until;
+use crate::support::Sandbox;
+
+const COLUMN_SUM: &str = "__global__ void sum(const float *x, float *y) {
+    int i = blockIdx.x * blockDim.x + threadIdx.x;
+    for (int k = 0; k < 300; k++)
+        y[i] += x[i * 300 + k];
+}
+";
+
+#[test]
+fn each_ending_and_language_id_gets_hints_and_hovers() {
+    let sandbox = Sandbox::with(&[]);
+    let mut editor = start(&sandbox);
+    for (file, language_id) in [
+        (uri(&sandbox.path("a.cu")), "plaintext"),
+        (uri(&sandbox.path("a.cuh")), "cpp"),
+        (uri(&sandbox.path("a.hip")), "cuda-cpp"),
+        (uri(&sandbox.path("a.cpp")), "cpp"),
+        ("untitled:1".into(), "cuda"),
+        ("untitled:2".into(), "cuda-cpp"),
+        ("untitled:3".into(), "hip"),
+    ] {
+        editor.open(&file, language_id, COLUMN_SUM);
+        assert_eq!(
+            editor.hints(&file)[1..],
+            ["2: 300 trips, exact", "3: x is strided, 1.2 kB between neighbours"],
+            "{file}"
+        );
+        let text = hover(&mut editor, &file, 3);
+        assert!(text.contains("block size 256") && !text.contains("global size"), "{text}");
+    }
+}
+
+#[test]
+fn the_only_action_adds_a_grid_and_a_block() {
+    let template =
+        format!("template <int N>\n{COLUMN_SUM}int main() {{ sum<1><<<1, 1>>>(0, 0); sum<2><<<1, 1>>>(0, 0); }}");
+    let sandbox = Sandbox::with(&[]);
+    let mut editor = start(&sandbox);
+    for (name, text) in [("plain.cu", COLUMN_SUM), ("template.cu", &template)] {
+        let file = uri(&sandbox.path(name));
+        editor.open(&file, "cuda", text);
+        let [action] = &actions(&mut editor, &file, 2)[..] else { panic!("there is one action") };
+        let noted = apply(text, &file, action);
+        assert!(noted.starts_with("// kerncast: grid=") && noted.contains(" block=256\n"), "{noted}");
+        editor.edit(&file, &noted);
+        assert!(!hover(&mut editor, &file, 3).contains("assumed"));
+        assert!(actions(&mut editor, &file, 3).is_empty());
+    }
+    let hints = editor.hints(&uri(&sandbox.path("template.cu"))).join("\n");
+    assert!(hints.contains("sum<1>: ") && hints.contains("sum<2>: "), "{hints}");
+}
+
+#[test]
+fn errors_come_and_go_with_the_build_s_options() {
+    let text = COLUMN_SUM.replace("k < 300", "k < TRIPS");
+    let sandbox = Sandbox::with(&[("k.cu", &text)]);
+    let mut editor = start(&sandbox);
+    let file = uri(&sandbox.path("k.cu"));
+    editor.open(&file, "cuda", &text);
+    assert!(editor.hints(&file).is_empty());
+    assert_eq!(errors(&editor, &file)[0]["range"]["start"]["line"], 2);
+
+    let editor = std::cell::RefCell::new(editor);
+    for trips in [7, 12] {
+        let entry =
+            json!({ "directory": sandbox.path(""), "file": "k.cu", "command": format!("nvcc -DTRIPS={trips}") });
+        sandbox.write("build/compile_commands.json", json!([entry]).to_string());
+        let expected = format!("2: {trips} trips, exact");
+        wait_until("the hints follow the build", || editor.borrow_mut().hints(&file).contains(&expected));
+    }
+    assert!(errors(&editor.borrow(), &file).is_empty());
+}
