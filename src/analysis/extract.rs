@@ -12,7 +12,7 @@ use crate::frontend::syntax::Syntax;
 use crate::frontend::{self, CompileError, Diagnostic, NamedMacros, Position, Program, Source};
 use crate::graph::{Graph, View, ast_graph, ir_graph};
 use crate::launch::Launch;
-use crate::rewrite::coarsen::{Coarsenable, Rewriter};
+use crate::rewrite::coarsen::{Checker, Coarsenable};
 use crate::workload::{self, Counts, FullLaunch, HotBlock, InstructionFacts, Operation, Summary};
 
 /// clang and the tree walks recurse as deep as the source nests. Only the pages in use cost memory.
@@ -103,7 +103,7 @@ impl Extraction {
             trees
         });
 
-        let rewriters = [0, 1].map(|dimension| Rewriter::new(&syntax, dimension));
+        let checker = Checker::new(&program);
         let comments = LaunchComments::new(&program);
         let mut kernels = Vec::new();
         for (&function, (ast, position), summarised) in izip!(&functions, trees, queue.into_results()) {
@@ -115,7 +115,7 @@ impl Extraction {
                 if module.language.is_cpp() {
                     return is_read.then(|| coarsenable_by_hand(&counts));
                 }
-                if is_read { rewriters[dimension].check(&name).ok() } else { None }
+                if is_read { checker.check(&name, dimension) } else { None }
             });
             let span = span_of(&syntax, &name).unwrap_or([position; 2]);
             let noted = comments.launch(span, &name, &summary)?;

@@ -88,7 +88,7 @@ impl Advisor {
 
     /// The source's one kernel, or the one that it names, with several work-items merged into each.
     pub fn coarsen(&self, source: &Source, request: &coarsen::Request) -> Result<CoarsenedKernel, RewriteError> {
-        self.compiler(&Deadline::NONE).coarsen(source, request)
+        self.compiler(&Deadline::NONE).coarsen(source, request, Launch::default())
     }
 
     /// The program as one text that needs no header and no macro.
@@ -108,7 +108,7 @@ impl Advisor {
         position: Position,
         request: balance::Request,
     ) -> Result<BalancedKernel, RewriteError> {
-        self.compiler(&Deadline::NONE).balance(source, position, request)
+        self.compiler(&Deadline::NONE).balance(source, position, request, Launch::default())
     }
 
     pub(super) fn compiler<'a>(&'a self, deadline: &'a Deadline) -> Compiler<'a> {

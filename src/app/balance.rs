@@ -54,6 +54,7 @@ pub struct IrregularLoop {
 struct IrregularKernel {
     source: Source,
     irregular_loop: IrregularLoop,
+    launch: Launch,
     rows: u64,
     headers: Vec<PathBuf>,
 }
@@ -109,12 +110,15 @@ impl IrregularKernel {
             source,
             irregular_loop,
             rows,
+            launch,
             headers: analysis.headers.iter().map(PathBuf::from).collect(),
         })
     }
 
     fn rewrite(&self, call: &Call, request: Request) -> Result<RewrittenKernel, Error> {
-        let kernel = call.compile(|compiler| compiler.balance(&self.source, self.irregular_loop.position, request))?;
+        let kernel = call.compile(|compiler| {
+            compiler.balance(&self.source, self.irregular_loop.position, request, self.launch.clone())
+        })?;
         Ok(RewrittenKernel { kernel, rows: self.rows })
     }
 }
@@ -134,7 +138,8 @@ impl IrregularLoop {
         let index = summary.irregular_loop().expect("the kernel has an irregular loop");
         let position = counts.loops[index].position;
         // Only the rewrite can tell whether the trips make a sum.
-        let trial = compiler.balance(source, position, Request::new(Schedule::WarpPerRow, 1, 1, None));
+        let trial =
+            compiler.balance(source, position, Request::new(Schedule::WarpPerRow, 1, 1, None), Launch::default());
         compiler.deadline.check()?;
         let reduces = trial.map_or(true, |trial| trial.program.reduces);
         Ok(IrregularLoop { position, cost: EdgeCost::of_loop(summary, &counts, index, reduces) })

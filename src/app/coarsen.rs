@@ -31,8 +31,8 @@ pub fn coarsen(call: &Call, question: &Question, order: CoarseningOrder) -> Resu
         launch.local = FullLaunch::within(&kernel.summary, &launch, &call.deadline)?.to_launch(&kernel.summary).local;
     }
     let CoarseningOrder { factor, dimension, stride } = order;
-    let request = Request { factor, dimension, stride, global: launch.global, local: launch.local };
-    call.compile(|compiler| compiler.coarsen(&kernel.source_in(&question.source), &request))
+    let request = Request { factor, dimension, stride, global: launch.global.clone(), local: launch.local.clone() };
+    call.compile(|compiler| compiler.coarsen(&kernel.source_in(&question.source), &request, launch))
 }
 
 /// The coarsened kernel under a new name and with its launch comment, to stand in the source beside the old one.

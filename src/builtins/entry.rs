@@ -9,6 +9,21 @@ pub struct Builtin {
     pub pointers: &'static [PointerUse],
     /// Its value, where the workload analysis can follow that.
     pub formula: Option<Formula>,
+    /// How an atomic changes its element, where that is one of these ways.
+    pub update: Option<AtomicUpdate>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AtomicUpdate {
+    /// It adds or subtracts its second argument, or one if it has none.
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    /// It takes the value to expect and the new one, and gives what it found.
+    CompareExchange,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -237,6 +252,10 @@ impl Builtin {
         Builtin { formula: Some(formula), ..self }
     }
 
+    pub(super) const fn updating(self, update: AtomicUpdate) -> Builtin {
+        Builtin { update: Some(update), ..self }
+    }
+
     pub(super) const fn costing(self, cost: Cost) -> Builtin {
         Builtin { cost, ..self }
     }
@@ -265,7 +284,7 @@ impl Query {
 }
 
 const fn new(class: Class, cost: Cost) -> Builtin {
-    Builtin { class, cost, pointers: &[], formula: None }
+    Builtin { class, cost, pointers: &[], formula: None, update: None }
 }
 
 pub(super) const FREE: Builtin = new(Class::Plain, Cost::Free);

@@ -19,7 +19,9 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 
-pub use self::entry::{Builtin, Class, Cost, Effect, Extent, Formula, MathFunction, PointerUse, Query, Team};
+pub use self::entry::{
+    AtomicUpdate, Builtin, Class, Cost, Effect, Extent, Formula, MathFunction, PointerUse, Query, Team,
+};
 
 /// Names and what they have in common. The names are separated by spaces, and `a{b,c}` stands for `ab` and `ac`.
 type Row = (&'static str, Builtin);

@@ -111,8 +111,14 @@ pub const ROWS: &[Row] = &[
     ("get_image_num_samples", query(Query::Image("num_samples"))),
 
     // Atomics
-    ("{atom,atomic}_{add,sub,inc,dec,min,max,and,or,xor,xchg,cmpxchg}", ATOMIC_UPDATE),
-    ("atomic_fetch_{add,sub,min,max,and,or,xor}{,_explicit}", ATOMIC_UPDATE),
+    ("{atom,atomic}_{add,sub,inc,dec} atomic_fetch_{add,sub}{,_explicit}", ATOMIC_UPDATE.updating(AtomicUpdate::Add)),
+    ("{atom,atomic}_min atomic_fetch_min{,_explicit}", ATOMIC_UPDATE.updating(AtomicUpdate::Min)),
+    ("{atom,atomic}_max atomic_fetch_max{,_explicit}", ATOMIC_UPDATE.updating(AtomicUpdate::Max)),
+    ("{atom,atomic}_and atomic_fetch_and{,_explicit}", ATOMIC_UPDATE.updating(AtomicUpdate::And)),
+    ("{atom,atomic}_or atomic_fetch_or{,_explicit}", ATOMIC_UPDATE.updating(AtomicUpdate::Or)),
+    ("{atom,atomic}_xor atomic_fetch_xor{,_explicit}", ATOMIC_UPDATE.updating(AtomicUpdate::Xor)),
+    ("{atom,atomic}_cmpxchg", ATOMIC_UPDATE.updating(AtomicUpdate::CompareExchange)),
+    ("{atom,atomic}_xchg", ATOMIC_UPDATE),
     ("atomic_{exchange,flag_test_and_set}{,_explicit}", ATOMIC_UPDATE),
     ("atomic_compare_exchange_{strong,weak}{,_explicit}", ATOMIC_COMPARE),
     ("atomic_load{,_explicit}", ATOMIC_LOAD),

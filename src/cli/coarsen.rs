@@ -3,7 +3,6 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use itertools::Itertools;
 
 use super::flags::KernelFlags;
 use super::output::{self, Stop};
@@ -40,13 +39,6 @@ impl Coarsen {
         let response = CoarsenResponse::new(coarsened, order);
         if self.flags.json {
             return output::print_json(&response);
-        }
-        let mut new_sizes = Vec::new();
-        for (name, sizes) in [("global", &response.global), ("local", &response.local)] {
-            new_sizes.extend(sizes.as_ref().map(|sizes| format!("{name} size {}", sizes.iter().join(","))));
-        }
-        if !new_sizes.is_empty() {
-            output::print_raw(&format!("// The new launch: {}.\n", new_sizes.join(", ")))?;
         }
         output::print_raw(&response.source)
     }

@@ -129,6 +129,18 @@ impl DeviceMacros {
         DeviceMacros { defined: Some(defined), wavefront: None }
     }
 
+    /// A device that gives these macros these values.
+    pub fn with_values(values: &MacroValues) -> DeviceMacros {
+        let defined = values.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?)));
+        // It lists its features, even if it has none.
+        DeviceMacros::exactly(defined.chain([(FEATURE_START.into(), "1".into())]).collect())
+    }
+
+    /// What it gives a macro in the compilation that `named` comes from.
+    pub fn value_for(&self, name: &str, named: &NamedMacros) -> Option<String> {
+        self.value(name, &named.standard)
+    }
+
     /// Whether this device gives each macro the value that it had, so that the program is the same on it.
     pub fn agrees_with(&self, named: &NamedMacros) -> bool {
         named.values.iter().all(|(name, value)| self.value(name, &named.standard) == *value)
@@ -166,6 +178,22 @@ impl DeviceMacros {
         }
         names.into_iter().map(|name| (name.to_owned(), self.value(name, standard))).collect()
     }
+}
+
+/// The values that devices give a macro. There are none to choose from where the build options decide it.
+pub fn possible_values(name: &str, options: &str) -> Option<Vec<Option<String>>> {
+    let versions: &[&str] = match name {
+        LANGUAGE_VERSION if BuildOptions::parse(options).is_ok_and(|options| options.standard.is_some()) => {
+            return None;
+        }
+        LANGUAGE_VERSION => &["1.0", "1.1", "1.2", "2.0", "3.0"],
+        VERSION => &["1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0"],
+        _ => {
+            let of_vendor = VENDOR_MACROS.iter().find(|&&(_, own, _)| own == name);
+            return Some(vec![None, Some(of_vendor.map_or("1", |&(.., value)| value).into())]);
+        }
+    };
+    Some(versions.iter().map(|version| Some(version_number(version))).collect())
 }
 
 /// The lines that stand before a file, to give these macros their values. The file keeps its line numbers.

@@ -1,4 +1,4 @@
-//! Finds the functions, type names and global variables of a program without parsing it, so that
+//! Finds the functions and the type names of a program without parsing it, so that
 //! only the functions that a kernel reaches are ever parsed.
 
 use std::ops::Range;
@@ -38,31 +38,6 @@ pub struct Outline<'a> {
     /// Functions that are declared here, whether they are defined or not.
     pub declared: FxHashSet<&'a str>,
     pub types: TypeNames<'a>,
-    /// Whether any structure has an array in it.
-    pub has_array_members: bool,
-    shapes: FxHashMap<&'a str, Shape>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub struct Shape {
-    pub is_array: bool,
-    is_pointer: bool,
-    /// It lies in local or constant memory.
-    pub is_shared: bool,
-}
-
-impl Shape {
-    fn or(self, other: Shape) -> Shape {
-        Shape {
-            is_array: self.is_array | other.is_array,
-            is_pointer: self.is_pointer | other.is_pointer,
-            is_shared: self.is_shared | other.is_shared,
-        }
-    }
-}
-
-fn is_shared_space(tokens: &Tokens, token: usize) -> bool {
-    matches!(tokens.text(token), "local" | "__local" | "constant" | "__constant")
 }
 
 /// What each `typedef` name stands for: a builtin type, or `struct`.
@@ -100,71 +75,7 @@ impl<'a> Outline<'a> {
             }
             index += 1;
         }
-        (0..tokens.count()).for_each(|index| outline.note_shapes(tokens, index));
         outline
-    }
-
-    /// Whether these tokens of a type may name a structure.
-    pub fn is_structure(&self, tokens: &'a Tokens, ty: Range<usize>) -> bool {
-        !ty.map(|token| tokens.text(token)).any(|word| is_builtin_type(self.types.get(word).unwrap_or(word)))
-    }
-
-    /// What these tokens of a type say of a variable, with the help of any `typedef` among them.
-    pub fn shape(&self, tokens: &'a Tokens, ty: Range<usize>) -> Shape {
-        let of_token = |token| {
-            self.shapes
-                .get(tokens.text(token))
-                .copied()
-                .unwrap_or(Shape { is_shared: is_shared_space(tokens, token), ..Shape::default() })
-        };
-        let members =
-            ty.clone().find(|&token| tokens.text(token) == "{").map_or(0..0, |open| open..tokens.closing(open));
-        ty.filter(|token| !members.contains(token)).map(of_token).fold(Shape::default(), Shape::or)
-    }
-
-    fn note_shapes(&mut self, tokens: &'a Tokens, index: usize) {
-        if tokens.kind(index) != TokenKind::Keyword {
-            return;
-        }
-        match tokens.text(index) {
-            "struct" | "union" => {
-                let members = (index + 1..=index + 2)
-                    .find(|&open| tokens.text(open) == "{")
-                    .map(|open| open..tokens.closing(open));
-                self.has_array_members |= members.unwrap_or(0..0).any(|token| {
-                    tokens.text(token) == "[" || self.shapes.get(tokens.text(token)).is_some_and(|shape| shape.is_array)
-                });
-            }
-            "typedef" => {
-                // What the base type hides, and what the current declarator adds to that.
-                let (mut base, mut own, mut name, mut token) = (Shape::default(), Shape::default(), None, index + 1);
-                while token < tokens.count() {
-                    let word = tokens.text(token);
-                    match word {
-                        "{" | "[" => (own.is_array, token) = (own.is_array || word == "[", tokens.closing(token)),
-                        "*" => own.is_pointer = true,
-                        "," | ";" => {
-                            let inherited = if own.is_pointer { Shape::default() } else { base };
-                            self.shapes.extend(name.take().map(|name| (name, std::mem::take(&mut own).or(inherited))));
-                        }
-                        _ if is_attribute(word) => token = tokens.closing(token + 1),
-                        _ if is_shared_space(tokens, token) => {
-                            if own.is_pointer { &mut own } else { &mut base }.is_shared = true
-                        }
-                        _ if tokens.kind(token) == TokenKind::Identifier => {
-                            // Only the last name of a declarator is its own.
-                            base = base.or(name
-                                .replace(word)
-                                .and_then(|earlier| self.shapes.get(earlier).copied())
-                                .unwrap_or_default());
-                        }
-                        _ => {}
-                    }
-                    token = if word == ";" { usize::MAX } else { token + 1 };
-                }
-            }
-            _ => {}
-        }
     }
 }
 

@@ -10,13 +10,17 @@ use inkwell::context::Context;
 use super::clang::{self, Dialect, Purpose};
 use super::options::BuildOptions;
 use super::typed::TypedTree;
-use super::{CompileError, DEFAULT_STANDARDS, Position, Program, Source, Tokens, check_kernels, ir, lower, optimise};
+use super::{
+    CompileError, DEFAULT_STANDARDS, NamedMacros, Position, Program, Severity, Source, Tokens, check_kernels, ir,
+    lower, optimise,
+};
 
 /// A program's tokens and pragmas with only OpenCL's own macros left, and the options that still matter to it.
 pub struct Portable {
     pub tokens: Tokens,
     pub files: Vec<String>,
     pub options: String,
+    pub device_macros: NamedMacros,
     dialect: Dialect,
 }
 
@@ -34,7 +38,7 @@ impl Numbered {
 }
 
 impl Program {
-    /// `source` is the one that this was compiled from.
+    /// `source` is the one that this was compiled from, perhaps for another device.
     pub fn portable(&self, source: &Source) -> Result<Portable, CompileError> {
         let mut options = BuildOptions::parse(&source.options)?;
         let dialect = Dialect { purpose: Purpose::PortableTokens, ..self.dialect };
@@ -42,24 +46,36 @@ impl Program {
         if dialect.standard != DEFAULT_STANDARDS[0] {
             options.standard = Some(dialect.standard);
         }
+        if compilation.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
+            return Err(CompileError::Source(compilation.diagnostics));
+        }
+        let device_macros = compilation.files.device_macros.clone();
         let files = compilation.files.into_names();
-        Ok(Portable { tokens: compilation.tokens, files, options: options.after_preprocessing(), dialect })
+        Ok(Portable {
+            tokens: compilation.tokens,
+            files,
+            options: options.after_preprocessing(),
+            device_macros,
+            dialect,
+        })
     }
 }
 
 impl Portable {
     /// The IR is that of [`Program::unoptimised`].
     pub fn compile(&self, kernel: &str) -> Result<Numbered, CompileError> {
-        self.compile_text(kernel, self.numbered_text(&|_| None), false)
+        let mut numbered = self.compile_text(kernel, self.numbered_text(&|_| None, true), false)?;
+        numbered.tree.close_parentheses(&self.tokens);
+        Ok(numbered)
     }
 
-    /// The IR with the helpers inlined. Where `respell` gives a text for a token, that stands in its place.
+    /// The IR with the helpers inlined and no hints. Where `respell` gives a text for a token, that stands in its place.
     pub fn compile_inlined(
         &self,
         kernel: &str,
         respell: &dyn Fn(usize) -> Option<String>,
     ) -> Result<ir::Module, CompileError> {
-        Ok(self.compile_text(kernel, self.numbered_text(respell), true)?.module)
+        Ok(self.compile_text(kernel, self.numbered_text(respell, false), true)?.module)
     }
 
     fn compile_text(&self, kernel: &str, text: String, inlines: bool) -> Result<Numbered, CompileError> {
@@ -77,10 +93,10 @@ impl Portable {
         Ok(Numbered { module: lower::lower(&module, &mut compilation.files), tree: compilation.tree })
     }
 
-    fn numbered_text(&self, respell: &dyn Fn(usize) -> Option<String>) -> String {
+    fn numbered_text(&self, respell: &dyn Fn(usize) -> Option<String>, keeps_hints: bool) -> String {
         let mut text = String::new();
         for token in 0..=self.tokens.count() {
-            for pragma in self.tokens.pragmas_before(token) {
+            for pragma in self.tokens.pragmas_before(token).iter().filter(|pragma| keeps_hints || pragma.sets_state()) {
                 _ = writeln!(text, "#pragma {}\n#line {}", pragma.text, token + 1);
             }
             text += respell(token).as_deref().unwrap_or(self.tokens.text(token));

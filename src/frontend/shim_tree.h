@@ -8,7 +8,7 @@ struct TypeFacts {
   Text form, builtin, alias, declaration;
   uint64_t length, bytes, alignment;
   unsigned element, space;
-  bool is_const, is_volatile;
+  bool is_const, is_volatile, has_pointers;
 };
 
 struct NodeFacts {
@@ -22,7 +22,7 @@ struct NodeFacts {
 
 struct TreeHost {
   void *state;
-  // Whether lines, spelled types and mentions are wanted too.
+  // Whether lines, mentions, and the layouts and spellings of types are wanted too.
   bool in_detail;
   unsigned (*type)(void *, const TypeFacts *);
   void (*open)(void *, const NodeFacts *);
@@ -61,6 +61,13 @@ struct TreeWriter : RecursiveASTVisitor<TreeWriter> {
     return facts;
   }
 
+  bool hasPointers(QualType given) {
+    const Type *element = given->getBaseElementTypeUnsafe();
+    const RecordDecl *record = element->getAsRecordDecl();
+    if (!record) return element->isPointerType();
+    return llvm::any_of(record->fields(), [&](FieldDecl *field) { return hasPointers(field->getType()); });
+  }
+
   unsigned type(QualType given) {
     if (auto known = types.find(given.getAsOpaquePtr()); known != types.end()) return known->second;
     TypeFacts facts{};
@@ -84,6 +91,7 @@ struct TreeWriter : RecursiveASTVisitor<TreeWriter> {
     if (host.in_detail && plain->isObjectType() && !plain->isIncompleteType() && !plain->isPlaceholderType()) {
       facts.bytes = context.getTypeSizeInChars(given).getQuantity();
       facts.alignment = context.getTypeAlignInChars(given).getQuantity();
+      facts.has_pointers = hasPointers(given);
       llvm::raw_string_ostream stream(declaration);
       given.getUnqualifiedType().print(stream, context.getPrintingPolicy(), "@");
     }

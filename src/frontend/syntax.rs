@@ -1,4 +1,4 @@
-//! The syntax tree of a function: tree-sitter-c's, less parentheses and punctuation, with OpenCL's
+//! The syntax tree of a function, for the AST graph: tree-sitter-c's, less parentheses and punctuation, with OpenCL's
 //! vector literals told from casts. C++ is parsed by its own grammar, and gets the same kinds of node.
 
 use std::cell::RefCell;
@@ -89,8 +89,6 @@ pub struct Node<'a> {
     pub text: &'a str,
     pub space: Option<Space>,
     pub position: Position,
-    /// From its first token to its last, less any qualifiers in front.
-    pub tokens: Range<usize>,
     pub children: Vec<usize>,
 }
 
@@ -155,9 +153,8 @@ impl Reader<'_, '_> {
         let mut holder = parent;
         if !transparent {
             let (index, position) = (self.tree.nodes.len(), self.tokens.position(word.token));
-            let tokens = word.token..self.plain.word_at(node.end_byte().max(node.start_byte() + 1) - 1).token + 1;
             let text = if is_leaf { word.text } else { "" };
-            self.tree.nodes.push(Node { kind, role, text, space: word.space, position, tokens, children: Vec::new() });
+            self.tree.nodes.push(Node { kind, role, text, space: word.space, position, children: Vec::new() });
             if let Some(parent) = parent {
                 self.tree.nodes[parent].children.push(index);
             }

@@ -4,10 +4,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::coarsen::{Addition, Coarsened, Rewriter};
-use super::{Refusal, RewriteError, RewriteKind, balance, coarsen, program_text};
-use crate::frontend::syntax::Syntax;
-use crate::frontend::{self, COMMENT_MARK, CompileError, Portable, Position, Source};
+use super::coarsen::{Addition, Coarsenable, Coarsened, Sizes, assemble};
+use super::devices::Outcomes;
+use super::facts::{Facts, Kernel, Objection};
+use super::print::{Writer, program_text};
+use super::spelling::Spelling;
+use super::{Refusal, RewriteError, RewriteKind, balance, coarsen};
+use crate::frontend::{self, CompileError, Portable, Position, Program, Severity, Source};
+use crate::launch::Launch;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct CoarsenedKernel {
@@ -29,92 +33,191 @@ pub struct BalancedKernel {
     pub options: String,
 }
 
+/// The program as it is on the source's own device.
 pub fn flatten(source: &Source) -> Result<Flattened, CompileError> {
     let portable = frontend::compile(source)?.portable(source)?;
     Ok(Flattened { text: program_text(&portable.tokens), options: portable.options })
 }
 
 /// The source's one kernel, or the one that it names, with several work-items merged into each.
-pub fn coarsen(source: &Source, request: &coarsen::Request) -> Result<CoarsenedKernel, RewriteError> {
-    let original = Original::new(source, RewriteKind::Coarsen)?;
-    let syntax = Syntax::new(&original.portable.tokens);
-    let options = original.portable.options.clone();
-    let program = Rewriter::new(&syntax, request.dimension)
-        .coarsen(&original.name, request, original.required_group, &original.note)
-        .map_err(|refusal| original.refuse(refusal))?;
-    let kernel = Some(program.kernel.clone());
-    original.check(&Source { options: options.clone(), kernel, ..Source::new(&program.source) })?;
-    Ok(CoarsenedKernel { program, options })
+///
+/// Its launch comment has the new sizes, and the rest of the original's `launch`.
+pub fn coarsen(source: &Source, request: &coarsen::Request, launch: &Launch) -> Result<CoarsenedKernel, RewriteError> {
+    let original = Original::new(source.clone(), RewriteKind::Coarsen)?;
+    let comment = |sizes: &Sizes| {
+        Launch { global: sizes.global.clone(), local: sizes.local.clone(), ..launch.clone() }.to_comment()
+    };
+    let rewrite = |original: &Original, like: Option<&Coarsened>| {
+        let program = original.coarsen(request, like.map(|like| &like.sizes), &comment, assemble::whole_program)?;
+        original.check_alone(&program.source, Some(&program.kernel))?;
+        Ok::<_, RewriteError>(program)
+    };
+    let mut program = rewrite(&original, None)?;
+    let text = original.for_every_device(program.source.clone(), |other| {
+        let other = rewrite(other, Some(&program)).ok()?;
+        (other.kernel == program.kernel && other.sizes == program.sizes).then_some(other.source)
+    });
+    program.source = format!("{}\n{text}", original.coarsening_header(request, &program.kernel, &program.sizes));
+    Ok(CoarsenedKernel { program, options: original.portable.options })
 }
 
 /// The same as a new kernel with this launch comment, to stand in the source beside the old one.
 pub fn coarsen_beside(source: &Source, request: &coarsen::Request, comment: &str) -> Result<Addition, RewriteError> {
-    let original = Original::new(source, RewriteKind::Coarsen)?;
-    let syntax = Syntax::new(&original.portable.tokens);
-    let comment = format!("{COMMENT_MARK} {comment}");
-    let addition = Rewriter::new(&syntax, request.dimension)
-        .coarsen_beside(&original.name, request, original.required_group, [&original.note, &comment])
-        .map_err(|refusal| original.refuse(refusal))?;
-    let mut lines: Vec<&str> = source.text.lines().collect();
-    lines.insert(lines.len().min(addition.after_line as usize), &addition.text);
-    original.check(&Source { text: lines.join("\n"), kernel: Some(addition.kernel.clone()), ..source.clone() })?;
+    let original = Original::new(source.clone(), RewriteKind::Coarsen)?;
+    let header = |kernel: &str, sizes: &Sizes| original.coarsening_header(request, kernel, sizes);
+    let rewrite = |original: &Original, like: Option<&Sizes>| {
+        let (addition, sizes) =
+            original.coarsen(request, like, &|_| comment.into(), |order| assemble::beside(order, &header))?;
+        let mut lines: Vec<&str> = source.text.lines().collect();
+        lines.insert(lines.len().min(addition.after_line as usize), &addition.text);
+        original.check(&Source {
+            text: lines.join("\n"),
+            kernel: Some(addition.kernel.clone()),
+            ..original.source.clone()
+        })?;
+        Ok::<_, RewriteError>((addition, sizes))
+    };
+    let (mut addition, sizes) = rewrite(&original, None)?;
+    addition.text = original.for_every_device(addition.text.clone(), |other| {
+        let (other, other_sizes) = rewrite(other, Some(&sizes)).ok()?;
+        let is_alike =
+            other.kernel == addition.kernel && other.after_line == addition.after_line && other_sizes == sizes;
+        is_alike.then_some(other.text)
+    });
     Ok(addition)
 }
 
 /// The source's one kernel, or the one that it names, with the trips of the loop at `position` shared out.
-pub fn balance(source: &Source, position: Position, request: balance::Request) -> Result<BalancedKernel, RewriteError> {
-    let original = Original::new(source, RewriteKind::Balance)?;
-    let syntax = Syntax::new(&original.portable.tokens);
-    let options = original.portable.options.clone();
-    let program = balance::balance(&syntax, &original.name, position, request, &original.note)
-        .map_err(|refusal| original.refuse(refusal))?;
-    original.check(&Source { options: options.clone(), ..Source::new(&program.source) })?;
-    Ok(BalancedKernel { program, options })
+pub fn balance(
+    source: &Source,
+    position: Position,
+    request: balance::Request,
+    launch: &Launch,
+) -> Result<BalancedKernel, RewriteError> {
+    let original = Original::new(source.clone(), RewriteKind::Balance)?;
+    let order = balance::Order { position, request, launch };
+    let rewrite = |original: &Original| {
+        let rewritten =
+            original.with_facts(|facts, kernel| balance::balance(facts, &original.portable, kernel, order))?;
+        original.check_alone(&rewritten.program.source, None)?;
+        Ok::<_, RewriteError>(rewritten)
+    };
+    let mut rewritten = rewrite(&original)?;
+    let program = &mut rewritten.program;
+    let text = original.for_every_device(program.source.clone(), |other| {
+        let other = rewrite(other).ok()?.program;
+        program.row_bytes = program.row_bytes.max(other.row_bytes);
+        (other.kernels == program.kernels).then_some(other.source)
+    });
+    let header = original.header(rewritten.instructions(&original.kernel, launch.global.first().copied()));
+    let program = balance::Balanced { source: format!("{header}\n{text}"), ..rewritten.program };
+    Ok(BalancedKernel { program, options: original.portable.options })
 }
 
-/// The one kernel that a rewrite is for.
+/// The one kernel that a rewrite is for, as it is on one device.
 struct Original {
     kind: RewriteKind,
-    name: String,
-    position: Position,
-    required_group: Option<[u64; 3]>,
+    source: Source,
+    program: Program,
     portable: Portable,
-    /// For the comment above the result.
-    note: String,
+    kernel: String,
 }
 
 impl Original {
-    fn new(source: &Source, kind: RewriteKind) -> Result<Original, RewriteError> {
-        let program = frontend::compile(source)?;
-        let kernels: Vec<_> = program.module.functions.iter().filter(|function| function.is_kernel).collect();
-        let [kernel] = kernels[..] else {
-            return Err(RewriteError::SeveralKernels(kernels.iter().map(|kernel| kernel.name.clone()).collect()));
-        };
-        let position =
-            kernel.instructions.iter().map(|instruction| instruction.position).find(|position| position.line > 0);
-        let note = match source.options.trim() {
-            "" => String::new(),
-            macros => format!("Its macros are expanded, so it is valid only for these options: {macros}"),
-        };
-        Ok(Original {
-            kind,
-            name: kernel.name.clone(),
-            position: Position { file: 0, ..position.unwrap_or_default() },
-            required_group: kernel.required_group,
-            portable: program.portable(source)?,
-            note,
+    fn new(source: Source, kind: RewriteKind) -> Result<Original, RewriteError> {
+        let program = frontend::compile(&source)?;
+        let kernels = program.module.functions.iter().filter(|function| function.is_kernel);
+        let names: Vec<String> = kernels.map(|kernel| kernel.name.clone()).collect();
+        let [kernel] = names.try_into().map_err(RewriteError::SeveralKernels)?;
+        Ok(Original { kind, portable: program.portable(&source)?, source, program, kernel })
+    }
+
+    fn with_facts<T>(&self, work: impl FnOnce(&Facts, Kernel) -> Result<T, Objection>) -> Result<T, RewriteError> {
+        let numbered =
+            self.portable.compile(&self.kernel).map_err(|error| self.broken("the preprocessed source", &error))?;
+        let facts = Facts::new(&numbered.tree, &numbered.module);
+        facts.kernel(&self.kernel).and_then(|kernel| work(&facts, kernel)).map_err(|Objection { token, reason }| {
+            let position = self.portable.tokens.position(token.min(self.portable.tokens.count() - 1));
+            RewriteError::refused(self.kind, &self.portable.files, Refusal { position, reason })
         })
     }
 
-    fn refuse(&self, refusal: Refusal) -> RewriteError {
-        RewriteError::refused(self.kind, &self.portable.files, refusal)
+    /// `like` is the launch of the same kernel on another device, which this one must have too.
+    fn coarsen<T>(
+        &self,
+        request: &coarsen::Request,
+        like: Option<&Sizes>,
+        comment: &dyn Fn(&Sizes) -> String,
+        assemble: impl FnOnce(assemble::Order) -> Result<T, Objection>,
+    ) -> Result<T, RewriteError> {
+        self.with_facts(|facts, kernel| {
+            let token = facts.tree.definition(kernel.id).name_token;
+            request.check_ranges().map_err(|reason| Objection { token, reason })?;
+            let own = coarsen::check(facts, kernel, request.dimension)?;
+            let coarsenable =
+                Coarsenable { keeps_groups: own.keeps_groups || like.is_some_and(|like| like.keeps_groups) };
+            let spelling = Spelling { tokens: &self.portable.tokens, tree: facts.tree };
+            assemble(assemble::Order { facts, spelling, kernel, coarsenable, request, comment })
+        })
+    }
+
+    /// Joins the result for this device with those that `rewrite` gives for the devices on which the source differs.
+    fn for_every_device(&self, own: String, mut rewrite: impl FnMut(&Original) -> Option<String>) -> String {
+        let outcomes = Outcomes::new(&self.source, &self.program, &self.portable.options);
+        let mut texts = vec![Some(own)];
+        for device in &outcomes.devices[1..] {
+            let source = Source { device: device.clone(), kernel: Some(self.kernel.clone()), ..self.source.clone() };
+            texts.push(Original::new(source, self.kind).ok().and_then(|other| rewrite(&other)));
+        }
+        outcomes.join(&texts)
+    }
+
+    fn coarsening_header(&self, request: &coarsen::Request, kernel: &str, sizes: &Sizes) -> String {
+        let coarsen::Request { factor, dimension, .. } = request;
+        let mut lines =
+            vec![format!("{kernel}: each work-item does the work of {factor} along dimension {dimension}.")];
+        lines.extend(sizes.instructions(request));
+        self.header(lines)
+    }
+
+    fn header(&self, lines: Vec<String>) -> String {
+        let mut writer = Writer::default();
+        for line in lines {
+            writer.comment(&line);
+        }
+        let given = self.source.options.trim();
+        if !given.is_empty() {
+            writer.comment(&format!("Its macros are expanded, so it is valid only for these options: {given}"));
+        }
+        if !self.portable.options.is_empty() {
+            writer.comment(&format!("Build it with: {}", self.portable.options));
+        }
+        writer.text
+    }
+
+    /// Checks a result that is a whole program.
+    fn check_alone(&self, text: &str, kernel: Option<&str>) -> Result<(), RewriteError> {
+        self.check(&Source {
+            options: self.portable.options.clone(),
+            kernel: kernel.map(String::from),
+            ..Source::new(text)
+        })
     }
 
     fn check(&self, rewritten: &Source) -> Result<(), RewriteError> {
-        let Err(error) = frontend::compile(rewritten) else { return Ok(()) };
-        let first = error.diagnostics().iter().find(|diagnostic| diagnostic.severity == frontend::Severity::Error);
+        frontend::check(rewritten).map_err(|error| self.broken("the rewritten kernel", &error))
+    }
+
+    fn broken(&self, what: &str, error: &CompileError) -> RewriteError {
+        let first = error.diagnostics().iter().find(|diagnostic| diagnostic.severity == Severity::Error);
         let cause = first.map_or(error.to_string(), |first| first.message.split(';').next().unwrap_or_default().into());
-        let reason = format!("the rewritten kernel does not compile: {cause}");
-        Err(self.refuse(Refusal { position: self.position, reason }))
+        let tokens = &self.portable.tokens;
+        let name = (0..tokens.count()).find(|&token| tokens.text(token) == self.kernel);
+        let position = name.map(|token| tokens.position(token)).unwrap_or_default();
+        RewriteError::refused(
+            self.kind,
+            &self.portable.files,
+            Refusal { position, reason: format!("{what} does not compile: {cause}") },
+        )
     }
 }

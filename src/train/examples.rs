@@ -147,7 +147,7 @@ fn add_rewrites(dataset: &Dataset, kernels: &mut Vec<ExtractedKernel>) -> BTreeM
     let rewrite = |source: usize| {
         let request = Request { factor: 1, dimension: 0, stride: None, global: Vec::new(), local: Vec::new() };
         let CoarsenedKernel { program, options } =
-            on_deep_stack(|| coarsen(&dataset.sources[source], &request)).ok()?.ok()?;
+            on_deep_stack(|| coarsen(&dataset.sources[source], &request, &Launch::default())).ok()?.ok()?;
         Some((
             source,
             extract(&Source { options, kernel: Some(program.kernel), ..Source::new(program.source) })

@@ -25,6 +25,7 @@ pub use self::counts::{AccessCount, Basis, Counts, Footprint, LoopCount, Overflo
 pub use self::fill::FullLaunch;
 pub use self::operations::{Operation, Tally};
 pub use self::slicer::InstructionFacts;
+pub use self::slicer::flow::Flow;
 pub use self::slicer::hot_block::{BlockOperation, HotBlock};
 pub use self::summary::{Access, Omission, Summary, UncountedCall};
 pub use self::terms::Terms;

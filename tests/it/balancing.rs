@@ -20,32 +20,18 @@ use kerncast::{Advisor, Launch, Platform, Source};
 use serde_json::{Value, json};
 use strum::VariantArray;
 
-use crate::support::{Outcome, SAXPY, Sandbox, public_data, say};
+use crate::device::{Driver, with_driver};
+use crate::support::{SAXPY, Sandbox, public_data, say};
 
 const SPMV: &str = include_str!("../../examples/kernels/spmv.cl");
-const WITH_DRIVER: &str = "KERNCAST_TEST_WITH_DRIVER";
 
 /// With these few groups, rows span groups and groups take several rounds.
 fn request(schedule: Schedule) -> Request {
     Request { schedule, warp: 8, group_size: 16, groups: 3 }
 }
 
-/// Runs the calling test again in a process of its own, with this driver. There, it does `work`.
-fn with_driver(test: &str, oclgrind: bool, work: impl FnOnce(&Host)) {
-    if std::env::var_os(WITH_DRIVER).is_some() {
-        return work(&Host::open());
-    }
-    let sandbox = Sandbox::with(&[("oclgrind.icd", "/usr/lib/oclgrind/liboclgrind-rt-icd.so\n")]);
-    let mut command = sandbox.program(std::env::current_exe().unwrap().to_str().unwrap());
-    command.args(["--exact", &format!("balancing::{test}"), "--nocapture"]).env(WITH_DRIVER, "1");
-    if oclgrind {
-        command
-            .env("OCL_ICD_VENDORS", sandbox.path("oclgrind.icd"))
-            .env("OCLGRIND_DATA_RACES", "1")
-            .env("OCLGRIND_CHECK_API", "1");
-    }
-    let Outcome { stdout, stderr, .. } = command.output().unwrap().into();
-    assert!(stdout.contains("1 passed") && stderr.is_empty(), "{stdout}{stderr}");
+fn with_host(driver: Driver, work: impl FnOnce(&Host)) {
+    with_driver(driver, || work(&Host::open()));
 }
 
 fn check_examples(host: &Host, scale: u32) {
@@ -71,12 +57,12 @@ fn check_examples(host: &Host, scale: u32) {
 
 #[test]
 fn the_examples_match_plain_rust_on_pocl() {
-    with_driver("the_examples_match_plain_rust_on_pocl", false, |host| check_examples(host, 12));
+    with_host(Driver::Pocl, |host| check_examples(host, 12));
 }
 
 #[test]
 fn the_examples_are_clean_in_oclgrind() {
-    with_driver("the_examples_are_clean_in_oclgrind", true, |host| {
+    with_host(Driver::Oclgrind, |host| {
         assert!(host.name.contains("Oclgrind"));
         check_examples(host, 1);
     });
@@ -87,7 +73,7 @@ fn the_model_says_what_instrumented_kernels_count() {
     let counting = "kernel void k(global const int *row, global int *counts, int n) {
         int i = get_global_id(0);
         if (i < n) for (int e = row[i]; e < row[i + 1]; e++) atomic_inc(counts + 12345); }";
-    with_driver("the_model_says_what_instrumented_kernels_count", false, |host| {
+    with_host(Driver::Pocl, |host| {
         let (graph, platform) = (Graph::power_law(3000, 12_000), Platform::default());
         let (rows, model) = (
             graph.vertices(),
@@ -144,6 +130,7 @@ fn loops_as_people_write_them_keep_their_results() {
             "if (t >= 0) y[t] += col[e]; if (col[e] != i && col[e] < m) m = col[e]; z[2 * e] = e; z[2 * e + 1] = i;",
             "if (t >= 0) y[t] += m;",
         ),
+        kernel("int *p = &n; *p += i;", "z[e] = n; put(y + col[e]);", ""),
         kernel("", "y[i] = max(max(y[i], col[e]), 7);", ""),
         kernel("y[i] = i;", "y[i] += twice(col[e]); z[e] = z[e] + i;", "y[i] *= 3;"),
         kernel(
@@ -165,7 +152,7 @@ fn loops_as_people_write_them_keep_their_results() {
             "for (j = 1; j <= length; j += 1) s = fma(j, 0.5f, s); y[i] = 2 * s + j;",
         ),
     ];
-    with_driver("loops_as_people_write_them_keep_their_results", true, |host| {
+    with_host(Driver::Oclgrind, |host| {
         let graph = Graph::power_law(40, 90);
         let (n, start) = (graph.vertices(), (0..2 * graph.column.len() as i32).collect_vec());
         let run = |text: &str, schedule| {
@@ -201,22 +188,26 @@ fn a_loop_whose_trips_depend_on_each_other_is_refused_with_its_line() {
         ("", "y[col[e]] += 1;", "", "use an atomic"),
         ("", "z[e] = z[e - 1] + 1;", "", "another edge may read or write"),
         ("", "z[e / 2] = col[e];", "", "another edge may read or write"),
-        ("", "z[i * 64 + e - e] = col[e];", "", "another edge may read or write"),
-        ("global int *p = z - 1;", "z[e] = p[e] + 1;", "", "through a pointer"),
+        ("", "z[i * 64 + e - e] = col[e];", "", "written at one place"),
+        ("global int *p = z - 1;", "z[e] = p[e] + 1;", "", "another edge may read or write"),
         ("", "atomic_inc((global int *)&row[i + 1]);", "", "bound may change"),
-        ("int o = 0;", "o = 2 * i; y[o] += col[e];", "", "set inside the loop"),
+        ("int o = 0;", "o = 2 * i; y[o] += col[e];", "", "written at one place"),
         ("int s = 0;", "s += col[e] * 6e-1f;", "y[i] = s;", "`s` carries"),
         ("int s = 0;", "s += sqrt((float)col[e]);", "y[i] = s;", "`s` carries"),
         ("", "y[8 * i + col[e]] = e;", "", "another edge may"),
         ("", "z[2 * e] = 1; z[2 * e + 2] = e;", "", "another edge may"),
         ("", "for (int k = 0; k < 3; k++) z[2 * e + k] = e;", "", "another edge may"),
-        ("", "z[row[i] + atomic_inc(&y[i])] = e;", "", "another edge may"),
+        ("", "z[row[i] + atomic_inc(&y[i])] = e;", "", "the row's own element"),
         ("", "atomic_cmpxchg(&y[i], 0, e);", "", "the row's own element"),
         ("int g = i;", "y[i] = min(y[i], col[e]); z[e] = y[g];", "", "read elsewhere"),
         ("", "if (i > 0) y[i - 1] = min(y[i - 1], col[e]);", "", "under a condition"),
         ("uchar m = 0;", "if (col[e] * 5 > m) m = col[e] * 5;", "y[i] = m;", "`m` carries"),
-        ("int *p = &n; *p += 1;", "z[e] = n;", "", "`n` is a parameter that the kernel may change"),
-        ("", "put(y + col[e]);", "", "`put` may store"),
+        ("int *p = &n;", "*p = *p / 2 + col[e];", "y[i] = n;", "`n` carries"),
+        ("", "z[e] = y[i]; put(y + i);", "", "`y` is written at one place"),
+        ("", "if (i == 0) z[e] = atomic_inc(y);", "", "follows the order of the edges"),
+        ("", "for (int k = 0; k < 2; k++) z[col[2 * i + k]] = e;", "", "another edge may"),
+        ("", "if (!z[col[e]]) { z[col[e]] = 1; atomic_inc(y); }", "", "tested and set"),
+        ("", "printf(\"%d\", e);", "", "`printf` has an effect"),
         ("int seen[4] = {0};", "seen[col[e] & 3]++;", "y[i] = seen[1];", "`seen` is an array"),
         ("", "z[e] = get_local_id(0);", "", "within a work-group"),
         ("for (int pass = 0; pass < n; pass++)", "z[e] += pass;", "", "4: cannot balance: the loop is inside another"),

@@ -25,8 +25,6 @@ const OCLGRIND: &str =
 pub enum Runtime {
     Pocl,
     Oclgrind,
-    /// Oclgrind 21.10 miscomputes a few intricate kernels once they are optimised.
-    OclgrindUnoptimised,
 }
 
 /// Runs each pair of a factor and a dimension against the original, and says which were accepted.
@@ -36,7 +34,6 @@ pub fn verify(runtime: Runtime, subject: &Runnable, trials: &[(u32, usize)]) -> 
     let prefix = match runtime {
         Runtime::Pocl => format!("env POCL_CACHE_DIR='{}/pocl'", env!("CARGO_TARGET_TMPDIR")),
         Runtime::Oclgrind => oclgrind,
-        Runtime::OclgrindUnoptimised => oclgrind + " OCLGRIND_BUILD_OPTIONS=-cl-opt-disable",
     };
     // Made by another process, since a file that this one has had open for writing may be busy.
     sandbox.write("text", format!("#!/bin/sh\nexec {prefix} '{}' \"$@\"\n", env!("CARGO_BIN_EXE_kerncast")));

@@ -14,9 +14,9 @@ pub enum Job {
     Extract,
     HotBlock(Launch),
     Flatten,
-    Coarsen(coarsen::Request),
+    Coarsen { request: coarsen::Request, launch: Launch },
     CoarsenBeside { request: coarsen::Request, comment: String },
-    Balance { position: Position, request: balance::Request },
+    Balance { position: Position, request: balance::Request, launch: Launch },
 }
 
 #[derive(Serialize, Deserialize, strum::EnumTryAs)]
@@ -36,12 +36,12 @@ impl Job {
             Job::Extract => Product::Extraction(frontend::compile(source).and_then(Extraction::new)),
             Job::HotBlock(launch) => Product::HotBlock(analysis::hot_block(source, launch)),
             Job::Flatten => Product::Flattened(rewrite::source::flatten(source)),
-            Job::Coarsen(request) => Product::Coarsened(rewrite::source::coarsen(source, request)),
+            Job::Coarsen { request, launch } => Product::Coarsened(rewrite::source::coarsen(source, request, launch)),
             Job::CoarsenBeside { request, comment } => {
                 Product::Addition(rewrite::source::coarsen_beside(source, request, comment))
             }
-            Job::Balance { position, request } => {
-                Product::Balanced(rewrite::source::balance(source, *position, *request))
+            Job::Balance { position, request, launch } => {
+                Product::Balanced(rewrite::source::balance(source, *position, *request, launch))
             }
         }
     }

@@ -41,9 +41,14 @@ impl Compiler<'_> {
         self.run(Job::Flatten, source)?.try_as_flattened().expect(MATCHING_PRODUCT)
     }
 
-    pub fn coarsen(self, source: &Source, request: &coarsen::Request) -> Result<CoarsenedKernel, RewriteError> {
+    pub fn coarsen(
+        self,
+        source: &Source,
+        request: &coarsen::Request,
+        launch: Launch,
+    ) -> Result<CoarsenedKernel, RewriteError> {
         check_rewritable(source, RewriteKind::Coarsen)?;
-        self.run(Job::Coarsen(request.clone()), source)?.try_as_coarsened().expect(MATCHING_PRODUCT)
+        self.run(Job::Coarsen { request: request.clone(), launch }, source)?.try_as_coarsened().expect(MATCHING_PRODUCT)
     }
 
     pub fn coarsen_beside(
@@ -61,9 +66,10 @@ impl Compiler<'_> {
         source: &Source,
         position: Position,
         request: balance::Request,
+        launch: Launch,
     ) -> Result<BalancedKernel, RewriteError> {
         check_rewritable(source, RewriteKind::Balance)?;
-        self.run(Job::Balance { position, request }, source)?.try_as_balanced().expect(MATCHING_PRODUCT)
+        self.run(Job::Balance { position, request, launch }, source)?.try_as_balanced().expect(MATCHING_PRODUCT)
     }
 
     /// An error here says that the job was not finished. What the job itself found wrong is in its product.

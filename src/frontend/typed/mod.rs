@@ -106,7 +106,7 @@ pub enum NodeKind {
     /// `sizeof` and its like, which do not evaluate their operand.
     Unevaluated,
     Parentheses,
-    /// Takes the value out of a place.
+    /// Takes the value out of a place. `as_float` and its like are this too, whatever their operand.
     Read,
     /// Turns an array into a pointer to its first element.
     Decay,

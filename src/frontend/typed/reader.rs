@@ -9,6 +9,7 @@ use super::{
     TypedTree, Variable, VariableId,
 };
 use crate::builtins;
+use crate::frontend::Tokens;
 use crate::frontend::clang::Text;
 use crate::frontend::ir::Space;
 
@@ -41,6 +42,7 @@ struct TypeFacts {
     space: c_uint,
     is_const: bool,
     is_volatile: bool,
+    has_pointers: bool,
 }
 
 #[repr(C)]
@@ -96,7 +98,7 @@ impl TreeReader {
             b"Builtin" => builtin_shape(facts),
             b"Pointer" => Shape::Pointer(element),
             b"ConstantArray" | b"IncompleteArray" => Shape::Array(element),
-            b"Record" => Shape::Record,
+            b"Record" => Shape::Record { has_pointers: facts.has_pointers },
             b"ExtVector" => match self.tree[element].shape {
                 Shape::Number(number) if matches!(facts.length, 2 | 3 | 4 | 8 | 16) => {
                     Shape::Number(Number { lanes: facts.length, ..number })
@@ -128,7 +130,9 @@ impl TreeReader {
             (b"InitListExpr" | b"DesignatedInitUpdateExpr" | b"ConstantExpr" | b"MaterializeTemporaryExpr", _) => {
                 Operation
             }
-            (b"AsTypeExpr" | b"ConvertVectorExpr" | b"ShuffleVectorExpr", _) => Operation,
+            // These read their operand without a cast that says so.
+            (b"AsTypeExpr" | b"ConvertVectorExpr", _) => Read,
+            (b"ShuffleVectorExpr", _) => Operation,
             (b"ConditionalOperator" | b"BinaryConditionalOperator", _) => Choice,
             (b"GenericSelectionExpr" | b"ChooseExpr", _) => Selection,
             (b"IntegerLiteral" | b"FloatingLiteral" | b"CharacterLiteral" | b"StringLiteral", _) => Constant,
@@ -230,6 +234,21 @@ impl TreeReader {
         self.tree.variables.push(Variable { name, declarator, name_token, is_parameter });
         self.variables.insert(facts.declaration, id);
         id
+    }
+}
+
+impl TypedTree {
+    /// clang ends `(float4)(x)`, and all that ends in it, before the last parenthesis.
+    pub(in crate::frontend) fn close_parentheses(&mut self, tokens: &Tokens) {
+        let mut depths = vec![0];
+        for token in 0..tokens.count() {
+            depths.push(depths[token] + i32::from(tokens.text(token) == "(") - i32::from(tokens.text(token) == ")"));
+        }
+        for Node { tokens: range, .. } in &mut self.nodes {
+            while range.start < range.end && tokens.text(range.end) == ")" && depths[range.end] > depths[range.start] {
+                range.end += 1;
+            }
+        }
     }
 }
 

@@ -24,7 +24,9 @@ pub enum Shape {
     Pointer(TypeId),
     Array(TypeId),
     /// A structure or a union.
-    Record,
+    Record {
+        has_pointers: bool,
+    },
     Event,
     /// An image, a sampler, a pipe and the rest.
     Other,
@@ -62,6 +64,11 @@ impl Type {
 
     pub fn is_pointer(&self) -> bool {
         matches!(self.shape, Shape::Pointer(_))
+    }
+
+    /// Whether [`Type::declare`] can spell it.
+    pub fn has_name(&self) -> bool {
+        !self.declaration.contains("(unnamed") && !self.declaration.contains("(anonymous")
     }
 
     /// Declares `name` with this type, less its outermost qualifiers. An empty name gives the type for a cast.

@@ -1,185 +1,202 @@
-//! Finds the loop in the kernel, and what stands around it.
+//! Finds the loop in the typed tree, the calls that lead to it, and what is in scope there.
 
 use std::ops::Range;
 
-use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
-use crate::frontend::syntax::Node;
-use crate::frontend::{Position, TypeNames};
-use crate::rewrite::Refusal;
-use crate::rewrite::function::Function;
-use crate::rewrite::print::inline;
+use crate::frontend::typed::{FunctionId, NodeId, NodeKind, Relation, TypedTree, VariableId};
+use crate::frontend::{Position, Tokens};
+use crate::rewrite::facts::{Facts, Objection, is_shared};
 
-/// A kernel, cut at a loop that counts up by one.
-pub struct Cut<'f, 'a> {
-    pub function: &'f Function<'a>,
-    pub types: &'f TypeNames<'a>,
-    pub parents: Vec<usize>,
-    /// The loop's node and its body's.
-    pub node: usize,
-    pub body: usize,
-    /// The tokens of one trip, without the step.
-    pub trip: Range<usize>,
-    /// With its semicolon, if there is one.
-    pub start: Range<usize>,
-    pub counter: usize,
-    /// The node of the value that the counter runs up to, and whether it takes that value too.
-    pub bound: usize,
-    pub is_inclusive: bool,
-    /// What follows the loop in each block around it, from the innermost.
-    pub rest: Vec<Range<usize>>,
+pub const UNCOUNTED: &str = "the loop must count up by one, as in `for (e = first; e < last; e++)`";
+
+/// A kernel, cut at a loop.
+pub struct Cut {
+    /// From the kernel to the function that has the loop.
+    pub frames: Vec<Frame>,
+    /// The loop, without the hints in front of it.
+    pub node: NodeId,
+    pub start: Option<NodeId>,
+    /// A comparison.
+    pub condition: NodeId,
+    pub relation: Relation,
+    pub step: Option<NodeId>,
+    pub body: NodeId,
 }
 
-impl<'f, 'a> Cut<'f, 'a> {
-    pub fn new(function: &'f Function<'a>, types: &'f TypeNames<'a>, at: Position) -> Result<Self, Refusal> {
-        let (tree, tokens) = (&function.tree, function.tokens);
-        let refuse = |reason: &str| Refusal { position: at, reason: reason.into() };
-        let mut parents = vec![0; tree.nodes.len()];
-        tree.nodes
-            .iter()
-            .enumerate()
-            .for_each(|(parent, node)| node.children.iter().for_each(|&child| parents[child] = parent));
-        let on_line = tree.nodes.iter().enumerate().filter(|(_, node)| is_loop(node) && node.position.line == at.line);
-        let node = on_line.min_by_key(|(_, node)| node.position.column.abs_diff(at.column)).map(|(index, _)| index);
-        let node = node.ok_or_else(|| refuse("the loop is in a helper; move it into the kernel"))?;
+/// One function on the way to the loop.
+pub struct Frame {
+    pub function: FunctionId,
+    /// The statement at which it is cut: the loop, or the one that has the call.
+    pub statement: NodeId,
+    pub call: Option<NodeId>,
+    /// The declarations that are in scope at the cut, in order. The last may be the statement itself.
+    pub declarations: Vec<NodeId>,
+    /// The parameters, and then the variables that are in scope at the cut.
+    pub variables: Vec<VariableId>,
+    /// The statements that follow the cut in each block around it.
+    pub rest: Vec<NodeId>,
+}
 
+impl Cut {
+    /// `at` is where the loop starts in the source.
+    pub fn new(facts: &Facts, tokens: &Tokens, kernel: FunctionId, at: Position) -> Result<Cut, Objection> {
+        let tree = facts.tree;
+        let callers = callers(facts, kernel);
+        let functions = std::iter::once(kernel).chain(callers.keys().copied());
+        let loops = functions.flat_map(|function| tree.within(tree.body(function)).map(move |node| (function, node)));
+        let position = |node: NodeId| tokens.position(tree[node].tokens.start);
+        let nearest = loops
+            .filter(|&(_, node)| tree.kind(node).is_loop() && position(node).line == at.line)
+            .min_by_key(|&(_, node)| (position(node).file != at.file, position(node).column.abs_diff(at.column), node));
+        let Some((mut function, node)) = nearest else {
+            let token = tree.definition(kernel).name_token;
+            return Err(Objection { token, reason: format!("no loop starts on line {}", at.line) });
+        };
+
+        let given = |index| Some(tree.child(node, index)).filter(|&child| tree.kind(child) != NodeKind::Absent);
+        let (start, condition, step) = match tree.kind(node) {
+            NodeKind::For => (given(0), given(2), given(3)),
+            NodeKind::While => (None, given(0), None),
+            _ => (None, None, None),
+        };
+        let condition = condition.map(|condition| tree.without_parentheses(condition));
+        let (Some(condition), Some(NodeKind::Comparison(relation))) =
+            (condition, condition.map(|node| tree.kind(node)))
+        else {
+            return Err(facts.objection(node, UNCOUNTED));
+        };
+
+        let mut frames = vec![Frame::at_loop(facts, function, node, start)?];
+        while function != kernel {
+            let calls = &callers[&function];
+            if let Some(&(_, second)) = calls.get(1) {
+                let reason = format!("`{}` has the loop, and is called more than once", tree[function].name);
+                return Err(facts.objection(second, reason));
+            }
+            let (caller, call) = calls[0];
+            frames.push(Frame::at_call(facts, caller, call)?);
+            function = caller;
+        }
+        frames.reverse();
+        let body = tree.last_child(node).expect("a loop has a body");
+        let cut = Cut { frames, node, start, condition, relation, step, body };
+        cut.check_trip(facts)?;
+        Ok(cut)
+    }
+
+    /// The nodes of the condition, the step and the body.
+    pub fn repeated(&self, tree: &TypedTree) -> Range<NodeId> {
+        self.start.map_or(self.node, |start| tree[start].end)..tree[self.node].end
+    }
+
+    pub fn variables(&self) -> impl Iterator<Item = VariableId> {
+        self.frames.iter().flat_map(|frame| frame.variables.iter().copied())
+    }
+
+    /// Each trip must run, whatever the others do, and the condition is evaluated only once.
+    fn check_trip(&self, facts: &Facts) -> Result<(), Objection> {
+        let tree = facts.tree;
+        for node in tree.within(self.node) {
+            let word = match tree.kind(node) {
+                NodeKind::Break if facts.jump_target(node) == Some(self.node) => "break",
+                NodeKind::Return => "return",
+                _ => continue,
+            };
+            return Err(facts.objection(node, format!("this `{word}` lets one edge decide whether the later ones run")));
+        }
+        if !facts.is_pure(self.condition) {
+            return Err(
+                facts.objection(self.condition, "the loop's condition changes something each time it is tested")
+            );
+        }
+        Ok(())
+    }
+}
+
+impl Frame {
+    fn at_loop(facts: &Facts, function: FunctionId, node: NodeId, start: Option<NodeId>) -> Result<Frame, Objection> {
+        let tree = facts.tree;
+        let hints = tree.ancestors(node).take_while(|&outer| tree.kind(outer) == NodeKind::Attributed);
+        let mut frame = Frame::new(facts, function, hints.last().unwrap_or(node), "the loop")?;
+        if let Some(start) = start.filter(|&start| tree.kind(start) == NodeKind::Declarations) {
+            frame.declarations.push(start);
+            frame.variables.extend(tree.declared_by(start));
+        }
+        Ok(frame)
+    }
+
+    fn at_call(facts: &Facts, function: FunctionId, call: NodeId) -> Result<Frame, Objection> {
+        use NodeKind::*;
+        let tree = facts.tree;
+        let is_statement = |node| matches!(tree.kind(node), Block | If | For | While | Do | Switch | Case | Attributed);
+        let whole = tree.ancestors(call).take_while(|&outer| !is_statement(outer)).last().unwrap_or(call);
+        let holder = tree[whole].parent;
+        let is_condition = tree.kind(holder) == If && tree.child(holder, 0) == whole;
+        let mut frame =
+            Frame::new(facts, function, if is_condition { holder } else { whole }, "the call with the loop")?;
+        frame.call = Some(call);
+        let earlier: Vec<VariableId> =
+            tree.declared_by(whole).filter(|&own| tree[tree[own].declarator].end <= call).collect();
+        let defines_type =
+            tree.kind(whole) == Declarations && tree.declared_by(whole).count() < tree.children(whole).count();
+        if !facts.is_certain(call, whole) || defines_type || tree.kind(whole) == Assembly {
+            return Err(
+                facts.objection(call, "the call with the loop cannot be made first; give it a statement of its own")
+            );
+        }
+        if !earlier.is_empty() {
+            frame.declarations.push(whole);
+            frame.variables.extend(earlier);
+        }
+        Ok(frame)
+    }
+
+    fn new(facts: &Facts, function: FunctionId, statement: NodeId, what: &str) -> Result<Frame, Objection> {
+        let tree = facts.tree;
+        facts.check_structured(function)?;
+        for node in tree.within(tree.body(function)) {
+            if matches!(tree.kind(node), NodeKind::Declarator(variable) if is_shared(tree, variable)) {
+                return Err(facts.objection(node, "only the kernel itself may declare local or constant memory"));
+            }
+        }
+        let mut declarations = Vec::new();
         let mut rest = Vec::new();
-        for (inner, outer) in
-            std::iter::successors(Some(node), |&inner| (inner != function.body).then(|| parents[inner])).tuple_windows()
-        {
-            match tree.nodes[outer].kind {
-                "compound_statement" => rest.push(tree.nodes[inner].tokens.end..tree.nodes[outer].tokens.end - 1),
-                "if_statement" => {}
+        for outer in tree.ancestors(statement) {
+            match tree.kind(outer) {
+                NodeKind::Block => {
+                    let before = tree.children(outer).filter(|&child| tree[child].end <= statement);
+                    declarations.extend(before.filter(|&child| tree.kind(child) == NodeKind::Declarations));
+                    rest.extend(tree.children(outer).filter(|&child| child > statement));
+                }
+                NodeKind::If | NodeKind::Function(_) => {}
                 _ => {
-                    return Err(refuse(
-                        "the loop is inside another loop or a switch, so a work-item may run it more than once",
-                    ));
+                    let reason = format!("{what} is inside another loop or a switch, so it may run more than once");
+                    return Err(facts.objection(statement, reason));
                 }
             }
         }
-        let uncounted = || refuse("the loop must count up by one, as in `for (e = first; e < last; e++)`");
-        let (condition, body) = tree.child(node, "condition").zip(tree.child(node, "body")).ok_or_else(uncounted)?;
-        let (mut trip, header) = (tree.nodes[body].tokens.clone(), tree.nodes[node].tokens.start + 2);
-        let (step, start) = match tree.nodes[node].kind {
-            "for_statement" => (
-                tree.child(node, "update"),
-                header..(header..trip.start).find(|&token| tokens.text(token) == ";").map_or(header, |end| end + 1),
-            ),
-            "while_statement"
-                if tree.nodes[body].kind == "compound_statement"
-                    && !trip.clone().any(|token| tokens.text(token) == "continue") =>
-            {
-                let last = tree.nodes[body]
-                    .children
-                    .last()
-                    .map(|&last| &tree.nodes[last])
-                    .filter(|last| last.kind == "expression_statement")
-                    .ok_or_else(uncounted)?;
-                trip = trip.start + 1..last.tokens.start;
-                (last.children.first().copied(), 0..0)
-            }
-            _ => return Err(uncounted()),
-        };
-        let (left, right) = tree.child(condition, "left").zip(tree.child(condition, "right")).ok_or_else(uncounted)?;
-        let (counter, bound) = match tree.nodes[condition].text {
-            "<" | "<=" | "!=" => (left, right),
-            ">" | ">=" => (right, left),
-            _ => return Err(uncounted()),
-        };
-        let (name, step) = (tree.nodes[counter].text, step.ok_or_else(uncounted)?);
-        let step = tree.nodes[step].tokens.clone().map(|token| tokens.text(token)).join("").replace(['(', ')'], "");
-        let is_step = ["#++", "++#", "#+=1", "#=#+1"].iter().any(|form| form.replace('#', name) == step);
-        let counter = *function
-            .uses
-            .get(&tree.nodes[counter].tokens.start)
-            .filter(|_| is_step && tree.nodes[counter].kind == "identifier")
-            .ok_or_else(uncounted)?;
-        rest.retain(|range| !range.is_empty());
-        Ok(Cut {
-            function,
-            types,
-            parents,
-            node,
-            body,
-            trip,
-            start,
-            counter,
-            bound,
-            is_inclusive: matches!(tree.nodes[condition].text, "<=" | ">="),
-            rest,
-        })
-    }
-
-    pub fn at(&self, node: usize) -> &'f Node<'a> {
-        &self.function.tree.nodes[node]
-    }
-
-    pub fn child(&self, node: usize, role: &str) -> Option<usize> {
-        self.function.tree.child(node, role)
-    }
-
-    /// A node and all below it.
-    pub fn within(&self, node: usize) -> Range<usize> {
-        let last = std::iter::successors(Some(node), |&outer| self.at(outer).children.last().copied()).last();
-        node..last.unwrap_or(node) + 1
-    }
-
-    /// A node and those around it, from the innermost up to before `end`.
-    pub fn around(&self, node: usize, end: usize) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(node), |&inner| Some(self.parents[inner])).take_while(move |&inner| inner != end)
-    }
-
-    pub fn trip_nodes(&self) -> impl Iterator<Item = usize> {
-        self.within(self.body).filter(|&node| self.trip.contains(&self.at(node).tokens.start))
-    }
-
-    pub fn variable(&self, node: usize) -> Option<usize> {
-        self.function.uses.get(&self.at(node).tokens.start).copied().filter(|_| self.at(node).kind == "identifier")
-    }
-
-    pub fn variables_in(&self, tokens: Range<usize>) -> impl Iterator<Item = usize> {
-        tokens.filter_map(|token| self.function.uses.get(&token).copied())
-    }
-
-    /// The node of the value that a variable is declared with, if it never gets another.
-    pub fn only_value(&self, variable: usize) -> Option<usize> {
-        let about = &self.function.variables[variable];
-        let nodes = &self.function.tree.nodes;
-        let declarator = (0..nodes.partition_point(|node| node.tokens.start <= about.declared_at))
-            .rev()
-            .take(8)
-            .find(|&node| nodes[node].kind == "init_declarator")?;
-        let is_kept = self.function.keeps_its_value(variable);
-        self.child(declarator, "value").filter(|&value| is_kept && nodes[value].tokens.start > about.declared_at)
-    }
-
-    /// To tell whether two expressions are the same.
-    pub fn text(&self, node: usize) -> String {
-        inline(self.function.tokens, self.at(node).tokens.clone(), |_| None).replace(' ', "")
-    }
-
-    pub fn refuse(&self, token: usize, reason: impl ToString) -> Refusal {
-        Refusal { position: self.function.tokens.position(token), reason: reason.to_string() }
-    }
-
-    /// Each trip must run, whatever the others do.
-    pub fn check_exits(&self) -> Result<(), Refusal> {
-        let leaves = |&node: &usize| match self.at(node).kind {
-            "break_statement" => !self
-                .around(node, self.node)
-                .any(|outer| is_loop(self.at(outer)) || self.at(outer).kind == "switch_statement"),
-            kind => kind == "return_statement",
-        };
-        let exit = self.trip_nodes().find(leaves).map(|node| self.at(node).tokens.start);
-        exit.map_or(Ok(()), |token| {
-            Err(self.refuse(
-                token,
-                format!("this `{}` lets one edge decide whether the later ones run", self.function.tokens.text(token)),
-            ))
-        })
+        declarations.sort();
+        let mut variables = tree.parameters(function);
+        variables.extend(declarations.iter().flat_map(|&declaration| tree.declared_by(declaration)));
+        Ok(Frame { function, statement, call: None, declarations, variables, rest })
     }
 }
 
-fn is_loop(node: &Node) -> bool {
-    matches!(node.kind, "for_statement" | "while_statement" | "do_statement")
+/// For each helper that the kernel reaches, its calls and the functions that they stand in.
+fn callers(facts: &Facts, kernel: FunctionId) -> FxHashMap<FunctionId, Vec<(FunctionId, NodeId)>> {
+    let mut callers: FxHashMap<FunctionId, Vec<_>> = FxHashMap::default();
+    let mut pending = vec![kernel];
+    while let Some(function) = pending.pop() {
+        for node in facts.tree.within(facts.tree.body(function)) {
+            if let Some(helper) = facts.called_helper(node).filter(|&helper| helper != kernel) {
+                let calls = callers.entry(helper).or_default();
+                if calls.is_empty() {
+                    pending.push(helper);
+                }
+                calls.push((function, node));
+            }
+        }
+    }
+    callers
 }

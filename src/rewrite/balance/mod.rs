@@ -3,18 +3,25 @@
 //! The kernel is cut at the loop. What comes before it runs once for each row, and saves what the rest
 //! needs. The trips then run in a launch of their own, and what follows the loop runs last. That is one
 //! of the orders in which the original could have run, so long as its trips do not depend on each other.
+//!
+//! `plan` has `trip` show that on the IR, and `state` decide what is saved. `emit` prints the plan.
 
-mod change;
 mod cut;
+mod elements;
 mod emit;
-mod memory;
+mod later;
 mod parts;
-mod reductions;
-mod variables;
+mod plan;
+mod probe;
+mod row;
+mod state;
+mod template;
+mod trip;
+mod values;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::emit::balance;
+pub(super) use self::emit::{Order, balance};
 
 /// So many probes interpolate. If the row is not found by then, the data is skewed, and the rest bisect.
 pub const INTERPOLATIONS: u32 = 4;
@@ -64,12 +71,12 @@ pub struct Balanced {
     pub kernels: Vec<(String, Extent)>,
     /// Of one element of `saved`.
     pub row_bytes: u64,
-    /// Whether the trips make a sum, a minimum or a maximum.
+    /// Whether the trips make a sum, a minimum, a maximum or a flag.
     pub reduces: bool,
 }
 
 /// The global size of a launch. The local size is always the group size.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Extent {
     Groups(u32),
     /// So many work-items for each row, rounded up to whole groups.

@@ -1,221 +1,284 @@
-//! The user's kernel as three functions: before the loop, one trip, and after the loop.
+//! Each function on the way to the loop as three: before the loop, one trip, and after the loop.
+//!
+//! This file has what they share, and the first. `later` has the other two.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cut::Cut;
-use super::memory::Accumulator;
-use super::reductions::Operation;
-use super::variables::{Fate, bytes_of, is_integer};
-use crate::rewrite::Refusal;
-use crate::rewrite::print::{Writer, inline};
+use super::cut::Frame;
+use super::plan::Plan;
+use super::probe::unset_variables;
+use super::row::Row;
+use super::state::{Holder, Keeping, Member};
+use crate::builtins::{self, Query};
+use crate::frontend::typed::{NodeId, NodeKind, Relation, Shape, VariableId};
+use crate::rewrite::asking::{Answers, Asking};
+use crate::rewrite::names::Names;
+use crate::rewrite::print::{Edit, Writer, inline};
+use crate::rewrite::program::NewFunction;
+use crate::rewrite::spelling::Spelling;
 
-pub struct Parts<'c, 'f, 'a> {
-    cut: &'c Cut<'f, 'a>,
-    prefix: &'c str,
-    fates: BTreeMap<usize, Fate>,
-    accumulators: Vec<Accumulator>,
+pub struct Parts<'a> {
+    pub spelling: Spelling<'a>,
+    pub plan: &'a Plan<'a>,
+    pub row: Row<'a>,
+    asking: Asking<'a>,
+    /// The variables that another name could hide at the cut, or that hide a builtin.
+    renamed: FxHashMap<VariableId, String>,
 }
 
-/// A value that is kept for each row. One that is reduced has a second member, with `_total` added.
-pub struct Member {
-    pub name: String,
-    pub ty: String,
-    pub is_integer: bool,
-    pub operation: Option<Operation>,
-}
-
-impl<'c, 'f, 'a> Parts<'c, 'f, 'a> {
-    pub fn new(cut: &'c Cut<'f, 'a>, prefix: &'c str) -> Result<Self, Refusal> {
-        cut.check_exits()?;
-        Ok(Parts { fates: cut.fates()?, accumulators: cut.accumulators()?, cut, prefix })
-    }
-
-    pub fn members(&self) -> Vec<Member> {
-        let of_variables = self.fates.iter().filter_map(|(&variable, fate)| match fate {
-            Fate::Saved => Some((self.name(variable).to_owned(), variable, None)),
-            Fate::Reduced(operation) => Some((self.name(variable).to_owned(), variable, Some(*operation))),
-            Fate::Recomputed(_) | Fate::Temporary => None,
-        });
-        let of_elements = self
-            .accumulators
-            .iter()
-            .map(|element| (self.accumulator(element), element.buffer, Some(element.operation)));
-        of_variables
-            .chain(of_elements)
-            .map(|(name, variable, operation)| Member {
-                name,
-                ty: self.stored_type(variable),
-                is_integer: self.cut.builtin_type(variable).is_some_and(|ty| is_integer(&ty)),
-                operation,
-            })
-            .collect()
-    }
-
-    pub fn has_rest(&self) -> bool {
-        !self.cut.rest.is_empty() || !self.accumulators.is_empty()
-    }
-
-    /// The structure that is saved for each row, and its size or more.
-    pub fn write_row(&self, writer: &mut Writer) -> u64 {
-        let p = self.prefix;
-        let members = self.members().into_iter().flat_map(|Member { name, ty, operation, .. }| {
-            let total = operation.map(|_| (ty.clone(), format!("{p}{name}_total")));
-            [(ty, name)].into_iter().chain(total)
-        });
-        let own = [("uint".to_owned(), format!("{p}trips")), ("uint".to_owned(), format!("{p}reached"))];
-        // From the widest down, so that there is no padding between them.
-        let members = members
-            .chain(own)
-            .map(|(ty, name)| (self.bytes(&ty), format!("{ty} {name};")))
-            .sorted_by_key(|(bytes, _)| u64::MAX - bytes)
-            .collect_vec();
-        writer.line("typedef struct {");
-        members.iter().for_each(|(_, line)| writer.line(line));
-        writer.lines(&format!("}} {p}state;\n"));
-        members.iter().map(|(bytes, _)| bytes).sum::<u64>().next_multiple_of(members[0].0)
-    }
-
-    pub fn write_before(&self, writer: &mut Writer, parameters: &str) {
-        let (cut, p, counter) = (self.cut, self.prefix, self.name(self.cut.counter));
-        let (whole, body) = (&cut.at(cut.node).tokens, &cut.at(cut.function.body).tokens);
-        writer.line(&format!("void {p}before({parameters}, uint {p}row, uint {p}rows, __global {p}state *{p}own) {{"));
-        self.write(writer, body.start + 1..whole.start);
-        writer.line("{");
-        self.write(writer, cut.start.clone());
-        let (bound, (sign, more)) =
-            (self.text(cut.at(cut.bound).tokens.clone()), if cut.is_inclusive { ("<=", " + 1") } else { ("<", "") });
-        writer.line(&format!("{p}own->{p}trips = {counter} {sign} ({bound}) ? ({bound}) - {counter}{more} : 0;"));
-        writer.line(&format!("{p}own->{p}reached = 1;"));
-        for (index, Member { name, operation, .. }) in self.members().into_iter().rev().enumerate() {
-            let total = operation.map_or(String::new(), |_| format!("{p}own->{p}{name}_total = "));
-            writer.line(&match self.accumulators.iter().rev().nth(index) {
-                Some(element) if element.operation == Operation::Sum => format!("{total}{p}own->{name} = 0;"),
-                Some(element) => format!("if ({p}own->{p}trips) {total}{p}own->{name} = {};", self.element(element)),
-                None => format!("{total}{p}own->{name} = {name};"),
-            });
+impl<'a> Parts<'a> {
+    pub fn new(spelling: Spelling<'a>, plan: &'a Plan<'a>, names: &Names, prefix: &'a str) -> Self {
+        let tree = spelling.tree;
+        let mut renamed = FxHashMap::default();
+        for frame in &plan.cut.frames {
+            let namesakes = frame.variables.iter().counts_by(|&variable| &tree[variable].name);
+            let declares_more = |&node: &NodeId| tree.declared_by(node).count() < tree.children(node).count();
+            let has_other_names = frame.declarations.iter().any(declares_more);
+            for &variable in &frame.variables {
+                let name = &tree[variable].name;
+                if has_other_names || namesakes[name] > 1 || builtins::find(name).is_some() {
+                    renamed.insert(variable, names.fresh(name));
+                }
+            }
         }
-        writer.lines("return;\n}");
-        self.write(writer, whole.end..body.end);
+        let row = Row { tree, state: &plan.state, prefix };
+        Parts { spelling, plan, row, asking: Asking::new(spelling, &plan.asking, names), renamed }
     }
 
-    /// Each reduced value comes in through a pointer, and leaves with this trip's part taken in.
-    pub fn write_trip(&self, writer: &mut Writer, parameters: &str) {
-        let (p, reduced) =
-            (self.prefix, self.members().into_iter().filter(|member| member.operation.is_some()).collect_vec());
-        let pointers = reduced.iter().map(|Member { name, ty, .. }| format!(", {ty} *{p}{name}_part")).join("");
-        writer.line(&format!("void {p}trip({parameters}, uint {p}row, uint {p}rows, __global const {p}state *{p}own, uint {p}index{pointers}) {{"));
-        self.restore(writer, &format!("{p}index"), &|name| format!("*{p}{name}_part"));
-        // A `continue` ends this trip.
-        writer.line("do {");
-        let elements: BTreeMap<usize, _> = self
-            .accumulators
-            .iter()
-            .flat_map(|element| {
-                element.mentions.iter().map(move |&node| (self.cut.at(node).tokens.start, (element, node)))
-            })
-            .collect();
-        let replace = |token| {
-            elements
-                .get(&token)
-                .map(|(element, node)| (self.accumulator(element), self.cut.at(*node).tokens.end))
-                .or_else(|| self.query(token))
-        };
-        writer.tokens_with(self.cut.function.tokens, self.cut.trip.clone(), &replace);
-        writer.line("} while (0);");
-        reduced.iter().for_each(|Member { name, .. }| writer.line(&format!("*{p}{name}_part = {name};")));
-        writer.lines("}\n");
+    pub fn variable(&self, variable: VariableId) -> &str {
+        self.renamed.get(&variable).unwrap_or(&self.spelling.tree[variable].name)
     }
 
-    pub fn write_after(&self, writer: &mut Writer, parameters: &str) {
-        let p = self.prefix;
-        writer.line(&format!(
-            "void {p}after({parameters}, uint {p}row, uint {p}rows, __global const {p}state *{p}own) {{"
-        ));
-        self.restore(writer, &format!("{p}own->{p}trips"), &|name| format!("{p}own->{p}{name}_total"));
-        for element in &self.accumulators {
-            // An element that no trip changed may be another row's to write.
-            let (name, ty) = (self.accumulator(element), self.cut.builtin_type(element.buffer).unwrap_or_default());
-            let sign = if element.operation == Operation::Sum { "+=" } else { "=" };
-            let any = if ty.ends_with(|c: char| c.is_ascii_digit()) { "any" } else { "" };
-            writer.line(&format!(
-                "if ({p}own->{p}trips && {any}({name} != {p}own->{name})) {} {sign} {name};",
-                self.element(element)
-            ));
+    pub fn text(&self, range: Range<usize>) -> String {
+        inline(self.spelling.tokens, range, &|token| self.edit(token))
+    }
+
+    pub fn node_text(&self, node: NodeId) -> String {
+        self.text(self.spelling.tree[node].tokens.clone())
+    }
+
+    pub fn edit(&self, token: usize) -> Option<Edit> {
+        match self.spelling.tree.variable_at(token) {
+            Some(variable) => self.renamed.get(&variable).map(|name| Edit::of_token(token, name)),
+            None => self.with_answers(|answers| self.asking.edit(token, answers)),
         }
-        for range in &self.cut.rest {
-            writer.line("{");
-            self.write(writer, range.clone());
+    }
+
+    /// The parameters of one of the frames' functions, as it declares them.
+    pub fn parameters(&self, frame: &Frame) -> Vec<String> {
+        self.spelling.parameter_ranges(frame.function).into_iter().map(|range| self.text(range)).collect()
+    }
+
+    /// The copies of the other helpers that ask for the id or the size.
+    pub fn asking_copies(&self) -> Vec<NewFunction> {
+        let prefix = self.row.prefix;
+        self.with_answers(|answers| self.asking.copies(&format!("uint {prefix}row, uint {prefix}rows"), answers))
+    }
+
+    /// The name of a frame's function for a stage: `before`, `trip` or `after`.
+    pub fn name(&self, index: usize, stage: &str) -> String {
+        let function = &self.spelling.tree[self.plan.cut.frames[index].function];
+        if index == 0 {
+            format!("{}{stage}", self.row.prefix)
+        } else {
+            format!("{}{}_{stage}", self.row.prefix, function.name)
+        }
+    }
+
+    pub fn members(&self, index: usize) -> impl Iterator<Item = (Holder, &'a Member<'a>)> {
+        let members = self.plan.state.members.iter().map(|(&holder, member)| (holder, member));
+        members.filter(move |(_, member)| member.frame == index)
+    }
+
+    /// A frame's function for a stage, with these further `parameters`. `opening` runs before the `block`.
+    pub fn function(
+        &self,
+        (index, stage): (usize, &str),
+        parameters: &str,
+        opening: Vec<String>,
+        block: impl FnOnce(&mut Writer, &str),
+    ) -> NewFunction {
+        let tree = self.spelling.tree;
+        let frame = &self.plan.cut.frames[index];
+        let prefix = self.row.prefix;
+        let name = self.name(index, stage);
+        let mut all_parameters = self.parameters(frame);
+        all_parameters.push(format!("uint {prefix}row, uint {prefix}rows, {parameters}"));
+        let declarator = format!("{name}({})", all_parameters.join(", "));
+        let result = tree.type_of(tree.definition(frame.function).node);
+        let header = if stage == "trip" { format!("void {declarator}") } else { result.declare(&declarator) };
+        let header = self.spelling.specifiers_of_copy(frame.function) + &header;
+
+        let mut lines: Vec<String> = self.origins(index).collect();
+        lines.extend(opening);
+        let mut writer = Writer::default();
+        if lines.is_empty() {
+            block(&mut writer, &format!("{header} {{"));
+        } else {
+            writer.line(&format!("{header} {{\n{}", lines.join("\n")));
+            block(&mut writer, "{");
             writer.line("}");
         }
-        writer.lines("}\n");
+        let mut calls = self.asking.called_by(frame.function);
+        calls.extend(frame.call.map(|_| self.name(index + 1, stage)));
+        NewFunction { original: frame.function, name, header, text: writer.text.trim_end().to_owned() + "\n\n", calls }
     }
 
-    /// Declares the variables as they are after so many `trips`.
-    fn restore(&self, writer: &mut Writer, trips: &str, reduced: &dyn Fn(&str) -> String) {
-        let (cut, p) = (self.cut, self.prefix);
-        for (&variable, fate) in &self.fates {
-            let (about, name) = (&cut.function.variables[variable], self.name(variable));
-            let value = match fate {
-                Fate::Recomputed(value) => format!(" = {}", self.text(cut.at(*value).tokens.clone())),
-                Fate::Saved if variable == cut.counter => format!(" = {p}own->{name} + {trips}"),
-                Fate::Saved => format!(" = {p}own->{name}"),
-                Fate::Reduced(_) => format!(" = {}", reduced(name)),
-                Fate::Temporary => String::new(),
-            };
-            writer.line(&format!("{} {}{name}{value};", self.text(about.base_type.clone()), "*".repeat(about.levels)));
+    /// The function as it is, but that it saves its values and returns where it would enter the loop.
+    pub fn before(&self, index: usize) -> NewFunction {
+        let Spelling { tokens, tree } = self.spelling;
+        let frame = &self.plan.cut.frames[index];
+        // A variable is saved whether or not it has been set by then.
+        let mut zeroed = FxHashSet::default();
+        for (last_token, variable) in unset_variables(self.spelling, &self.plan.cut) {
+            let is_saved = self
+                .plan
+                .state
+                .members
+                .get(&Holder::Variable(variable))
+                .is_some_and(|it| it.keeping != Keeping::Record);
+            zeroed.extend(is_saved.then_some(last_token));
         }
-        for element in &self.accumulators {
-            let name = self.accumulator(element);
-            writer.line(&format!("{} {name} = {};", self.stored_type(element.buffer), reduced(&name)));
+        let edit = |token: usize| {
+            let with_zero = || Edit::of_token(token, format!("{} = 0", self.text(token..token + 1)));
+            zeroed.contains(&token).then(with_zero).or_else(|| self.edit(token))
+        };
+        let parameters = format!("__global {0}state *{0}own", self.row.prefix);
+        self.function((index, "before"), &parameters, Vec::new(), |writer, opening| {
+            let body = &tree[tree.body(frame.function)].tokens;
+            let statement = self.spelling.statement(frame.statement);
+            writer.line(opening);
+            if body.start + 1 < statement.start {
+                writer.state_pragmas(tokens, body.start + 1);
+                writer.statements(tokens, body.start + 1..statement.start, &edit);
+            }
+            writer.state_pragmas(tokens, statement.start);
+            match frame.call {
+                Some(call) => self.call_before(writer, index, call, &edit),
+                None => self.loop_before(writer, index, &edit),
+            }
+            writer.state_pragmas(tokens, statement.end);
+            writer.statements(tokens, statement.end..body.end, &edit);
+        })
+    }
+
+    fn loop_before(&self, writer: &mut Writer, index: usize, edit: &dyn Fn(usize) -> Option<Edit>) {
+        let Plan { cut, counter, bound, .. } = self.plan;
+        let prefix = self.row.prefix;
+        writer.line("{");
+        if let Some(start) = cut.start {
+            writer.statements(self.spelling.tokens, self.spelling.statement(start), edit);
         }
+        let last = if cut.relation == Relation::OrEqual { " + 1" } else { "" };
+        let trips = format!("({}) - ({}){last}", self.node_text(*bound), self.node_text(*counter));
+        let own_trips = self.row.member(&format!("{prefix}trips"));
+        writer.line(&format!("{own_trips} = {} ? {trips} : 0;", self.node_text(cut.condition)));
+        writer.line(&format!("{} = 1;", self.row.member(&format!("{prefix}reached"))));
+        for reduced in self.row.reduced() {
+            let Holder::Element(element) = reduced.holder else { continue };
+            writer.line(&if reduced.operation.is_extremum() {
+                let first = self.node_text(self.plan.elements[element].mentions[0]);
+                format!("if ({own_trips}) {}", self.row.save(reduced.member, &first))
+            } else {
+                self.row.save(reduced.member, &reduced.neutral())
+            });
+        }
+        self.save_and_return(writer, index);
+        writer.line("}");
     }
 
-    fn name(&self, variable: usize) -> &str {
-        self.cut.function.variables[variable].name
-    }
-
-    fn accumulator(&self, element: &Accumulator) -> String {
-        format!("{}{}_element", self.prefix, self.name(element.buffer))
-    }
-
-    fn element(&self, element: &Accumulator) -> String {
-        self.text(self.cut.at(element.mentions[0]).tokens.clone())
-    }
-
-    /// A `typedef` keeps its name, since the outline does not know its sign.
-    fn stored_type(&self, variable: usize) -> String {
-        let mut words =
-            self.cut.function.variables[variable].base_type.clone().map(|token| self.cut.function.tokens.text(token));
-        let builtin = self.cut.builtin_type(variable).unwrap_or_default();
-        if builtin == "bool" {
-            "uchar".into()
+    /// The call is made first. If it has not come to the loop, the statement goes on with its value.
+    fn call_before(&self, writer: &mut Writer, index: usize, call: NodeId, edit: &dyn Fn(usize) -> Option<Edit>) {
+        let Spelling { tokens, tree } = self.spelling;
+        let prefix = self.row.prefix;
+        let statement = self.plan.cut.frames[index].statement;
+        let mut remainder = self.spelling.statement(statement);
+        let mut specifiers = String::new();
+        let is_declaration = tree.kind(statement) == NodeKind::Declarations;
+        if is_declaration {
+            let declarators = self.spelling.declarators(statement);
+            specifiers = self.text(declarators.specifiers) + " ";
+            for (range, _) in
+                declarators.each.into_iter().take_while(|(range, _)| range.start <= tree[call].tokens.start)
+            {
+                remainder.start = range.start;
+                if range.end <= tree[call].tokens.start {
+                    writer.line(&format!("{specifiers}{};", inline(tokens, range, edit)));
+                }
+            }
         } else {
-            words.find(|word| self.cut.types.get(word).is_some()).map_or(builtin, String::from)
+            writer.line("{");
+        }
+
+        let mut arguments = Vec::new();
+        for argument in tree.arguments(call) {
+            arguments.push(match self.plan.state.members.get(&Holder::Argument(argument)) {
+                Some(member) => {
+                    let name = format!("{prefix}{}_argument", member.name);
+                    writer.line(&format!("{} = {};", member.ty.declare(&name), self.node_text(argument)));
+                    writer.line(&self.row.save(member, &name));
+                    name
+                }
+                None => self.node_text(argument),
+            });
+        }
+        arguments.push(format!("{prefix}row, {prefix}rows, {prefix}own"));
+        let mut value = "((void)0)".to_owned();
+        let mut made = format!("{}({});", self.name(index + 1, "before"), arguments.join(", "));
+        if tree.type_of(call).shape != Shape::Void {
+            value = format!("{prefix}value");
+            made = format!("{} = {made}", tree.type_of(call).declare(&value));
+        }
+        writer.line(&format!("{made}\nif ({}) {{", self.row.member(&format!("{prefix}reached"))));
+        self.save_and_return(writer, index);
+        writer.line("}");
+
+        let with_value = |token| match tree[call].tokens.clone() {
+            own if own.start == token => Some(Edit { text: value.clone(), end: own.end }),
+            _ => edit(token),
+        };
+        if is_declaration {
+            writer.line(&(specifiers + &inline(tokens, remainder, &with_value)));
+        } else {
+            writer.statements(tokens, remainder, &with_value);
+            writer.line("}");
         }
     }
 
-    fn bytes(&self, ty: &str) -> u64 {
-        bytes_of(self.cut.types.get(ty).unwrap_or(ty))
+    fn save_and_return(&self, writer: &mut Writer, index: usize) {
+        let tree = self.spelling.tree;
+        for (holder, member) in self.members(index) {
+            if let Holder::Variable(variable) = holder {
+                writer.line(&self.row.save(member, self.variable(variable)));
+            }
+        }
+        let result = tree.type_of(tree.definition(self.plan.cut.frames[index].function).node);
+        writer.line(&match result.shape {
+            Shape::Void => "return;".into(),
+            Shape::Record { .. } => format!("return ({}){{}};", result.declare("")),
+            _ => "return 0;".into(),
+        });
     }
 
-    fn text(&self, range: Range<usize>) -> String {
-        inline(self.cut.function.tokens, range, |token| self.query(token))
+    /// Declares the pointers from which the frame's offsets count.
+    fn origins(&self, index: usize) -> impl Iterator<Item = String> {
+        let origin = |(_, member): (Holder, &Member)| match member.keeping {
+            Keeping::Offset(parameter) => Some(parameter),
+            _ => None,
+        };
+        self.members(index).filter_map(origin).unique().map(|parameter| {
+            let declaration = self.spelling.tree.type_of_variable(parameter).declare(&self.row.origin(parameter));
+            format!("{declaration} = {};", self.variable(parameter))
+        })
     }
 
-    fn write(&self, writer: &mut Writer, range: Range<usize>) {
-        writer.tokens_with(self.cut.function.tokens, range, &|token| self.query(token));
-    }
-
-    /// The original id or size.
-    fn query(&self, token: usize) -> Option<(String, usize)> {
-        let call = self.cut.function.call_at(token)?;
-        let name = [("get_global_id", "row"), ("get_global_size", "rows")]
-            .into_iter()
-            .find(|(query, _)| *query == call.name)?
-            .1;
-        Some((format!("((size_t){}{name})", self.prefix), call.tokens.end))
+    fn with_answers<T>(&self, work: impl FnOnce(&Answers) -> T) -> T {
+        let prefix = self.row.prefix;
+        let of_query =
+            |query, _: &str| format!("((size_t){prefix}{})", if query == Query::GlobalId { "row" } else { "rows" });
+        work(&Answers { arguments: &format!("{prefix}row, {prefix}rows"), of_query: &of_query })
     }
 }

@@ -1,4 +1,4 @@
-// The fixed text of each schedule, in pieces that `//#` names. `emit.rs` puts a prefix for each `@` and a value for
+// The fixed text of each schedule, in pieces that `//#` names. `template.rs` puts a prefix for each `@` and a value for
 // each `$WORD`. It keeps a line with `//+ word` only where that holds, and repeats one with `$NAME` for each reduced value.
 //# offsets
 // The edges before a row: those within its block of $GROUP rows, and those of the blocks before.
@@ -50,12 +50,12 @@ uint @running_sum(__local uint *@sums, uint @value) {
 }
 
 //# rows
-__kernel $SIZED void $KERNEL_rows($PARAMETERS) {
+__kernel $SIZED void $KERNEL($PARAMETERS) {
     __local uint @sums[$GROUP]; //+ staged
     uint @row = get_global_id(0), @trips = 0;
     if (@row < @rows) {
         @saved[@row].@trips = @saved[@row].@reached = 0;
-        @before($ARGUMENTS, @row, @rows, @saved + @row);
+        @before($ARGUMENTS, @saved + @row);
         @trips = @saved[@row].@trips;
     }
     uint @through = @running_sum(@sums, @trips); //+ staged
@@ -65,7 +65,7 @@ __kernel $SIZED void $KERNEL_rows($PARAMETERS) {
 
 //# scan
 // One group turns each block's edges into the edges before it, and leaves the total after the last.
-__kernel $SIZED void $KERNEL_scan($PARAMETERS) {
+__kernel $SIZED void $KERNEL($PARAMETERS) {
     __local uint @sums[$GROUP];
     __global uint *@counts = @offsets + @rows;
     uint @blocks = (@rows + $GROUP - 1) / $GROUP, @each = (@blocks + $GROUP - 1) / $GROUP, @own = 0;
@@ -81,7 +81,7 @@ __kernel $SIZED void $KERNEL_scan($PARAMETERS) {
 }
 
 //# edges in two stages
-__kernel $SIZED void $KERNEL_edges($PARAMETERS) {
+__kernel $SIZED void $KERNEL($PARAMETERS) {
     __local uint @owners[$GROUP]; //+ reduces
     __local $TYPE @$NAME_parts[$GROUP];
     uint @lane = get_local_id(0), @total = @edges(@offsets, @rows);
@@ -107,21 +107,21 @@ __kernel $SIZED void $KERNEL_edges($PARAMETERS) {
             @row = @group.@low = @found.@low;
             @group.@start = @found.@start;
             @$NAME_part = $START;
-            @trip($ARGUMENTS, @row, @rows, @saved + @row, @edge - @found.@start$POINTERS);
+            @trip($ARGUMENTS, @saved + @row, @edge - @found.@start$POINTERS);
         }
         $JOIN
         // A row that began in an earlier group gets this group's part when the rows are finished. //+ reduces
         if (@is_last) { //+ reduces
             bool @began_earlier = @group.@start < @from; //+ reduces
             __global @state *@into = @saved + (@began_earlier ? @rows + get_group_id(0) : @row); //+ reduces
-            @into->@$NAME_total = @began_earlier && @round == @from ? @$NAME_part : $COMBINE(@into->@$NAME_total, @$NAME_part);
+            @into->@$NAME_total = @began_earlier && @round == @from ? @$NAME_part : @$NAME_join(@into->@$NAME_total, @$NAME_part);
         } //+ reduces
         barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); //+ reduces
     }
 }
 
 //# edges by warps
-__kernel $SIZED void $KERNEL_edges($PARAMETERS) {
+__kernel $SIZED void $KERNEL($PARAMETERS) {
     __local uint @owners[$GROUP]; //+ reduces
     __local $TYPE @$NAME_parts[$GROUP];
     uint @lane = get_local_id(0), @row = min(get_global_id(0) / $WARP, (size_t)@rows);
@@ -129,9 +129,9 @@ __kernel $SIZED void $KERNEL_edges($PARAMETERS) {
     $TYPE @$NAME_part = 0;
     if (@trips) @$NAME_part = $START;
     for (uint @index = @lane % $WARP; @index < @trips; @index += $WARP)
-        @trip($ARGUMENTS, @row, @rows, @saved + @row, @index$POINTERS);
+        @trip($ARGUMENTS, @saved + @row, @index$POINTERS);
     $JOIN
-    if (@is_last && @trips) @saved[@row].@$NAME_total = $COMBINE(@saved[@row].@$NAME_total, @$NAME_part);
+    if (@is_last && @trips) @saved[@row].@$NAME_total = @$NAME_join(@saved[@row].@$NAME_total, @$NAME_part);
 }
 
 //# join
@@ -141,23 +141,23 @@ __kernel $SIZED void $KERNEL_edges($PARAMETERS) {
 for (uint @step = 1; @step < $REACH; @step *= 2) {
     barrier(CLK_LOCAL_MEM_FENCE);
     bool @joins = @lane >= @step && @owners[@lane >= @step ? @lane - @step : 0] == @row;
-    if (@joins) @$NAME_part = $COMBINE(@$NAME_parts[@lane - @step], @$NAME_part);
+    if (@joins) @$NAME_part = @$NAME_join(@$NAME_parts[@lane - @step], @$NAME_part);
     barrier(CLK_LOCAL_MEM_FENCE);
     @$NAME_parts[@lane] = @$NAME_part;
 }
 barrier(CLK_LOCAL_MEM_FENCE);
 bool @is_last = @row < @rows && (@lane == $GROUP - 1 || @owners[@lane + 1] != @row);
 //# finish
-__kernel $SIZED void $KERNEL_finish($PARAMETERS) {
+__kernel $SIZED void $KERNEL($PARAMETERS) {
     uint @row = get_global_id(0);
     if (@row >= @rows || !@saved[@row].@reached) return;
     __global @state *@own = @saved + @row;
     if (@own->@trips) { //+ carries
         uint @first = @offset(@offsets, @rows, @row), @each = @share(@edges(@offsets, @rows)); //+ carries
         for (uint @group = @first / @each + 1; @group <= (@first + @own->@trips - 1) / @each; @group++) { //+ carries
-            @own->@$NAME_total = $COMBINE(@own->@$NAME_total, @saved[@rows + @group].@$NAME_total); //+ carries
+            @own->@$NAME_total = @$NAME_join(@own->@$NAME_total, @saved[@rows + @group].@$NAME_total); //+ carries
         } //+ carries
     } //+ carries
-    @after($ARGUMENTS, @row, @rows, @own);
+    @after($ARGUMENTS, @own);
 }
 

@@ -1,105 +1,181 @@
 //! The final text: the whole program with its kernel replaced, or only what is new.
 
-use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::emit::Emitter;
-use super::{Addition, Coarsened, Refusal, Request, Rewriter, Sizes};
-use crate::frontend::TokenKind;
-use crate::rewrite::print::Writer;
+use super::job::Job;
+use super::plan::{self, MergedFunction};
+use super::text::Emitter;
+use super::{Addition, Coarsenable, Coarsened, Request, Sizes};
+use crate::frontend::typed::{Declaration, FunctionId, NodeKind};
+use crate::frontend::{COMMENT_MARK, TokenKind};
+use crate::rewrite::facts::{Facts, Kernel, Objection};
+use crate::rewrite::print::{Edit, Writer, inline};
+use crate::rewrite::program::{self, NewFunction, Splice};
+use crate::rewrite::spelling::Spelling;
 
-/// What a rewrite adds to the program.
-struct Parts {
-    name: String,
-    sizes: Sizes,
-    header: String,
-    helpers: String,
-    kernel: String,
-    /// The first token that they may stand before.
-    place: usize,
+/// What to coarsen, and how.
+#[derive(Clone, Copy)]
+pub struct Order<'a> {
+    pub facts: &'a Facts<'a>,
+    pub spelling: Spelling<'a>,
+    pub kernel: Kernel<'a>,
+    pub coarsenable: Coarsenable,
+    pub request: &'a Request,
+    /// Gives the text of the launch comment for the new sizes.
+    pub comment: &'a dyn Fn(&Sizes) -> String,
 }
 
-impl Rewriter<'_, '_> {
-    /// `required` is the kernel's `reqd_work_group_size`, and `note` ends the comment at the top.
-    pub fn coarsen(
-        &self,
-        kernel: &str,
-        request: &Request,
-        required: Option<[u64; 3]>,
-        note: &str,
-    ) -> Result<Coarsened, Refusal> {
-        self.check(kernel)?;
-        let (tokens, range) = (self.syntax.tokens, self.function(kernel).range.clone());
-        // Whatever else names the kernel keeps the original.
-        let is_named_elsewhere = (0..tokens.count())
-            .any(|token| !range.contains(&token) && tokens.text(token) == kernel && tokens.text(token + 1) == "(");
-        let parts =
-            self.parts(kernel, request, required, note, is_named_elsewhere.then(|| format!("{kernel}_coarse")))?;
+/// What a rewrite adds to the program.
+struct Additions {
+    sizes: Sizes,
+    id_functions: String,
+    helpers: Vec<NewFunction>,
+    /// Its text starts with the launch comment.
+    kernel: NewFunction,
+    /// What stands for each prototype of the kernel.
+    prototypes: Vec<Splice>,
+}
 
-        let mut writer = Writer::default();
-        writer.text = parts.header + "\n";
-        writer.tokens(tokens, 0..range.start);
-        if !is_named_elsewhere {
-            writer.pragmas(tokens, range.start);
+/// The program has no header yet.
+pub fn whole_program(order: Order) -> Result<Coarsened, Objection> {
+    let Order { spelling, kernel, .. } = order;
+    let original = &spelling.tree[kernel.id];
+    // Whatever calls the kernel keeps the original.
+    let new_name = original.is_referenced.then(|| format!("{}_coarse", original.name));
+    let Additions { sizes, id_functions, mut helpers, kernel: new_kernel, prototypes } = additions(order, new_name)?;
+    let name = new_kernel.name.clone();
+    helpers.push(new_kernel);
+    let mut splices = program::splices(spelling, &helpers)?;
+    if !original.is_referenced {
+        let definition = spelling.definition(kernel.id);
+        if let Some(own) = splices.iter_mut().find(|splice| splice.tokens.end == definition.end) {
+            own.tokens = definition;
         }
-        writer.tokens(tokens, if is_named_elsewhere { range.start } else { range.end }..parts.place);
-        writer.text += &(parts.helpers + &parts.kernel);
-        writer.tokens(tokens, parts.place..tokens.count());
-        Ok(Coarsened { source: writer.text.trim_end().to_owned() + "\n", kernel: parts.name, sizes: parts.sizes })
+        splices.extend(prototypes);
+    }
+    Ok(Coarsened { source: id_functions + &program::spliced(spelling, splices), kernel: name, sizes })
+}
+
+/// Only the new functions, to stand after the last of their originals. `header` makes the comment above the kernel.
+pub fn beside(order: Order, header: &dyn Fn(&str, &Sizes) -> String) -> Result<(Addition, Sizes), Objection> {
+    let Order { spelling, kernel, request, .. } = order;
+    let new_name = format!("{}_x{}", spelling.tree[kernel.id].name, request.factor);
+    let Additions { sizes, id_functions, mut helpers, kernel: mut new_kernel, .. } = additions(order, Some(new_name))?;
+    let name = new_kernel.name.clone();
+    new_kernel.text.insert_str(0, &header(&name, &sizes));
+    helpers.push(new_kernel);
+    let splices = program::splices(spelling, &helpers)?;
+    let place = splices[splices.len() - 1].tokens.end;
+    for function in &helpers {
+        check_same_pragmas(spelling, function.original, place)?;
+    }
+    let last = spelling.tokens.position(place - 1);
+    let text = splices.iter().fold(id_functions, |text, splice| text + &splice.text);
+    let after_line = if last.file == 0 { last.line } else { u32::MAX };
+    Ok((Addition { text, kernel: name, after_line }, sizes))
+}
+
+fn additions(order: Order, new_name: Option<String>) -> Result<Additions, Objection> {
+    let Order { facts, spelling, kernel, request, .. } = order;
+    let definition = spelling.tree.definition(kernel.id);
+    let plan = plan::plan(facts, kernel, request.dimension)?;
+    let sizes = order.coarsenable.sizes_with(request, kernel.code.required_group);
+    let sizes = sizes.map_err(|reason| Objection { token: definition.name_token, reason })?;
+    plan.helpers.iter().chain([&plan.kernel]).try_for_each(|function| check_moved(spelling, function))?;
+
+    let job = Job::new(facts, spelling, &plan, request.factor as usize);
+    let is_renamed = new_name.is_some();
+    let name = new_name.map_or_else(|| spelling.tree[kernel.id].name.clone(), |wish| job.names.fresh(&wish));
+    let required = kernel.code.required_group.map(|sizes| sizes[request.dimension] / request.factor);
+    let header = |declaration| kernel_header(spelling, declaration, &name, request.dimension, required);
+    let mut prototypes = Vec::new();
+    for &prototype in &spelling.tree[kernel.id].prototypes {
+        let tokens = spelling.header(prototype);
+        prototypes.push(Splice { tokens: tokens.start..tokens.end + 1, text: header(prototype) + ";\n" });
     }
 
-    /// The same, with one more `comment` right above the new kernel.
-    pub fn coarsen_beside(
-        &self,
-        kernel: &str,
-        request: &Request,
-        required: Option<[u64; 3]>,
-        [note, comment]: [&str; 2],
-    ) -> Result<Addition, Refusal> {
-        let parts = self.parts(kernel, request, required, note, Some(format!("{kernel}_x{}", request.factor)))?;
-        let (mut writer, last) = (Writer::default(), self.syntax.tokens.position(parts.place - 1));
-        writer.text = parts.helpers + &parts.header;
-        writer.comment(comment);
-        let after_line = if last.file == 0 { last.line } else { u32::MAX };
-        Ok(Addition { text: writer.text + &parts.kernel, kernel: parts.name, after_line })
+    let mut above = Writer::default();
+    // A prototype may have attributes that the definition does not repeat.
+    above.text.extend(prototypes.iter().filter(|_| is_renamed).map(|prototype| prototype.text.as_str()));
+    let launch = (order.comment)(&sizes);
+    if !launch.is_empty() {
+        above.comment(&format!("{COMMENT_MARK} {launch}"));
     }
+    let helpers = job.helpers();
+    let mut new_kernel = Emitter::new(&job, &plan.kernel, Vec::new()).function(name.clone(), header(definition));
+    new_kernel.text.insert_str(0, &above.text);
+    Ok(Additions { id_functions: job.id_functions(request, &sizes), sizes, helpers, kernel: new_kernel, prototypes })
+}
 
-    fn parts(
-        &self,
-        kernel: &str,
-        request: &Request,
-        required: Option<[u64; 3]>,
-        note: &str,
-        new_name: Option<String>,
-    ) -> Result<Parts, Refusal> {
-        let (tokens, coarsenable, function) = (self.syntax.tokens, self.check(kernel)?, self.function(kernel));
-        let job = self.job(request, coarsenable, function.name)?;
-        let identifiers = (0..tokens.count()).filter(|&token| tokens.kind(token) == TokenKind::Identifier);
-        job.taken.borrow_mut().extend(identifiers.map(|token| tokens.text(token)).unique().map(String::from));
-        let required = required
-            .map(|local| coarsenable.sizes(&Request { global: Vec::new(), local: local.into(), ..request.clone() }));
-        let required =
-            required.transpose().map_err(|reason| self.refusal(function.name, reason))?.map(|sizes| sizes.local);
-        let name = new_name.map_or(kernel.into(), |wanted| job.name(&wanted));
-        let rewritten = Emitter::kernel(&job, &function, &name, required)?;
+/// The kernel's own header, with its new name and the group size that it now requires along the dimension.
+fn kernel_header(
+    spelling: Spelling,
+    declaration: Declaration,
+    name: &str,
+    dimension: usize,
+    required: Option<u64>,
+) -> String {
+    let header = spelling.header(declaration);
+    let mut edits = FxHashMap::default();
+    edits.insert(declaration.name_token, (name.to_owned(), declaration.name_token + 1));
+    for attribute in spelling.attributes(header.clone()) {
+        if spelling.tokens.text(attribute.start).trim_matches('_') == "reqd_work_group_size"
+            && let Some(size) = spelling.split_at_commas(attribute.start + 2..attribute.end - 1).get(dimension)
+            && let Some(required) = required
+        {
+            edits.insert(size.start, (required.to_string(), size.end));
+        }
+    }
+    inline(spelling.tokens, header, &|token| {
+        edits.get(&token).map(|(text, end)| Edit { text: text.clone(), end: *end })
+    })
+}
 
-        let (mut header, mut ids, &Request { factor, dimension, .. }) = (Writer::default(), Writer::default(), request);
-        let title = format!("{name}: each work-item does the work of {factor} along dimension {dimension}.");
-        [&title, &job.sizes.rule(request), note].into_iter().for_each(|line| header.comment(line));
-        // A helper may be defined after the kernel, and its copy needs what that needs.
-        let helpers = job.helpers.borrow();
-        let defined = helpers.keys().map(|(original, _)| {
-            self.syntax.outline.functions.get(original.as_str()).map_or(0, |ranges| ranges[0].end)
-        });
-        let (place, copies) =
-            (defined.fold(function.range.end, usize::max), helpers.values().map(|(_, text)| text).join(""));
-        job.write_ids(&mut ids, &(copies.clone() + &rewritten));
-        Ok(Parts {
-            name,
-            sizes: job.sizes.clone(),
-            header: header.text,
-            helpers: ids.text + &copies,
-            kernel: rewritten,
-            place,
-        })
+/// A declaration that is moved up must not hide a name from the code that it passes, or leave its pragmas.
+fn check_moved(spelling: Spelling, function: &MergedFunction) -> Result<(), Objection> {
+    let Spelling { tokens, tree } = spelling;
+    let Some((moved, first)) = &function.body.moved else { return Ok(()) };
+    let mut passed = FxHashSet::default();
+    let mut next = tree[*first].tokens.start;
+    for &declarations in moved {
+        let own = tree[declarations].tokens.clone();
+        for token in next..own.start {
+            let is_member = matches!(tokens.text(token - 1), "." | "->");
+            if tokens.kind(token) == TokenKind::Identifier && tree.variable_at(token).is_none() && !is_member {
+                passed.insert(tokens.text(token));
+            }
+        }
+        let declares = |token: &usize| {
+            let is_declarator = tree.variable_at(*token).is_some_and(|variable| tree[variable].name_token == *token);
+            let has_type =
+                tree.children(declarations).any(|child| !matches!(tree.kind(child), NodeKind::Declarator(_)));
+            is_declarator || has_type && matches!(tokens.text(token + 1), "," | ";" | "=" | "{" | "}" | "[")
+        };
+        if let Some(token) = own.clone().filter(declares).find(|&token| passed.contains(tokens.text(token))) {
+            let reason = format!("`{}` must move above a return, where its name means another", tokens.text(token));
+            return Err(Objection { token, reason });
+        }
+        if tokens.pragmas_in(own.start..own.end + 1).iter().any(|pragma| pragma.sets_layout()) {
+            let reason = "this declaration must move above a return, and its pragma cannot".into();
+            return Err(Objection { token: own.start, reason });
+        }
+        next = own.end;
+    }
+    Ok(())
+}
+
+/// The copy of a function is to stand before the token `place`, and must compute as it would beside its original.
+fn check_same_pragmas(spelling: Spelling, original: FunctionId, place: usize) -> Result<(), Objection> {
+    let between = spelling.tokens.pragmas_in(spelling.definition(original).end..place);
+    let is_outside_functions = |token: usize| matches!(spelling.tokens.text(token - 1), ";" | "}");
+    match between
+        .iter()
+        .find(|pragma| pragma.sets_state() && !pragma.is_extension() && is_outside_functions(pragma.before))
+    {
+        Some(pragma) => {
+            let reason = format!("a copy of `{}` would stand after this pragma", spelling.tree[original].name);
+            Err(Objection { token: pragma.before, reason })
+        }
+        None => Ok(()),
     }
 }

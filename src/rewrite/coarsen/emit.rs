@@ -1,308 +1,229 @@
-//! Writes a function for all the merged work-items at once.
+//! Prints the statements of a planned function.
 
-use std::ops::Range;
+use super::plan::MergedFunction;
+use super::statements::{Body, Kind, Loop, Statement, Treatment, parts};
+use super::text::{Emitter, Who};
+use crate::frontend::typed::{NodeId, NodeKind};
+use crate::rewrite::program::NewFunction;
 
-use itertools::Itertools;
-use rustc_hash::FxHashMap;
-
-use super::Refusal;
-use super::hoist::Hoisted;
-use super::program::Job;
-use super::statements::{self, Kind, Loop, Statement};
-use super::variance::Variance;
-use crate::rewrite::function::{Call, Function};
-use crate::rewrite::print::Writer;
-
-pub struct Emitter<'e, 'a> {
-    pub job: &'e Job<'e, 'a>,
-    pub function: &'e Function<'a>,
-    pub variance: Variance<'e, 'a>,
-    pub writer: Writer,
-    /// By first token: the parts of the current statement that have been computed ahead of it.
-    pub hoisted: FxHashMap<usize, Hoisted>,
-    /// How many temporaries or labels have had each name.
-    serials: FxHashMap<String, usize>,
-}
-
-impl<'e, 'a> Emitter<'e, 'a> {
-    pub fn kernel(
-        job: &Job<'_, 'a>,
-        function: &Function<'a>,
-        name: &str,
-        required: Option<Vec<u64>>,
-    ) -> Result<String, Refusal> {
-        let attribute = required.map_or(String::new(), |sizes| {
-            format!("__attribute__((reqd_work_group_size({}))) ", sizes.iter().join(", "))
-        });
-        Emitter::function(job, function, &[], |emitter| {
-            let parameters = function.parameters.iter().map(|parameter| emitter.verbatim(parameter.clone())).join(", ");
-            format!("__kernel {attribute}void {name}({parameters})")
-        })
-    }
-
-    /// `given` says which parameters the signature has once for each work-item.
-    pub fn function(
-        job: &Job<'_, 'a>,
-        function: &Function<'a>,
-        given: &[bool],
-        signature: impl FnOnce(&Emitter) -> String,
-    ) -> Result<String, Refusal> {
-        let (body, traits_of) = (statements::body(function), |call: &Call| job.rewriter.traits_of(call));
-        let variance = Variance::new(function, &body, given, &traits_of);
-        let mut emitter = Emitter {
-            job,
-            function,
-            variance,
-            writer: Writer::default(),
-            hoisted: FxHashMap::default(),
-            serials: FxHashMap::default(),
-        };
-        emitter.writer.line(&format!("{} {{", signature(&emitter)));
+impl Emitter<'_> {
+    /// `header` is the signature, in which the given parameters have a name for each work-item.
+    pub fn function(mut self, name: String, header: String) -> NewFunction {
+        let MergedFunction { original, body, .. } = self.plan;
+        self.open(&format!("{header} {{"), &body.body);
         // A parameter that the work-items change becomes a variable of each.
-        for (index, parameter) in function.parameters.iter().enumerate() {
-            if emitter.variance.varying[index] && given.get(index) != Some(&true) {
-                let variable = &function.variables[index];
-                let is_array = parameter.clone().any(|token| function.tokens.text(token) == "[");
-                if is_array {
-                    return Err(job
-                        .rewriter
-                        .refusal(variable.declared_at, "a parameter that is declared as an array is changed"));
-                }
-                emitter
-                    .for_each_copy(|emitter, copy| format!("{} = {};", emitter.text(parameter, copy), variable.name));
-            }
-        }
-        emitter.statements(&body)?;
-        ["}", ""].iter().for_each(|line| emitter.writer.line(line));
-        Ok(emitter.writer.text)
-    }
-
-    pub fn copies(&self) -> impl Iterator<Item = String> + use<> {
-        (0..self.job.request.factor).map(|copy| copy.to_string())
-    }
-
-    pub fn for_each_copy(&mut self, line: impl Fn(&Self, &str) -> String) {
-        self.copies().for_each(|copy| self.writer.line(&line(self, &copy)));
-    }
-
-    pub fn temporary(&mut self, name: &str) -> String {
-        match self.serials.entry(name.into()).and_modify(|serial| *serial += 1).or_insert(1) {
-            1 => name.into(),
-            serial => format!("{name}{serial}"),
-        }
-    }
-
-    fn statements(&mut self, statements: &[Statement]) -> Result<(), Refusal> {
-        statements.iter().try_for_each(|statement| self.statement(statement))
-    }
-
-    fn statement(&mut self, statement: &Statement) -> Result<(), Refusal> {
-        let tokens = &statement.tokens;
-        match &statement.kind {
-            _ if self.variance.is_alone(statement) => self.one_by_one(statement)?,
-            Kind::Whole if self.variance.varies(tokens) => self.one_by_one(statement)?,
-            Kind::Whole => self.alone(statement, "0", None),
-            Kind::Expression(range) => self.simple(range, false, |_, text, _| format!("{text};"))?,
-            Kind::Result(range) => self.simple(range, true, |emitter, text, copy| {
-                format!("*{} = {text};", emitter.job.name(&format!("result_{copy}")))
-            })?,
-            Kind::Declaration(ty, declarators) => {
-                if ty.clone().any(|token| self.function.tokens.text(token) == "{")
-                    && (declarators.len() > 1 || self.variance.varies(tokens))
-                {
-                    self.copies_in_one_declaration(ty, declarators);
-                } else {
-                    declarators.iter().try_for_each(|declarator| {
-                        self.simple(declarator, false, |emitter, text, _| {
-                            format!("{} {text};", emitter.verbatim(ty.clone()))
-                        })
-                    })?;
+        for parameter in self.tree.parameters(*original) {
+            if self.plan.variance.is_copied(parameter) && !self.plan.given.contains(&parameter) {
+                for item in self.job.items() {
+                    let copy = self.tree.type_of_variable(parameter).declare(&self.job.copy_name(parameter, item));
+                    self.writer.line(&format!("{copy} = {};", self.tree[parameter].name));
                 }
             }
-            Kind::Block(inner) => self.block("{", inner, "}")?,
-            Kind::Exiting(inner) => self.statements(inner)?,
-            Kind::Return if tokens.len() > 2 => {
-                return Err(self
-                    .job
-                    .rewriter
-                    .refusal(tokens.start, "a helper with a barrier returns a value from its middle"));
-            }
-            Kind::Jump | Kind::Return => self.writer.line(&self.verbatim(tokens.clone())),
-            Kind::If { condition, then, otherwise } if self.variance.varies(condition) => {
-                self.divergent_if(statement, condition, then, otherwise)?
-            }
-            Kind::If { condition, then, otherwise } => {
-                self.refuse_barrier(condition, "in a condition")?;
-                let (head, then, otherwise) = if_head(self.text(condition, "0"), then, otherwise);
-                self.block(&head, then, if otherwise.is_empty() { "}" } else { "" })?;
-                if !otherwise.is_empty() {
-                    self.block("} else {", otherwise, "}")?;
-                }
-            }
-            Kind::Loop(found) => self.joint_loop(tokens.start, found)?,
         }
-        Ok(())
+        self.statements(&body.body, Who::All);
+        self.writer.line("}\n");
+        let mut calls = self.job.asking.called_by(*original);
+        calls.extend(self.plan.merged_calls().map(|(_, helper)| self.job.helper_names[helper].clone()));
+        calls.sort();
+        NewFunction { original: *original, name, header, text: self.writer.text, calls }
     }
 
-    fn block(&mut self, opening: &str, statements: &[Statement], closing: &str) -> Result<(), Refusal> {
+    fn open(&mut self, opening: &str, body: &Body) {
         self.writer.line(opening);
-        self.statements(statements)?;
-        if !closing.is_empty() {
-            self.writer.line(closing);
+        if let Some(braces) = body.braces {
+            self.writer.state_pragmas(self.tokens, self.tree[braces].tokens.start + 1);
         }
-        Ok(())
     }
 
-    /// An expression or a declarator: once if it is uniform, and else once for each work-item.
-    fn simple(
-        &mut self,
-        range: &Range<usize>,
-        always_each: bool,
-        line: impl Fn(&Self, String, &str) -> String,
-    ) -> Result<(), Refusal> {
-        let varies = always_each || self.variance.varies(range);
-        let is_done = self.hoist(range, varies)?;
-        match () {
-            () if is_done => {}
-            () if varies => self.for_each_copy(|emitter, copy| line(emitter, emitter.text(range, copy), copy)),
-            () => self.writer.line(&line(self, self.text(range, "0"), "0")),
+    fn statements(&mut self, body: &Body, who: Who) {
+        for statement in &body.statements {
+            self.statement(statement, who);
         }
-        self.hoisted.clear();
-        Ok(())
+        if let Some(braces) = body.braces.filter(|&braces| self.tree[braces].tokens.len() > 2) {
+            self.writer.state_pragmas(self.tokens, self.tree[braces].tokens.end - 1);
+        }
     }
 
-    /// For a type that is defined where it is used, and so can be written only once.
-    fn copies_in_one_declaration(&mut self, ty: &Range<usize>, declarators: &[Range<usize>]) {
-        let line = format!(
-            "{} {};",
-            self.verbatim(ty.clone()),
-            declarators.iter().map(|declarator| self.listed(declarator)).join(", ")
-        );
-        self.writer.line(&line);
+    fn block(&mut self, opening: &str, body: &Body, who: Who, closing: &str) {
+        self.open(opening, body);
+        self.statements(body, who);
+        self.writer.line(closing);
     }
 
-    /// The copies of an expression or a declarator, between commas.
-    pub fn listed(&self, range: &Range<usize>) -> String {
-        self.copies()
-            .take(if self.variance.varies(range) { usize::MAX } else { 1 })
-            .map(|copy| self.text(range, &copy))
-            .join(", ")
-    }
-
-    /// A loop whose trips are the same for all the work-items.
-    fn joint_loop(&mut self, first_token: usize, found: &Loop) -> Result<(), Refusal> {
-        let header =
-            found.start.as_ref().map_or(found.condition.clone(), |start| start.tokens.start..found.condition.end);
-        [&header, &found.step].into_iter().try_for_each(|range| self.refuse_barrier(range, "in a loop's header"))?;
-        let listed =
-            |range: &Range<usize>| self.function.split(range.clone()).iter().map(|piece| self.listed(piece)).join(", ");
-        let start = found.start.as_ref().map_or(String::new(), |start| match &start.kind {
-            Kind::Declaration(ty, declarators) => {
-                format!("{} {}", self.verbatim(ty.clone()), declarators.iter().map(|one| self.listed(one)).join(", "))
+    fn statement(&mut self, statement: &Statement, who: Who) {
+        let start = self.tree[statement.node()].tokens.start;
+        // The pragmas at the start of a block have been written with its brace.
+        if self.tokens.text(start - 1) != "{" && !matches!(statement.kind, Kind::Rest(_)) {
+            self.writer.state_pragmas(self.tokens, start);
+        }
+        match (who, statement.treatment) {
+            (Who::One(item), _) => self.alone(statement, item),
+            (Who::All, Treatment::Together) => self.together(statement),
+            (Who::All, Treatment::OneByOne) => {
+                for item in self.job.items() {
+                    self.alone(statement, item);
+                    self.place_exit();
+                }
             }
-            _ => listed(&(start.tokens.start..start.tokens.end - 1)),
-        });
-        // A barrier keeps the work-items in step, so each one's condition gives the same answer.
-        let has_effects = self.function.changed_in(&found.condition).next().is_some()
-            || !self.function.calls_in(&found.condition).iter().all(is_pure_query);
-        let condition = match self.variance.varies(&found.condition) && has_effects {
-            true => self.copies().map(|copy| format!("!!({})", self.text(&found.condition, &copy))).join(" & "),
-            false => self.text(&found.condition, "0"),
-        };
-        let (opening, closing) = loop_text(found, start, condition, listed(&found.step));
-        self.writer.pragmas(self.function.tokens, first_token);
-        self.block(&opening, &found.body, &closing)
+            (Who::All, Treatment::TogetherIfAll(value)) => self.merged_branch(statement, value),
+        }
+        self.forget_computed();
     }
 
-    /// When all the work-items take the branch, they go through it together. Otherwise each goes alone.
-    fn divergent_if(
-        &mut self,
-        statement: &Statement,
-        condition: &Range<usize>,
-        then: &[Statement],
-        otherwise: &[Statement],
-    ) -> Result<(), Refusal> {
-        self.refuse_barrier(&statement.tokens, "that only some of the merged work-items may reach")?;
-        let weight = |side: &[Statement]| side.iter().map(|statement| statement.tokens.len()).sum::<usize>();
-        let (main, is_then) = if weight(then) >= weight(otherwise) { (then, true) } else { (otherwise, false) };
-        let gains = main.len() > 1 || main.iter().any(|only| !matches!(&only.kind, Kind::Expression(range) if range.len() < 100 && self.shared_loads(range).is_empty()));
-        if !gains {
-            return self.one_by_one(statement);
+    fn alone(&mut self, statement: &Statement, item: usize) {
+        let who = Who::One(item);
+        match &statement.kind {
+            Kind::Block(inner) | Kind::Rest(inner) => self.block("{", inner, who, "}"),
+            Kind::If { condition, .. } => self.branch(statement, self.node_text(*condition, who), who),
+            Kind::Expression(value) => self.writer.line(&format!("{};", self.node_text(*value, who))),
+            Kind::Result(value) => self.writer.line(&self.results(*value, who).join("\n")),
+            _ => self.verbatim(statement.node(), who),
         }
-        let name = self.temporary("taken");
-        let taken = |emitter: &Self, copy: &str| emitter.job.name(&format!("{name}_{copy}"));
-        self.simple(condition, true, |emitter, text, copy| {
-            format!("const bool {} = {};", taken(emitter, copy), emitter.as_value(condition, text))
-        })?;
-        let all =
-            self.copies().map(|copy| format!("{}{}", if is_then { "" } else { "!" }, taken(self, &copy))).join(" && ");
-        self.block(&format!("if ({all}) {{"), main, "} else {")?;
-        for copy in self.copies() {
-            let label = self.label_for(&statement.tokens, &copy);
-            self.if_alone(taken(self, &copy), then, otherwise, &copy, label.as_deref());
-            self.place(label);
+    }
+
+    fn together(&mut self, statement: &Statement) {
+        match &statement.kind {
+            Kind::Expression(value) => {
+                for part in parts(self.tree, *value) {
+                    self.expression(part);
+                }
+            }
+            Kind::Declarations => self.declarations(statement.node()),
+            Kind::Block(inner) => self.block("{", inner, Who::All, "}"),
+            Kind::Rest(inner) => self.statements(inner, Who::All),
+            Kind::If { condition, .. } => self.branch(statement, self.node_text(*condition, Who::All), Who::All),
+            Kind::Loop(found) => self.joint_loop(statement.node(), found),
+            Kind::Result(value) => self.joint_result(*value),
+            Kind::Return(value) => {
+                value.iter().for_each(|&value| self.joint_result(value));
+                self.writer.line("return;");
+            }
+            Kind::Whole => self.verbatim(statement.node(), Who::All),
+        }
+    }
+
+    fn expression(&mut self, part: NodeId) {
+        if self.compute_ahead(part) != Some(part) {
+            for who in self.takers(part) {
+                self.writer.line(&format!("{};", self.node_text(part, who)));
+            }
+        }
+    }
+
+    fn joint_result(&mut self, value: NodeId) {
+        if self.results.is_empty() {
+            return self.expression(value);
+        }
+        self.compute_ahead(value);
+        for who in self.takers(value) {
+            self.writer.line(&self.results(value, who).join("\n"));
+        }
+    }
+
+    fn declarations(&mut self, node: NodeId) {
+        let variables = self.tree.declared_by(node).count();
+        if variables == 0 {
+            return self.verbatim(node, Who::All);
+        }
+        // A type that is defined here can be written only once.
+        if variables < self.tree.children(node).count() {
+            return self.writer.line(&format!("{};", self.one_declaration(node)));
+        }
+        let declarators = self.job.spelling.declarators(node);
+        for ((range, _), part) in declarators.each.into_iter().zip(parts(self.tree, node)) {
+            self.compute_ahead(part);
+            for who in self.takers(part) {
+                let specifiers = self.text(declarators.specifiers.clone(), who);
+                self.writer.line(&format!("{specifiers} {};", self.text(range.clone(), who)));
+            }
+        }
+    }
+
+    /// All the copies of all the variables of a declaration, without its semicolon.
+    fn one_declaration(&self, node: NodeId) -> String {
+        let declarators = self.job.spelling.declarators(node);
+        let mut copies = Vec::new();
+        for (range, variable) in declarators.each {
+            let takers = variable.map_or(vec![Who::All], |variable| self.takers(self.tree[variable].declarator));
+            copies.extend(takers.into_iter().map(|who| self.text(range.clone(), who)));
+        }
+        format!("{} {}", self.text(declarators.specifiers, Who::All), copies.join(", "))
+    }
+
+    /// A loop whose trips are the same for all the work-items. `statement` has the hints in front of it.
+    fn joint_loop(&mut self, statement: NodeId, found: &Loop) {
+        let listed = |node: Option<NodeId>| match node {
+            None => String::new(),
+            Some(node) if self.tree.kind(node) == NodeKind::Declarations => self.one_declaration(node),
+            Some(node) => {
+                parts(self.tree, node).into_iter().flat_map(|part| self.copies(part)).collect::<Vec<_>>().join(", ")
+            }
+        };
+        let condition = match found.condition {
+            None => String::new(),
+            // A barrier keeps the work-items in step, so each one's condition gives the same answer.
+            Some(node) if self.plan.variance.varies(node) && !self.job.facts.is_pure(node) => {
+                self.copies(node).iter().map(|copy| format!("!!({copy})")).collect::<Vec<_>>().join(" & ")
+            }
+            Some(node) => self.node_text(node, Who::All),
+        };
+        let (opening, closing) = match self.tree.kind(found.node) {
+            NodeKind::For => {
+                (format!("for ({}; {condition}; {}) {{", listed(found.start), listed(found.step)), "}".into())
+            }
+            NodeKind::While => (format!("while ({condition}) {{"), "}".into()),
+            _ => ("do {".into(), format!("}} while ({condition});")),
+        };
+        let attributes = self.tree[statement].tokens.start..self.tree[found.node].tokens.start;
+        if !attributes.is_empty() {
+            self.write_statements(attributes.clone(), Who::All);
+        }
+        self.writer.hints(self.tokens, attributes.end);
+        self.block(&opening, &found.body, Who::All, &closing);
+    }
+
+    /// An `if` with this text for its condition, and the `else if` that follow it.
+    fn branch(&mut self, mut statement: &Statement, mut condition: String, who: Who) {
+        let mut lead = "if";
+        while let Kind::If { then, otherwise, .. } = &statement.kind {
+            if then.statements.is_empty() && !otherwise.statements.is_empty() {
+                return self.block(&format!("{lead} ({}) {{", negated(&condition)), otherwise, who, "}");
+            }
+            self.open(&format!("{lead} ({condition}) {{"), then);
+            self.statements(then, who);
+            match &otherwise.statements[..] {
+                [] => return self.writer.line("}"),
+                [next @ Statement { kind: Kind::If { condition: test, .. }, .. }]
+                    if otherwise.braces.is_none() && (who != Who::All || next.treatment == Treatment::Together) =>
+                {
+                    statement = next;
+                    condition = self.node_text(*test, who);
+                    lead = "} else if";
+                }
+                _ => return self.block("} else {", otherwise, who, "}"),
+            }
+        }
+    }
+
+    fn merged_branch(&mut self, statement: &Statement, value: bool) {
+        let Kind::If { condition, then, otherwise } = &statement.kind else { return };
+        let taken = self.job.names.fresh_for_each("taken", self.job.factor);
+        self.compute_ahead(*condition);
+        for (name, copy) in taken.iter().zip(self.copies(*condition)) {
+            self.writer.line(&format!("const bool {name} = {};", self.as_operand(*condition, copy)));
+        }
+        let tests: Vec<String> = taken.iter().map(|name| if value { name.clone() } else { negated(name) }).collect();
+        let side = if value { then } else { otherwise };
+        self.block(&format!("if ({}) {{", tests.join(" && ")), side, Who::All, "} else {");
+        for (item, name) in taken.into_iter().enumerate() {
+            self.branch(statement, name, Who::One(item));
+            self.place_exit();
         }
         self.writer.line("}");
-        Ok(())
-    }
-
-    fn as_value(&self, range: &Range<usize>, text: String) -> String {
-        if self.function.split(range.clone()).len() > 1 { format!("({text})") } else { text }
-    }
-
-    fn one_by_one(&mut self, statement: &Statement) -> Result<(), Refusal> {
-        self.refuse_barrier(&statement.tokens, "that only some of the merged work-items may reach")?;
-        for copy in self.copies() {
-            let label = self.label_for(&statement.tokens, &copy);
-            self.alone(statement, &copy, label.as_deref());
-            self.place(label);
-        }
-        Ok(())
-    }
-
-    /// Where one work-item goes when it returns, if these tokens may make it.
-    fn label_for(&mut self, range: &Range<usize>, copy: &str) -> Option<String> {
-        let returns = range.clone().any(|token| self.function.tokens.text(token) == "return");
-        returns.then(|| self.temporary("done")).map(|name| self.job.name(&format!("{name}_{copy}")))
-    }
-
-    fn place(&mut self, label: Option<String>) {
-        if let Some(label) = label.filter(|label| self.writer.text.contains(&format!("goto {label};"))) {
-            self.writer.line(&format!("{label}:;"));
-        }
-    }
-
-    pub fn refuse_barrier(&self, range: &Range<usize>, place: &str) -> Result<(), Refusal> {
-        let refuse =
-            |call: &Call| Err(self.job.rewriter.refusal(call.tokens.start, format!("there is a barrier {place}")));
-        self.variance.barrier_in(range).map_or(Ok(()), refuse)
     }
 }
 
-fn is_pure_query(call: &Call) -> bool {
-    call.is_builtin && call.name.starts_with("get_")
-}
-
-/// The opening line and the two sides, swapped where the first is empty.
-pub fn if_head<'s>(
-    condition: String,
-    then: &'s [Statement],
-    otherwise: &'s [Statement],
-) -> (String, &'s [Statement], &'s [Statement]) {
-    match () {
-        () if !then.is_empty() || otherwise.is_empty() => (format!("if ({condition}) {{"), then, otherwise),
-        () if condition.chars().all(|c| c.is_alphanumeric() || c == '_') => {
-            (format!("if (!{condition}) {{"), otherwise, then)
-        }
-        () => (format!("if (!({condition})) {{"), otherwise, then),
-    }
-}
-
-/// The opening and the closing line.
-pub fn loop_text(found: &Loop, start: String, condition: String, step: String) -> (String, String) {
-    match found.keyword {
-        "for" => (format!("for ({start}; {condition}; {step}) {{"), "}".into()),
-        "while" => (format!("while ({condition}) {{"), "}".into()),
-        _ => ("do {".into(), format!("}} while ({condition});")),
-    }
+fn negated(condition: &str) -> String {
+    let is_name = condition.chars().all(|letter| letter.is_alphanumeric() || letter == '_');
+    if is_name { format!("!{condition}") } else { format!("!({condition})") }
 }

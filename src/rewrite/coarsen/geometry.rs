@@ -3,6 +3,7 @@
 //! Work-item `i` takes over the original ones `i / stride * stride * factor + i % stride + copy * stride`.
 //! With a stride of a warp or more, neighbouring work-items still touch neighbouring addresses.
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::Coarsenable;
@@ -21,7 +22,7 @@ pub struct Request {
     pub local: Vec<u64>,
 }
 
-/// The new launch. Sizes that were not given are empty.
+/// The new launch. Sizes that are not known are empty.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Sizes {
     pub global: Vec<u64>,
@@ -31,58 +32,83 @@ pub struct Sizes {
     pub keeps_groups: bool,
 }
 
-impl Coarsenable {
-    /// The new launch, or why there is none.
-    pub fn sizes(self, request: &Request) -> Result<Sizes, String> {
-        let &Request { factor, dimension, .. } = request;
-        if !(1..=MAX_FACTOR).contains(&factor) || request.stride == Some(0) || dimension > 2 {
+impl Request {
+    pub(crate) fn check_ranges(&self) -> Result<(), String> {
+        if !(1..=MAX_FACTOR).contains(&self.factor) || self.stride == Some(0) || self.dimension > 2 {
             return Err(format!(
                 "the factor must be from 1 to {MAX_FACTOR}, the dimension from 0 to 2, and the stride above 0"
             ));
-        } else if [&request.global, &request.local].iter().any(|sizes| !sizes.is_empty() && dimension >= sizes.len()) {
+        }
+        Ok(())
+    }
+
+    /// The sizes with the one in the dimension divided by the factor.
+    fn divided(&self, name: &str, sizes: &[u64]) -> Result<Vec<u64>, String> {
+        let mut sizes = sizes.to_vec();
+        if let Some(size) = sizes.get_mut(self.dimension) {
+            if !size.is_multiple_of(self.factor) {
+                return Err(format!("the {name} size {size} is not a multiple of the factor {}", self.factor));
+            }
+            *size /= self.factor;
+        }
+        Ok(sizes)
+    }
+}
+
+impl Coarsenable {
+    /// The new launch, or why there is none.
+    pub fn sizes(self, request: &Request) -> Result<Sizes, String> {
+        request.check_ranges()?;
+        let dimension = request.dimension;
+        if [&request.global, &request.local].iter().any(|sizes| !sizes.is_empty() && dimension >= sizes.len()) {
             return Err(format!("the launch has no dimension {dimension}"));
         }
-        let (mut global, mut local) = (request.global.clone(), request.local.clone());
-        let divide = |name: &str, sizes: &mut Vec<u64>| match sizes.get_mut(dimension) {
-            Some(size) if !size.is_multiple_of(factor) => {
-                Err(format!("the {name} size {size} is not a multiple of the factor {factor}"))
+        let global = request.divided("global", &request.global)?;
+        let mut local = request.local.clone();
+        if self.keeps_groups {
+            if request.global.iter().zip(&request.local).any(|(global, local)| !global.is_multiple_of(*local)) {
+                return Err("the kernel knows its work-group, and the last one is not whole".into());
             }
-            size => Ok(size.map(|size| (*size /= factor, *size).1)),
-        };
-        let new_global = divide("global", &mut global)?;
-        if self.keeps_groups
-            && request.global.iter().zip(&request.local).any(|(global, local)| !global.is_multiple_of(*local))
-        {
-            return Err("the kernel knows its work-group, and the last one is not whole".into());
-        }
-        let span = if self.keeps_groups { divide("local", &mut local)? } else { new_global };
-        if let (false, Some(size), Some(new_global)) = (self.keeps_groups, local.get_mut(dimension), new_global) {
+            local = request.divided("local", &request.local)?;
+        } else if let (Some(size), Some(new_global)) = (local.get_mut(dimension), global.get(dimension)) {
             *size = (1..=*size).rev().find(|size| new_global.is_multiple_of(*size)).unwrap_or(1);
         }
-        let stride = match (request.stride, span) {
+
+        let (span_name, span) = if self.keeps_groups { ("local", &local) } else { ("global", &global) };
+        let stride = match (request.stride, span.get(dimension)) {
             (Some(stride), Some(span)) if !span.is_multiple_of(stride) => {
-                let name = if self.keeps_groups { "local" } else { "global" };
-                return Err(format!("the new {name} size {span} is not a multiple of the stride {stride}"));
+                return Err(format!("the new {span_name} size {span} is not a multiple of the stride {stride}"));
             }
             (Some(stride), _) => Some(stride),
             // Rows are not coalesced anyway, and neighbouring ones share the most.
             (None, _) if dimension > 0 => Some(1),
-            (None, span) => {
-                span.filter(|span| !self.keeps_groups && span.is_multiple_of(WARP_ITEMS)).map(|_| WARP_ITEMS)
-            }
+            (None, Some(span)) if !self.keeps_groups && span.is_multiple_of(WARP_ITEMS) => Some(WARP_ITEMS),
+            (None, _) => None,
         };
         Ok(Sizes { global, local, stride, keeps_groups: self.keeps_groups })
+    }
+
+    /// The same for a kernel that may have a `reqd_work_group_size`, which is then its local size.
+    pub(super) fn sizes_with(self, request: &Request, required: Option<[u64; 3]>) -> Result<Sizes, String> {
+        let Some(required) = required else { return self.sizes(request) };
+        if request.local.iter().zip(required).any(|(&given, required)| given != required) {
+            return Err(format!("the kernel requires the local size {}", required.iter().join(",")));
+        }
+        let used = required.iter().rposition(|&size| size > 1).unwrap_or(0).max(request.dimension) + 1;
+        let dimensions = [&request.local, &request.global].into_iter().map(Vec::len).find(|&length| length > 0);
+        let local = required.into_iter().take(dimensions.unwrap_or(used)).collect();
+        self.sizes(&Request { local, ..request.clone() })
     }
 }
 
 impl Sizes {
     /// The original id of merged work-item `copy`, within the group if groups are kept and else within the launch.
-    pub(super) fn original_id(&self, &Request { factor, dimension, .. }: &Request) -> String {
-        let scope = if self.keeps_groups { "local" } else { "global" };
-        let id = if self.keeps_groups {
-            format!("get_local_id({dimension})")
+    pub(super) fn original_id(&self, request: &Request) -> String {
+        let Request { factor, dimension, .. } = *request;
+        let (scope, id) = if self.keeps_groups {
+            ("local", format!("get_local_id({dimension})"))
         } else {
-            format!("(get_global_id({dimension}) - get_global_offset({dimension}))")
+            ("global", format!("(get_global_id({dimension}) - get_global_offset({dimension}))"))
         };
         match self.stride {
             None => format!("{id} + copy * get_{scope}_size({dimension})"),
@@ -93,13 +119,28 @@ impl Sizes {
         }
     }
 
-    /// In words, what the host must do.
-    pub(super) fn rule(&self, &Request { factor, dimension, .. }: &Request) -> String {
-        let (sizes, smallest) =
-            if self.keeps_groups { ("global and the local size", "local") } else { ("global size", "global") };
+    /// What the host must do, in sentences: the new launch as far as it is known, and the rule for any launch.
+    pub(crate) fn instructions(&self, request: &Request) -> Vec<String> {
+        let Request { factor, dimension, .. } = *request;
+        let mut lines = Vec::new();
+        let known =
+            [("global", &self.global), ("local", &self.local)].into_iter().filter(|(_, sizes)| !sizes.is_empty());
+        let known = known.map(|(name, sizes)| format!("{name} size {}", sizes.iter().join(","))).join(", ");
+        if !known.is_empty() {
+            lines.push(format!("The new launch: {known}."));
+        }
         let multiple = self.stride.unwrap_or(1).saturating_mul(factor);
-        format!(
-            "Divide the {sizes} in dimension {dimension} by {factor}. The old {smallest} size must be a multiple of {multiple}."
-        )
+        if self.keeps_groups {
+            lines.push(format!("Divide both the global and the local size in dimension {dimension} by {factor}."));
+            lines.push(format!(
+                "The old local size must be a multiple of {multiple} there and divide the old global size. Always pass a local size."
+            ));
+        } else {
+            lines.push(format!(
+                "Divide the global size in dimension {dimension} by {factor}. The old one must be a multiple of {multiple}."
+            ));
+            lines.push("Any local size that divides the new global size is right, and so is none.".into());
+        }
+        lines
     }
 }

@@ -3,13 +3,16 @@
 //! A statement that is the same for all the merged work-items is kept once, and any other is
 //! repeated for each. Magni repeats a divergent region whole, which loses all sharing behind a
 //! bounds guard. Here such a branch gets a merged path too, for when all the work-items take it.
+//!
+//! `statements`, `variance` and `shared_loads` read the typed tree, and `plan` decides from them. `job`, `emit`,
+//! `text` and `assemble` print the plan.
 
-mod alone;
-mod assemble;
+pub(super) mod assemble;
 mod emit;
 mod geometry;
-mod hoist;
-mod program;
+mod job;
+mod plan;
+mod shared_loads;
 mod statements;
 mod text;
 mod variance;
@@ -17,8 +20,9 @@ mod variance;
 use serde::{Deserialize, Serialize};
 
 pub use self::geometry::{Request, Sizes};
-pub(crate) use self::program::Rewriter;
-use super::Refusal;
+pub(super) use self::plan::check;
+use super::facts::Facts;
+use crate::frontend::Program;
 
 /// A whole program, with the kernel coarsened.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -42,4 +46,17 @@ pub struct Addition {
 pub struct Coarsenable {
     /// It knows its work-group, so each group must keep its work and shrinks instead.
     pub keeps_groups: bool,
+}
+
+/// Says which kernels of a program can be coarsened, by the rewrite's own rules and without compiling again.
+pub(crate) struct Checker<'a>(Facts<'a>);
+
+impl<'a> Checker<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        Checker(Facts::new(&program.tree, &program.unoptimised))
+    }
+
+    pub fn check(&self, kernel: &str, dimension: usize) -> Option<Coarsenable> {
+        check(&self.0, self.0.kernel(kernel).ok()?, dimension).ok()
+    }
 }

@@ -2,166 +2,258 @@
 
 use std::ops::Range;
 
-use crate::rewrite::function::Function;
+use crate::frontend::ir::Space;
+use crate::frontend::typed::{FunctionId, NodeId, NodeKind, Shape, TypedTree, VariableId};
+use crate::rewrite::facts::is_shared;
+
+/// Each early return that becomes a branch nests the rest of the function one level deeper.
+const MAX_NESTED_RETURNS: usize = 32;
 
 pub struct Statement {
-    pub tokens: Range<usize>,
+    /// From its own node on, with all that has been moved into it.
+    pub nodes: Range<NodeId>,
     pub kind: Kind,
+    pub treatment: Treatment,
 }
 
 pub enum Kind {
-    /// Without its semicolon.
-    Expression(Range<usize>),
-    /// The type, and each declarator with its value.
-    Declaration(Range<usize>, Vec<Range<usize>>),
-    Block(Vec<Statement>),
+    Expression(NodeId),
+    Declarations,
+    Block(Body),
     If {
-        condition: Range<usize>,
-        then: Vec<Statement>,
-        otherwise: Vec<Statement>,
+        condition: NodeId,
+        then: Body,
+        otherwise: Body,
     },
     Loop(Loop),
-    /// `break` or `continue`.
-    Jump,
     /// The function ends here anyway, with this value.
-    Result(Range<usize>),
-    /// A return from the middle.
-    Return,
+    Result(NodeId),
+    /// A return from the middle, with its value.
+    Return(Option<NodeId>),
     /// The rest of the function, from a statement that may return from its middle.
-    Exiting(Vec<Statement>),
-    /// A `switch`, a type's definition or inline assembly, which is never taken apart.
+    Rest(Body),
+    /// A jump, a `switch` or inline assembly, which is never taken apart.
     Whole,
 }
 
+/// How the merged work-items go through a statement. The planner decides it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Treatment {
+    Together,
+    OneByOne,
+    /// For a branch: together if the condition has this value for all of them, and else one by one.
+    TogetherIfAll(bool),
+}
+
+#[derive(Default)]
+pub struct Body {
+    /// The block that these statements stood in, which may have pragmas of its own.
+    pub braces: Option<NodeId>,
+    pub statements: Vec<Statement>,
+}
+
 pub struct Loop {
-    pub start: Option<Box<Statement>>,
-    /// Either may be empty.
-    pub condition: Range<usize>,
-    pub step: Range<usize>,
-    pub body: Vec<Statement>,
-    /// `for`, `while` or `do`.
-    pub keyword: &'static str,
+    /// The loop itself, without the hints in front of it.
+    pub node: NodeId,
+    pub start: Option<NodeId>,
+    pub condition: Option<NodeId>,
+    pub step: Option<NodeId>,
+    pub body: Body,
 }
 
-pub fn body(function: &Function) -> Vec<Statement> {
-    // Local and constant variables may stand only in the outermost block, and an early return opens another.
-    let mut body = statements(function, function.body);
-    let rest = body.split_off(body.iter().position(|statement| returns(function, statement)).unwrap_or(body.len()));
-    let (shared, rest): (Vec<_>, Vec<_>) = rest.into_iter().partition(|statement| match &statement.kind {
-        Kind::Declaration(..) => {
-            function.changed_in(&statement.tokens).all(|variable| function.variables[variable].is_shared)
-        }
-        _ => false,
-    });
-    body.extend(shared.into_iter().chain(rest));
-    in_tail_position(function, body)
+pub struct FunctionBody {
+    pub body: Body,
+    /// The declarations that were moved up, and the first statement that they now stand before.
+    pub moved: Option<(Vec<NodeId>, NodeId)>,
 }
 
-fn returns(function: &Function, statement: &Statement) -> bool {
-    statement.tokens.clone().any(|token| function.tokens.text(token) == "return")
-}
-
-fn statements(function: &Function, node: usize) -> Vec<Statement> {
-    match function.tree.nodes[node].kind {
-        "compound_statement" => {
-            function.tree.nodes[node].children.iter().map(|&child| statement(function, child)).collect()
-        }
-        _ => vec![statement(function, node)],
+impl Statement {
+    pub fn node(&self) -> NodeId {
+        self.nodes.start
     }
 }
 
-fn statement(function: &Function, node: usize) -> Statement {
-    let (tree, tokens) = (&function.tree, function.span(node));
-    let part = |role| tree.child(node, role).map(|child| statements(function, child)).unwrap_or_default();
-    let in_parentheses = |open: usize| open + 1..function.tokens.closing(open);
-    let kind = match tree.nodes[node].kind {
-        "expression_statement"
-            if tree.nodes[node].children.iter().all(|&child| tree.nodes[child].kind != "gnu_asm_expression") =>
-        {
-            Kind::Expression(tokens.start..tokens.end - 1)
-        }
-        "declaration" => match function.changed_in(&tokens).next() {
-            Some(first) => {
-                let ty = function.variables[first].base_type.clone();
-                Kind::Declaration(ty.clone(), function.split(ty.end..tokens.end - 1))
-            }
-            None => Kind::Whole,
-        },
-        "compound_statement" => Kind::Block(statements(function, node)),
-        "if_statement" => Kind::If {
-            condition: in_parentheses(tokens.start + 1),
-            then: part("consequence"),
-            otherwise: part("alternative"),
-        },
-        "while_statement" => Kind::Loop(Loop {
-            start: None,
-            condition: in_parentheses(tokens.start + 1),
-            step: 0..0,
-            body: part("body"),
-            keyword: "while",
-        }),
-        "do_statement" => {
-            let after_body = tree.child(node, "body").map_or(tokens.end, |body| tree.nodes[body].tokens.end);
-            Kind::Loop(Loop {
-                start: None,
-                condition: in_parentheses(after_body + 1),
-                step: 0..0,
-                body: part("body"),
-                keyword: "do",
-            })
-        }
-        "for_statement" => {
-            let header = in_parentheses(tokens.start + 1);
-            let mut semicolons = header.clone().filter(|&token| function.tokens.text(token) == ";");
-            let [first, second] = [(); 2].map(|()| semicolons.next().unwrap_or(header.end));
-            let start = tree.child(node, "initializer").map(|start| match tree.nodes[start].kind {
-                "declaration" => statement(function, start),
-                _ => Statement { tokens: header.start..first + 1, kind: Kind::Expression(header.start..first) },
-            });
-            Kind::Loop(Loop {
-                start: start.map(Box::new),
-                condition: first + 1..second,
-                step: second + 1..header.end,
-                body: part("body"),
-                keyword: "for",
-            })
-        }
-        "break_statement" | "continue_statement" => Kind::Jump,
-        "return_statement" => Kind::Return,
-        _ => Kind::Whole,
-    };
-    Statement { tokens, kind }
+/// With `is_one_piece`, all that the function does is one [`Kind::Rest`].
+pub fn read(tree: &TypedTree, function: FunctionId, is_one_piece: bool) -> FunctionBody {
+    let root = tree.body(function);
+    let returns = tree.within(root).filter(|&node| tree.kind(node) == NodeKind::Return).collect();
+    let reader = Reader { tree, returns };
+    let mut body = reader.body(root);
+    let first_return = body.statements.iter().position(|statement| reader.returns(statement));
+    let mut rest =
+        body.statements.split_off(if is_one_piece { 0 } else { first_return.unwrap_or(body.statements.len()) });
+
+    // Local and constant variables may stand only in the outermost block, and the rest is about to be nested.
+    let mut moved = None;
+    if let Some(last) = rest.iter().rposition(|statement| reader.declares_shared(statement)) {
+        let first = rest[0].node();
+        let fixed: Vec<Statement> = rest.extract_if(..=last, |statement| reader.is_fixed(statement)).collect();
+        moved = Some((fixed.iter().map(Statement::node).collect(), first));
+        body.statements.extend(fixed);
+    }
+    body.statements.extend(if is_one_piece { as_rest(rest) } else { reader.in_tail_position(rest, 0) });
+    FunctionBody { body, moved }
 }
 
-/// Rewrites statements that nothing follows. `if (c) return; rest` becomes `if (c) {} else { rest }`.
-fn in_tail_position(function: &Function, mut statements: Vec<Statement>) -> Vec<Statement> {
-    let Some(index) = statements.iter().position(|statement| returns(function, statement)) else { return statements };
-    let mut rest = statements.split_off(index + 1);
-    let Statement { tokens, kind } = statements.remove(index);
-    let all = tokens.start..rest.last().map_or(tokens.end, |last| last.tokens.end);
-    let ends = |side: &[Statement]| side.last().is_some_and(|last| matches!(last.kind, Kind::Return));
-    let kind = match kind {
-        Kind::Return if tokens.len() == 2 => return statements,
-        Kind::Return => Kind::Result(tokens.start + 1..tokens.end - 1),
-        Kind::Block(inner) if rest.is_empty() => Kind::Block(in_tail_position(function, inner)),
-        Kind::If { condition, mut then, mut otherwise } if rest.is_empty() || ends(&then) || ends(&otherwise) => {
-            let going_on = if ends(&then) { &mut otherwise } else { &mut then };
-            // Its own declarations must not reach the rest.
-            if let (Some(first), Some(last), false) =
-                (going_on.first(), going_on.last(), rest.is_empty() || ends(going_on))
-            {
-                let tokens = first.tokens.start..last.tokens.end;
-                *going_on = vec![Statement { tokens, kind: Kind::Block(std::mem::take(going_on)) }];
-            }
-            going_on.append(&mut rest);
-            Kind::If {
-                condition,
-                then: in_tail_position(function, then),
-                otherwise: in_tail_position(function, otherwise),
-            }
+/// The expressions that commas join, each of which may be repeated by itself.
+pub fn comma_pieces(tree: &TypedTree, mut expression: NodeId) -> Vec<NodeId> {
+    let mut pieces = Vec::new();
+    while tree.kind(expression) == NodeKind::Comma {
+        pieces.push(tree.child(expression, 1));
+        expression = tree.child(expression, 0);
+    }
+    pieces.push(expression);
+    pieces.reverse();
+    pieces
+}
+
+/// The declarators of a declaration, or the pieces of an expression.
+pub fn parts(tree: &TypedTree, node: NodeId) -> Vec<NodeId> {
+    match tree.kind(node) {
+        NodeKind::Declarations => tree.declared_by(node).map(|variable| tree[variable].declarator).collect(),
+        _ => comma_pieces(tree, node),
+    }
+}
+
+struct Reader<'a> {
+    tree: &'a TypedTree,
+    /// In rising order.
+    returns: Vec<NodeId>,
+}
+
+impl Reader<'_> {
+    fn body(&self, node: NodeId) -> Body {
+        if self.tree.kind(node) != NodeKind::Block {
+            return Body { braces: None, statements: vec![self.statement(node)] };
         }
-        kind => Kind::Exiting([Statement { tokens, kind }].into_iter().chain(rest).collect()),
-    };
-    statements.push(Statement { tokens: all, kind });
-    statements
+        Body { braces: Some(node), statements: self.tree.children(node).map(|child| self.statement(child)).collect() }
+    }
+
+    fn statement(&self, node: NodeId) -> Statement {
+        let tree = self.tree;
+        let mut inner = node;
+        while tree.kind(inner) == NodeKind::Attributed {
+            inner = tree.child(inner, 0);
+        }
+        let kind = match tree.kind(node) {
+            _ if tree.kind(inner).is_loop() => Kind::Loop(self.read_loop(inner)),
+            NodeKind::Declarations => Kind::Declarations,
+            NodeKind::Block => Kind::Block(self.body(node)),
+            NodeKind::If => Kind::If {
+                condition: tree.child(node, 0),
+                then: self.body(tree.child(node, 1)),
+                otherwise: tree.children(node).nth(2).map(|side| self.body(side)).unwrap_or_default(),
+            },
+            NodeKind::Return => Kind::Return(tree.children(node).next()),
+            NodeKind::Break | NodeKind::Continue | NodeKind::Switch | NodeKind::Assembly => Kind::Whole,
+            NodeKind::Attributed | NodeKind::Empty => Kind::Whole,
+            _ => Kind::Expression(node),
+        };
+        Statement { nodes: node..tree[node].end, kind, treatment: Treatment::Together }
+    }
+
+    fn read_loop(&self, node: NodeId) -> Loop {
+        let tree = self.tree;
+        let given = |index| Some(tree.child(node, index)).filter(|&child| tree.kind(child) != NodeKind::Absent);
+        let body = |index| self.body(tree.child(node, index));
+        match tree.kind(node) {
+            NodeKind::For => Loop { node, start: given(0), condition: given(2), step: given(3), body: body(4) },
+            NodeKind::While => Loop { node, start: None, condition: given(0), step: None, body: body(1) },
+            _ => Loop { node, start: None, condition: given(1), step: None, body: body(0) },
+        }
+    }
+
+    fn returns(&self, statement: &Statement) -> bool {
+        let first = self.returns.partition_point(|&node| node < statement.nodes.start);
+        self.returns.get(first).is_some_and(|node| statement.nodes.contains(node))
+    }
+
+    fn declares_shared(&self, statement: &Statement) -> bool {
+        matches!(statement.kind, Kind::Declarations)
+            && self.tree.declared_by(statement.node()).any(|variable| is_shared(self.tree, variable))
+    }
+
+    /// Whether it declares only what is the same wherever it stands: types, shared variables and constants.
+    fn is_fixed(&self, statement: &Statement) -> bool {
+        let tree = self.tree;
+        let is_constant = |variable: VariableId| {
+            let declarator = tree[variable].declarator;
+            let mut below = tree.within(declarator).skip(1);
+            tree.type_of(declarator).is_const && below.all(|node| self.is_constant_node(node))
+        };
+        matches!(statement.kind, Kind::Declarations)
+            && (self.declares_shared(statement) || tree.declared_by(statement.node()).all(is_constant))
+    }
+
+    fn is_constant_node(&self, node: NodeId) -> bool {
+        use NodeKind::*;
+        match self.tree.kind(node) {
+            Constant | Operation | Parentheses | Read | Choice | Comparison(_) | Unevaluated => true,
+            GlobalMention => self.tree.type_of(node).space == Space::Constant,
+            Mention(variable) => {
+                let value = self.tree.initial_value(variable).filter(|&value| !self.tree.contains(value, node));
+                self.tree.type_of(node).is_const
+                    && value.is_some_and(|value| self.tree.within(value).all(|inner| self.is_constant_node(inner)))
+            }
+            _ => false,
+        }
+    }
+
+    /// Rewrites statements that nothing follows. `if (c) return; rest` becomes `if (c) {} else { rest }`.
+    fn in_tail_position(&self, mut statements: Vec<Statement>, depth: usize) -> Vec<Statement> {
+        let Some(index) = statements.iter().position(|statement| self.returns(statement)) else { return statements };
+        let mut rest = statements.split_off(index + 1);
+        let Statement { mut nodes, kind, treatment } = statements.remove(index);
+        let may_nest = depth < MAX_NESTED_RETURNS;
+        let kind = match kind {
+            Kind::Return(None) => return statements,
+            Kind::Return(Some(value)) if self.tree.type_of(value).shape == Shape::Void => Kind::Expression(value),
+            Kind::Return(Some(value)) => Kind::Result(value),
+            Kind::Block(inner) if rest.is_empty() => Kind::Block(self.body_in_tail_position(inner, depth)),
+            Kind::If { condition, mut then, mut otherwise }
+                if rest.is_empty() || may_nest && (always_returns(&then) || always_returns(&otherwise)) =>
+            {
+                let depth = depth + usize::from(!rest.is_empty());
+                nodes.end = rest.last().map_or(nodes.end, |last| last.nodes.end);
+                self.append(if always_returns(&then) { &mut otherwise } else { &mut then }, rest);
+                let then = self.body_in_tail_position(then, depth);
+                let otherwise = self.body_in_tail_position(otherwise, depth);
+                Kind::If { condition, then, otherwise }
+            }
+            kind => {
+                rest.insert(0, Statement { nodes, kind, treatment });
+                statements.extend(as_rest(rest));
+                return statements;
+            }
+        };
+        statements.push(Statement { nodes, kind, treatment });
+        statements
+    }
+
+    fn body_in_tail_position(&self, body: Body, depth: usize) -> Body {
+        Body { braces: body.braces, statements: self.in_tail_position(body.statements, depth) }
+    }
+
+    fn append(&self, side: &mut Body, mut rest: Vec<Statement>) {
+        if rest.is_empty() || always_returns(side) {
+            return;
+        }
+        // The side's own declarations and pragmas must not reach the rest.
+        if let Some(braces) = side.braces {
+            let kind = Kind::Block(std::mem::take(side));
+            let nodes = braces..self.tree[braces].end;
+            side.statements.push(Statement { nodes, kind, treatment: Treatment::Together });
+        }
+        side.statements.append(&mut rest);
+    }
+}
+
+fn always_returns(body: &Body) -> bool {
+    body.statements.last().is_some_and(|last| matches!(last.kind, Kind::Return(_)))
+}
+
+fn as_rest(statements: Vec<Statement>) -> Vec<Statement> {
+    let (Some(first), Some(last)) = (statements.first(), statements.last()) else { return statements };
+    let nodes = first.nodes.start..last.nodes.end;
+    vec![Statement { nodes, kind: Kind::Rest(Body { braces: None, statements }), treatment: Treatment::Together }]
 }

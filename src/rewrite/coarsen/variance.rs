@@ -1,162 +1,283 @@
-//! Which variables and statements differ between the merged work-items.
+//! Which variables need a copy for each merged work-item, and which statements the work-items go through apart.
 //!
-//! A statement that mentions anything varying is repeated, so all that it changes must vary too.
-//! Memory is not tracked: in a kernel without data races, one address holds one value for everyone.
+//! A difference starts at a call that gives an id or must happen for each work-item, and at private memory that a
+//! pointer may reach. An expression that mentions a difference is repeated, so all that it changes needs copies too.
+//! Other memory is not tracked: in a kernel without data races, one address holds one value for everyone.
 
 use std::ops::Range;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::program::Traits;
-use super::statements::{Kind, Loop, Statement};
-use crate::rewrite::function::{Call, Function};
+use super::statements::{Body, Kind, Loop, Statement, parts};
+use crate::frontend::typed::{Callee, FunctionId, NodeId, NodeKind, Shape, VariableId};
+use crate::rewrite::facts::{Facts, Usage, is_shared, usage};
 
-pub struct Variance<'v, 'a> {
-    pub function: &'v Function<'a>,
-    pub traits_of: &'v dyn Fn(&Call) -> Traits,
-    pub varying: Vec<bool>,
-    /// By first token: the loops and exiting parts that each work-item goes through alone.
-    alone: FxHashSet<(usize, bool)>,
-    changed: bool,
+pub struct Variance {
+    copied: FxHashSet<VariableId>,
+    /// For each node of the function from its first, whether it or any below it differs between the work-items.
+    varying: Vec<bool>,
+    first_node: NodeId,
+    apart: FxHashSet<Region>,
 }
 
-/// The ways out of a statement that only some work-items take.
-#[derive(Clone, Copy, Default)]
-struct Exits {
-    jumps: bool,
-    returns: bool,
+/// A statement that the work-items may go through in different ways.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Region {
+    nodes: Range<NodeId>,
+    /// The rest of a function can have the same nodes as its only statement.
+    is_rest: bool,
 }
 
-impl<'v, 'a> Variance<'v, 'a> {
-    /// `varying_parameters` may be shorter than the parameters.
+/// A fact that becomes true if one of its causes does.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Difference {
+    Copied(VariableId),
+    /// An expression or a declarator that stands by itself.
+    Repeated(NodeId),
+    Apart(Region),
+}
+
+impl Variance {
+    /// `given` are the parameters that differ from the start. With `is_one_piece`, the body's rest runs apart.
     pub fn new(
-        function: &'v Function<'a>,
-        body: &[Statement],
-        varying_parameters: &[bool],
-        traits_of: &'v dyn Fn(&Call) -> Traits,
-    ) -> Self {
-        let starts = function.variables.iter().enumerate();
-        let varying = starts
-            .map(|(id, variable)| variable.escapes && !variable.is_shared || varying_parameters.get(id) == Some(&true));
-        let mut variance =
-            Variance { function, traits_of, varying: varying.collect(), alone: FxHashSet::default(), changed: true };
-        while std::mem::take(&mut variance.changed) {
-            variance.statements(body, false);
+        facts: &Facts,
+        dimension: usize,
+        function: FunctionId,
+        body: &Body,
+        given: &[VariableId],
+        is_one_piece: bool,
+    ) -> Variance {
+        let mut search = Search {
+            facts,
+            dimension,
+            consequences: FxHashMap::default(),
+            loops: FxHashMap::default(),
+            rest_around: FxHashMap::default(),
+            pending: given.iter().map(|&parameter| Difference::Copied(parameter)).collect(),
+        };
+        search.read_body(body, None);
+        if is_one_piece && let Some(rest @ Statement { kind: Kind::Rest(_), .. }) = body.statements.last() {
+            search.pending.push(Difference::Apart(Region::of(rest)));
         }
+
+        let first_node = facts.tree.definition(function).node;
+        let mut variance =
+            Variance { copied: FxHashSet::default(), varying: Vec::new(), first_node, apart: FxHashSet::default() };
+        for difference in search.spread() {
+            match difference {
+                Difference::Copied(variable) => _ = variance.copied.insert(variable),
+                Difference::Apart(region) => _ = variance.apart.insert(region),
+                Difference::Repeated(_) => {}
+            }
+        }
+        variance.mark_nodes(&search);
         variance
     }
 
-    pub fn varies(&self, range: &Range<usize>) -> bool {
-        range.clone().any(|token| self.function.uses.get(&token).is_some_and(|&variable| self.varying[variable]))
-            || self.function.calls_in(range).iter().any(|call| (self.traits_of)(call).varies)
+    pub fn is_copied(&self, variable: VariableId) -> bool {
+        self.copied.contains(&variable)
     }
 
-    pub fn is_alone(&self, statement: &Statement) -> bool {
-        matches!(statement.kind, Kind::Loop(_) | Kind::Exiting(_))
-            && self.alone.contains(&(statement.tokens.start, matches!(statement.kind, Kind::Exiting(_))))
+    pub fn varies(&self, node: NodeId) -> bool {
+        self.varying[node.index() - self.first_node.index()]
     }
 
-    /// The first call in these tokens that the whole group must make together.
-    pub fn barrier_in(&self, range: &Range<usize>) -> Option<&'v Call<'a>> {
-        self.function.calls_in(range).iter().find(|call| (self.traits_of)(call).synchronises)
+    pub fn is_apart(&self, statement: &Statement) -> bool {
+        self.apart.contains(&Region::of(statement))
     }
 
-    /// Whether every work-item must make the same trips, because each trip reaches a barrier.
-    pub fn is_in_step(&self, found: &Loop) -> bool {
-        found.body.iter().any(|statement| {
-            matches!(statement.kind, Kind::Expression(_) | Kind::Declaration(..))
-                && self.barrier_in(&statement.tokens).is_some()
-        })
-    }
-
-    fn statements(&mut self, statements: &[Statement], diverged: bool) -> Exits {
-        statements.iter().fold(Exits::default(), |before, statement| before.or(self.statement(statement, diverged)))
-    }
-
-    /// `diverged` says that not all work-items may have come this way.
-    fn statement(&mut self, statement: &Statement, diverged: bool) -> Exits {
-        let tokens = &statement.tokens;
-        match &statement.kind {
-            Kind::Expression(range) | Kind::Result(range) => self.spread(range),
-            Kind::Declaration(_, declarators) => declarators.iter().for_each(|declarator| self.spread(declarator)),
-            Kind::Block(inner) => return self.statements(inner, diverged),
-            Kind::Jump => return Exits { jumps: diverged, returns: false },
-            Kind::Return => return Exits { jumps: false, returns: diverged },
-            Kind::If { condition, then, otherwise } => {
-                self.spread(condition);
-                let diverges = self.varies(condition);
-                if diverges {
-                    self.vary_outer(tokens);
-                }
-                return self
-                    .statements(then, diverged || diverges)
-                    .or(self.statements(otherwise, diverged || diverges));
-            }
-            Kind::Loop(found) => {
-                found.start.iter().for_each(|start| _ = self.statement(start, false));
-                self.function
-                    .split(found.step.clone())
-                    .iter()
-                    .chain([&found.condition])
-                    .for_each(|range| self.spread(range));
-                let exits = self.statements(&found.body, false);
-                if exits.jumps || exits.returns || self.varies(&found.condition) && !self.is_in_step(found) {
-                    self.go_alone(statement);
-                }
-                return Exits {
-                    jumps: false,
-                    returns: self.mentions(tokens, "return") && (diverged || self.is_alone(statement)),
-                };
-            }
-            Kind::Exiting(inner) => {
-                if self.statements(inner, false).returns || diverged {
-                    self.go_alone(statement);
-                }
-            }
-            Kind::Whole => {
-                let diverges = self.varies(tokens);
-                if diverges {
-                    self.vary_outer(tokens);
-                }
-                let leaves = |word| (diverges || diverged) && self.mentions(tokens, word);
-                return Exits { jumps: leaves("continue"), returns: leaves("return") };
-            }
-        }
-        Exits::default()
-    }
-
-    fn mentions(&self, range: &Range<usize>, word: &str) -> bool {
-        range.clone().any(|token| self.function.tokens.text(token) == word)
-    }
-
-    fn go_alone(&mut self, statement: &Statement) {
-        self.changed |= self.alone.insert((statement.tokens.start, matches!(statement.kind, Kind::Exiting(_))));
-        self.vary_outer(&statement.tokens);
-    }
-
-    fn spread(&mut self, range: &Range<usize>) {
-        if self.varies(range) {
-            self.vary(range, usize::MAX);
-        }
-    }
-
-    /// Variables that are declared inside a region do not outlive it, so they may stay uniform there.
-    fn vary_outer(&mut self, range: &Range<usize>) {
-        self.vary(range, range.start);
-    }
-
-    fn vary(&mut self, range: &Range<usize>, declared_before: usize) {
-        for id in self.function.changed_in(range) {
-            let variable = &self.function.variables[id];
-            if !variable.is_shared && variable.declared_at < declared_before {
-                self.changed |= !std::mem::replace(&mut self.varying[id], true);
+    fn mark_nodes(&mut self, search: &Search) {
+        let tree = search.facts.tree;
+        let first = self.first_node.index();
+        self.varying = vec![false; tree[self.first_node].end.index() - first];
+        for node in tree.within(self.first_node).rev() {
+            let is_copy = search.named_variable(node).is_some_and(|variable| self.is_copied(variable));
+            if self.varies(node) || is_copy || search.starts_difference(node) {
+                self.varying[node.index() - first] = true;
+                self.varying[tree[node].parent.index() - first] = true;
             }
         }
     }
 }
 
-impl Exits {
-    fn or(self, other: Exits) -> Exits {
-        Exits { jumps: self.jumps | other.jumps, returns: self.returns | other.returns }
+impl Region {
+    fn of(statement: &Statement) -> Region {
+        Region { nodes: statement.nodes.clone(), is_rest: matches!(statement.kind, Kind::Rest(_)) }
+    }
+}
+
+struct Search<'a> {
+    facts: &'a Facts<'a>,
+    dimension: usize,
+    consequences: FxHashMap<Difference, Vec<Difference>>,
+    /// The region of each loop's node.
+    loops: FxHashMap<NodeId, Region>,
+    /// For each region that lies in the rest of a function, that rest.
+    rest_around: FxHashMap<Region, Region>,
+    pending: Vec<Difference>,
+}
+
+impl Search<'_> {
+    fn read_body(&mut self, body: &Body, rest: Option<&Region>) {
+        for statement in &body.statements {
+            self.read_statement(statement, rest);
+        }
+    }
+
+    fn read_statement(&mut self, statement: &Statement, rest: Option<&Region>) {
+        let region = Region::of(statement);
+        if let (Some(rest), Kind::If { .. } | Kind::Loop(_) | Kind::Whole) = (rest, &statement.kind) {
+            self.rest_around.insert(region.clone(), rest.clone());
+        }
+        match &statement.kind {
+            Kind::Declarations => self.read_parts(statement.node()),
+            Kind::Expression(value) => self.read_parts(*value),
+            Kind::Result(value) | Kind::Return(Some(value)) => self.read_part(*value),
+            Kind::Return(None) => {}
+            Kind::Block(inner) => self.read_body(inner, rest),
+            Kind::Rest(inner) => self.read_body(inner, Some(&region)),
+            Kind::Whole => self.read_condition(statement.node(), region),
+            Kind::If { condition, then, otherwise } => {
+                self.read_condition(*condition, region);
+                self.read_body(then, rest);
+                self.read_body(otherwise, rest);
+            }
+            Kind::Loop(found) => {
+                self.loops.insert(found.node, region.clone());
+                for header in [found.start, found.step].into_iter().flatten() {
+                    self.read_parts(header);
+                }
+                match found.condition {
+                    Some(condition) if self.is_in_step(found) => self.read_part(condition),
+                    Some(condition) => self.read_condition(condition, region),
+                    None => {}
+                }
+                self.read_body(&found.body, rest);
+            }
+        }
+    }
+
+    fn read_parts(&mut self, node: NodeId) {
+        for part in parts(self.facts.tree, node) {
+            self.read_part(part);
+        }
+    }
+
+    fn read_condition(&mut self, condition: NodeId, region: Region) {
+        self.read_part(condition);
+        self.consequences.entry(Difference::Repeated(condition)).or_default().push(Difference::Apart(region));
+    }
+
+    fn read_part(&mut self, part: NodeId) {
+        let tree = self.facts.tree;
+        for node in tree.within(part) {
+            if self.starts_difference(node) {
+                self.pending.push(Difference::Repeated(part));
+            }
+            let Some(variable) = self.named_variable(node) else { continue };
+            self.consequences.entry(Difference::Copied(variable)).or_default().push(Difference::Repeated(part));
+            // An event is the whole group's, and is waited for through its address.
+            let is_event = tree.without_arrays(tree.type_of_variable(variable)).shape == Shape::Event;
+            if tree.kind(node) == NodeKind::Mention(variable) && usage(tree, node) == Usage::Escape && !is_event {
+                self.pending.push(Difference::Copied(variable));
+            }
+        }
+    }
+
+    /// The private variable that a node mentions or declares.
+    fn named_variable(&self, node: NodeId) -> Option<VariableId> {
+        match self.facts.tree.kind(node) {
+            NodeKind::Mention(variable) | NodeKind::Declarator(variable) => {
+                Some(variable).filter(|&variable| !is_shared(self.facts.tree, variable))
+            }
+            _ => None,
+        }
+    }
+
+    fn starts_difference(&self, node: NodeId) -> bool {
+        let effects = self.facts.effects(node);
+        let is_own_memory =
+            self.facts.tree.kind(node) == NodeKind::CompoundLiteral && usage(self.facts.tree, node) == Usage::Escape;
+        effects.asks_id[self.dimension] || effects.is_individual || is_own_memory
+    }
+
+    /// Every work-item of a group must make the same trips through a loop in which each trip reaches a barrier.
+    fn is_in_step(&self, found: &Loop) -> bool {
+        self.always_synchronises(found.body.statements.iter().map(Statement::node))
+    }
+
+    fn always_synchronises(&self, statements: impl Iterator<Item = NodeId>) -> bool {
+        use NodeKind::*;
+        let tree = self.facts.tree;
+        let mut passed = Vec::new();
+        for statement in statements {
+            let is_compound = matches!(tree.kind(statement), If | For | While | Do | Switch | Attributed | Label);
+            let synchronises = match tree.kind(statement) {
+                Block => self.always_synchronises(tree.children(statement)),
+                _ => !is_compound && tree.within(statement).any(|node| self.is_certain_barrier(node, statement)),
+            };
+            if synchronises {
+                let skips = |node, statement| {
+                    tree.kind(node) == Goto || self.facts.jump_target(node).is_some_and(|target| target < statement)
+                };
+                return !passed.into_iter().any(|earlier| tree.within(earlier).any(|node| skips(node, earlier)));
+            }
+            passed.push(statement);
+        }
+        false
+    }
+
+    fn is_certain_barrier(&self, node: NodeId, statement: NodeId) -> bool {
+        let tree = self.facts.tree;
+        if !self.facts.effects(node).synchronises || !self.facts.is_certain(node, statement) {
+            return false;
+        }
+        match tree.callee(node) {
+            Some(Callee::Helper(helper)) => self.always_synchronises(tree.children(tree.body(helper))),
+            _ => true,
+        }
+    }
+
+    /// Everything that follows from what is pending. Each difference is followed once.
+    fn spread(&mut self) -> FxHashSet<Difference> {
+        let mut found = FxHashSet::default();
+        while let Some(difference) = self.pending.pop() {
+            if !found.insert(difference.clone()) {
+                continue;
+            }
+            self.pending.extend(self.consequences.remove(&difference).unwrap_or_default());
+            match difference {
+                Difference::Copied(_) => {}
+                Difference::Repeated(part) => self.repeat(part),
+                Difference::Apart(region) => self.part_ways(&region),
+            }
+        }
+        found
+    }
+
+    fn repeat(&mut self, part: NodeId) {
+        let tree = self.facts.tree;
+        for node in tree.within(part) {
+            let Some(variable) = self.named_variable(node) else { continue };
+            if tree.kind(node) == NodeKind::Declarator(variable) || usage(tree, node) == Usage::Change {
+                self.pending.push(Difference::Copied(variable));
+            }
+        }
+    }
+
+    /// A variable that is declared inside the region does not outlive it, so it may stay one for all who get there.
+    fn part_ways(&mut self, region: &Region) {
+        let tree = self.facts.tree;
+        for node in region.nodes.start.until(region.nodes.end) {
+            if let Some(variable) = self.named_variable(node) {
+                if tree[variable].declarator < region.nodes.start && usage(tree, node) == Usage::Change {
+                    self.pending.push(Difference::Copied(variable));
+                }
+            } else if tree.kind(node) == NodeKind::Return {
+                self.pending.extend(self.rest_around.get(region).cloned().map(Difference::Apart));
+            } else if let Some(target) = self.facts.jump_target(node).filter(|&target| target < region.nodes.start) {
+                self.pending.extend(self.loops.get(&target).cloned().map(Difference::Apart));
+            }
+        }
     }
 }

@@ -10,7 +10,7 @@ mod chains;
 mod control;
 mod copies;
 mod finish;
-mod flow;
+pub mod flow;
 mod global_ids;
 pub mod hot_block;
 mod memory;

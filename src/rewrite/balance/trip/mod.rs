@@ -1,0 +1,159 @@
+//! Shows, on the IR, that the trips of a loop may run in any order.
+//!
+//! The helpers have been inlined and the variables taken out of memory. So all that passes from one trip to the next
+//! is a phi of the loop's header, or is in memory that a trip writes.
+
+mod accesses;
+mod conflicts;
+mod extrema;
+mod graph;
+mod offsets;
+mod places;
+mod reductions;
+mod retries;
+mod terms;
+
+use indexmap::IndexMap;
+
+use self::accesses::Action;
+use self::graph::LoopGraph;
+use self::offsets::Offsets;
+pub use self::reductions::Operation;
+use self::terms::Terms;
+use super::cut::{Cut, UNCOUNTED};
+use super::elements::Element;
+use super::probe::{Owner, Probe};
+use crate::frontend::ir::{Kind, Op, Relation, Type};
+use crate::frontend::typed::{self, Number, TypedTree};
+use crate::rewrite::facts::Objection;
+
+/// What has been shown of a loop.
+pub struct Independence {
+    /// All that a trip leaves for the next.
+    pub carried: IndexMap<Owner, Carry>,
+    /// Which side of the condition counts the trips: 0 for the left.
+    pub counting_side: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Carry {
+    /// Every trip adds this to it.
+    Counter(i64),
+    Reduction(Operation),
+}
+
+/// The loop in the IR, and what is known of its values.
+struct Trip<'a> {
+    probe: &'a Probe,
+    tree: &'a TypedTree,
+    elements: &'a [Element],
+    graph: &'a LoopGraph<'a>,
+    terms: &'a Terms,
+    offsets: Offsets<'a>,
+}
+
+pub fn analyse(tree: &TypedTree, cut: &Cut, elements: &[Element], probe: &Probe) -> Result<Independence, Objection> {
+    let at_loop = |reason: &str| Objection { token: tree[cut.node].tokens.start, reason: reason.into() };
+    let graph = LoopGraph::new(probe.kernel(), tree[cut.node].tokens.start).map_err(at_loop)?;
+    let accesses = accesses::find(tree, &graph, probe)?;
+    let terms = Terms::new(&graph, &accesses);
+    let trip = Trip { probe, tree, elements, graph: &graph, terms: &terms, offsets: Offsets::new(&graph, &terms) };
+
+    let counting_side = trip.counting_side().map_err(at_loop)?;
+    let mut carried = IndexMap::new();
+    let mut forgiving = Vec::new();
+    for phi in graph.phis(graph.header) {
+        let Some(owner) = probe.owner(phi) else { return Err(at_loop("a temporary passes from one edge to the next")) };
+        if owner == Owner::Other {
+            forgiving.push(phi);
+            continue;
+        }
+        let carry = trip.carry(phi, owner).filter(|_| !carried.contains_key(&owner));
+        let carry = carry.ok_or_else(|| trip.carry_objection(cut, owner))?;
+        if matches!(carry, Carry::Reduction(Operation::Or | Operation::Flag(_))) {
+            forgiving.push(phi);
+        }
+        carried.insert(owner, carry);
+    }
+
+    for (index, element) in elements.iter().enumerate() {
+        let Some(&Carry::Reduction(operation)) = carried.get(&Owner::Element(index)) else {
+            return Err(trip.carry_objection(cut, Owner::Element(index)));
+        };
+        // The other operations start from a neutral value, but these must read the element before the first trip.
+        let mut mentions = accesses.iter().filter(|access| access.action == Action::Element(index));
+        if operation.is_extremum() && !mentions.any(|mention| graph.runs_in_every_trip(mention.instruction)) {
+            let reason = "is reached only under a condition; keep the minimum or maximum in a variable";
+            let token = tree[element.mentions[0]].tokens.start;
+            return Err(Objection { token, reason: format!("`{}` {reason}", element.buffer) });
+        }
+    }
+    conflicts::check(&trip, &accesses, &forgiving)?;
+    Ok(Independence { carried, counting_side })
+}
+
+impl Trip<'_> {
+    /// The loop must go on while a counter is below a bound that no trip changes.
+    fn counting_side(&self) -> Result<usize, &'static str> {
+        let test = self.graph.defining(self.graph.exit_condition).ok_or(UNCOUNTED)?;
+        let Op::Compare(comparison) = test.op else { return Err(UNCOUNTED) };
+        let sides: &[usize] = match comparison.relation {
+            Relation::Less | Relation::LessOrEqual => &[0],
+            Relation::Greater | Relation::GreaterOrEqual => &[1],
+            Relation::NotEqual => &[0, 1],
+            Relation::Equal | Relation::Other => &[],
+        };
+        let counts = |&side: &usize| {
+            let operand = test.operands[side];
+            operand.ty.kind == Kind::Integer && self.offsets.rises_by_one(operand)
+        };
+        let side = sides.iter().copied().find(counts).ok_or(UNCOUNTED)?;
+        if !self.terms.of(test.operands[1 - side].value).is_fixed() {
+            return Err("the loop's bound may change from one trip to the next");
+        }
+        Ok(side)
+    }
+
+    fn carry(&self, phi: usize, owner: Owner) -> Option<Carry> {
+        let ty = match owner {
+            Owner::Variable(variable) => self.tree.type_of_variable(variable),
+            Owner::Element(index) => self.tree.type_of(self.elements[index].mentions[0]),
+            Owner::Other => return None,
+        };
+        let number = whole_number(ty, self.graph.function.instructions[phi].ty)?;
+        match self.offsets.step(phi) {
+            Some(step) if matches!(owner, Owner::Variable(_)) => Some(Carry::Counter(step)),
+            _ => reductions::recognise(self.graph, self.terms, phi, number).map(Carry::Reduction),
+        }
+    }
+
+    fn carry_objection(&self, cut: &Cut, owner: Owner) -> Objection {
+        let tree = self.tree;
+        let (node, subject) = match owner {
+            Owner::Variable(variable) => {
+                let mention = tree.within(cut.body).find(|&node| tree.kind(node) == typed::NodeKind::Mention(variable));
+                (
+                    mention.unwrap_or(cut.node),
+                    format!("`{}` carries a value from one edge to the next", tree[variable].name),
+                )
+            }
+            Owner::Element(index) => {
+                let Element { mentions, buffer } = &self.elements[index];
+                (mentions[0], format!("`{buffer}` is written at one place by every edge"))
+            }
+            Owner::Other => (cut.node, "a value passes from one edge to the next".into()),
+        };
+        let reason = format!("{subject}, and is not a sum, minimum, maximum or flag that is the same in any order");
+        Objection { token: tree[node].tokens.start, reason }
+    }
+}
+
+/// The type of a variable, if a phi of this type holds all of it as it is declared.
+fn whole_number(declared: &typed::Type, held: Type) -> Option<Number> {
+    let number = declared.number()?;
+    let kind = if number.is_float() { Kind::Float } else { Kind::Integer };
+    // A vector of three takes the room of four.
+    let room = number.lanes.next_power_of_two();
+    let has_all_lanes = [number.lanes, room].contains(&held.lanes.into());
+    (held.kind == kind && has_all_lanes && u64::from(held.bits) * room == declared.bytes * 8).then_some(number)
+}
