@@ -1,6 +1,7 @@
 //! Times every feature through each interface, beside the yardstick C: one run of clang on the same
 //! source, in the same loop. `cargo bench --bench speed -- [PART...]` runs the named parts, or all.
 
+mod cuda;
 #[path = "../../tests/it/editor.rs"]
 mod editor;
 mod features;
@@ -16,8 +17,9 @@ mod task_graphs;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const PARTS: [(&str, fn()); 7] = [
+const PARTS: [(&str, fn()); 8] = [
     ("kernels", kernels::report),
+    ("cuda", cuda::report),
     ("features", features::report),
     ("plan", graphs::report_plans),
     ("balance", graphs::report_matrices),

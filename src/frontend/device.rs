@@ -35,7 +35,7 @@ const EXTENSION_STARTS: [&str; 13] = [
 ];
 
 /// What drivers define beside their extensions and features.
-const OTHER_MACROS: [&str; 22] = [
+const OTHER_MACROS: [&str; 33] = [
     VERSION,
     LANGUAGE_VERSION,
     IMAGE_SUPPORT,
@@ -51,13 +51,37 @@ const OTHER_MACROS: [&str; 22] = [
     "__GPU__",
     "__NV_CL_C_VERSION",
     "__NVPTX__",
-    "__SPIR__",
-    "__SPIRV__",
-    "__SSE__",
-    "__AVX__",
-    "__AVX2__",
+    "__Cypress__",
+    "__Juniper__",
+    "__Cayman__",
+    "__Capeverde__",
+    "__Pitcairn__",
+    "__Tahiti__",
+    "__Bonaire__",
+    "__Hawaii__",
+    "__Tonga__",
+    "__Fiji__",
+    "__Baffin__",
+    "__Ellesmere__",
+    "__FMA__",
+    "__arm__",
+    "__i386__",
+    "__riscv",
     "__aarch64__",
     "__x86_64__",
+];
+
+/// Families of macros for instruction sets.
+const OTHER_STARTS: [&str; 6] = ["__SPIR", "__SSE", "__AVX", "__ARM_", "__gfx", "__GFX"];
+
+/// clang's own target has these beside the common extensions, so a name that is pasted together would find them defined.
+const RARER_EXTENSIONS: [&str; 6] = [
+    "cl_khr_fp16",
+    "cl_khr_subgroups",
+    "cl_khr_depth_images",
+    "cl_intel_subgroups",
+    "cl_amd_media_ops",
+    "cl_amd_media_ops2",
 ];
 
 /// The extension by which a vendor's driver is known, and the macro by which a program knows it.
@@ -216,9 +240,17 @@ pub(super) fn directives(named: &MacroValues) -> String {
 /// The device macros in a text's code. A comment, a string or a pragma that names one does not test it.
 pub fn device_macros_in(text: &str) -> BTreeSet<&str> {
     let mut names = BTreeSet::new();
+    let mut pasted_starts = BTreeSet::new();
     let mut previous = "";
     for word in code_words(text) {
-        if is_device_macro(word) && previous != "EXTENSION" {
+        if EXTENSION_STARTS.contains(&word) {
+            // As in `cl_khr_##name`.
+            let completes =
+                |known: &&str| known.strip_prefix(word).is_some_and(|end| code_words(text).any(|other| other == end));
+            if pasted_starts.insert(word) {
+                names.extend(COMMON_EXTENSIONS.into_iter().chain(RARER_EXTENSIONS).filter(completes));
+            }
+        } else if is_device_macro(word) && previous != "EXTENSION" {
             names.insert(word);
         }
         previous = word;
@@ -229,7 +261,10 @@ pub fn device_macros_in(text: &str) -> BTreeSet<&str> {
 fn is_device_macro(word: &str) -> bool {
     match word.as_bytes() {
         [b'c', b'l', ..] => EXTENSION_STARTS.iter().any(|start| word.starts_with(start)),
-        [b'_' | b'F', ..] => word.starts_with(FEATURE_START) || OTHER_MACROS.contains(&word),
+        [b'_' | b'F', ..] => {
+            let is_of_family = OTHER_STARTS.iter().any(|start| word.starts_with(start));
+            is_of_family || word.starts_with(FEATURE_START) || OTHER_MACROS.contains(&word)
+        }
         _ => false,
     }
 }
@@ -252,6 +287,12 @@ mod tests {
     fn code_names_a_macro_in_any_way() {
         check("#ifdef cl_khr_fp64\n#elif cl_amd_fp64\n", &["cl_amd_fp64", "cl_khr_fp64"]);
         check("x = '\"' + __OPENCL_VERSION__; /**/ y = __opencl_c_fp64;", &["__OPENCL_VERSION__", "__opencl_c_fp64"]);
+    }
+
+    #[test]
+    fn a_family_and_a_pasted_name_count_too() {
+        check("#if __SSE2__ || __gfx90a__ || __SPIR64__", &["__SPIR64__", "__SSE2__", "__gfx90a__"]);
+        check("#define HAS(x) cl_khr_##x\n#if HAS(fp16)", &["cl_khr_fp16"]);
     }
 
     #[test]

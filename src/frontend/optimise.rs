@@ -31,7 +31,9 @@ const OPTIMISE: &CStr = c"always-inline,globaldce,function(sroa,early-cse,simpli
     instcombine<no-verify-fixpoint>,loop-mssa(loop-rotate,licm),gvn,simplifycfg,adce,loop-simplify,lcssa)";
 
 pub fn is_kernel(function: FunctionValue) -> bool {
-    function.get_call_conventions() == SPIR_KERNEL && function.count_basic_blocks() > 0
+    // clang makes a kernel of each block that is given to `enqueue_kernel`, and no host can launch that.
+    let is_block = || name(function).starts_with("__") && name(function).contains("_block_invoke");
+    function.get_call_conventions() == SPIR_KERNEL && function.count_basic_blocks() > 0 && !is_block()
 }
 
 /// Makes a function of C++ a kernel as OpenCL has them, under the name that users know.

@@ -131,7 +131,7 @@ async fn explain(State(service): Shared, mut received: Received) -> Answer {
 #[utoipa::path(post, path = "/coarsen",
     params(("factor" = u64, Query, minimum = 1, maximum = 64), ("dimension" = Option<u64>, Query, maximum = 2), ("stride" = Option<u64>, Query), SourceParameters),
     request_body(content((KernelRequest = "application/json"), (String = "text/plain"))),
-    responses((status = 200, description = "The coarsened program.", body = CoarsenResponse), Failures))]
+    responses((status = 200, description = "The coarsened program.", body = Warned<CoarsenResponse>), Failures))]
 async fn coarsen(State(service): Shared, mut received: Received) -> Answer {
     let work = move |settings: &Settings, call: &Call| {
         let no_factor = || Error::BadQuestion("give the factor in the query string, as in /coarsen?factor=4".into());
@@ -149,7 +149,7 @@ async fn coarsen(State(service): Shared, mut received: Received) -> Answer {
 /// The best schedule for an irregular loop over the request's `matrix`, and the kernel rewritten for it.
 #[utoipa::path(post, path = "/balance", params(BalanceParameters, SourceParameters),
     request_body(content((KernelRequest = "application/json"), (String = "text/plain"))),
-    responses((status = 200, description = "The schedules and the rewrite.", content((BalanceResponse = "application/json"), (String = "image/svg+xml"))), Failures))]
+    responses((status = 200, description = "The schedules and the rewrite.", content((Warned<BalanceResponse> = "application/json"), (String = "image/svg+xml"))), Failures))]
 async fn balance(State(service): Shared, mut received: Received) -> Answer {
     let work = move |settings: &Settings, call: &Call| {
         let wants_chart = received.take_wish_for_chart()?;
@@ -170,7 +170,7 @@ async fn balance(State(service): Shared, mut received: Received) -> Answer {
 /// A device and a start for each step of a pipeline or a task graph. With `format=svg`, a Gantt chart.
 #[utoipa::path(post, path = "/plan", params(("format" = Option<String>, Query, pattern = "^(json|svg)$")),
     request_body(content((PlanRequest = "application/json"), (String = "application/toml"))),
-    responses((status = 200, description = "The plan.", content((PlanResponse = "application/json"), (String = "image/svg+xml"))), Failures))]
+    responses((status = 200, description = "The plan.", content((Warned<PlanResponse> = "application/json"), (String = "image/svg+xml"))), Failures))]
 async fn plan(State(service): Shared, mut received: Received) -> Answer {
     let work = move |settings: &Settings, call: &Call| {
         let wants_chart = received.take_wish_for_chart()?;
@@ -229,15 +229,17 @@ fn json(value: impl Serialize) -> Response {
     Json(value).into_response()
 }
 
+/// An answer, with the warnings about its source and its settings.
+#[derive(Serialize, utoipa::ToSchema)]
+struct Warned<Answer: utoipa::ToSchema> {
+    #[serde(flatten)]
+    answer: Answer,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    diagnostics: Vec<Diagnostic>,
+}
+
 /// For an answer that has no diagnostics of its own.
-fn json_with_warnings(answer: impl Serialize, call: &Call) -> Response {
-    #[derive(Serialize)]
-    struct Warned<Answer> {
-        #[serde(flatten)]
-        answer: Answer,
-        #[serde(skip_serializing_if = "Vec::is_empty")]
-        diagnostics: Vec<Diagnostic>,
-    }
+fn json_with_warnings(answer: impl Serialize + utoipa::ToSchema, call: &Call) -> Response {
     json(Warned { answer, diagnostics: call.warnings().iter().map(Diagnostic::from).collect() })
 }
 

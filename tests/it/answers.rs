@@ -94,6 +94,12 @@ fn work_that_is_not_counted_is_named() {
 }
 
 #[test]
+fn a_block_that_a_kernel_enqueues_is_no_kernel_of_the_file() {
+    let text = "kernel void k(global int *o) { enqueue_kernel(get_default_queue(), 0, ndrange_1D(64), ^{ *o = 1; }); }";
+    assert_eq!(kerncast::Advisor::default().analyze(&kerncast::Source::new(text)).unwrap().kernels.len(), 1);
+}
+
+#[test]
 fn a_sub_group_is_as_wide_as_the_kernel_or_the_device_says() {
     let written = |source: &str, platform: &str| {
         figure(

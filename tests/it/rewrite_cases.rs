@@ -214,6 +214,44 @@ fn the_balancing_cases_whose_order_counts_are_refused() {
 }
 
 #[test]
+fn a_place_that_a_guard_gives_to_one_row_keeps_its_order() {
+    let with = |body: &str| {
+        format!(
+            "kernel void k({BALANCED}) {{ int i = get_global_id(0); for (int e = row[i]; e < row[i + 1]; e++) {{ int c = col[e]; {body} }} }}"
+        )
+    };
+    for body in [
+        "if (c == i) y[c] = e;",
+        "if (c >= i && c < i + 1) y[c] = e;",
+        "if (c / 8 != i) continue; z[e] = atomic_inc(y + c);",
+        "if (y[c] == 0 && c % 64 == i) { y[c] = 1; z[e] = 1; }",
+    ] {
+        assert!(matches!(balance(&with(body), Schedule::WarpPerRow), Err(RewriteError::Refused { .. })), "{body}");
+    }
+    for body in ["if (c != i) y[c] = 1;", "if (c > i) atomic_inc(y + c);", "if (y[c] > z[i]) atomic_min(y + c, z[i]);"]
+    {
+        balance(&with(body), Schedule::WarpPerRow).expect(body);
+    }
+}
+
+#[test]
+fn a_call_is_not_moved_before_an_earlier_element_of_a_list() {
+    let text = format!(
+        "int sync(int x) {{ barrier(CLK_LOCAL_MEM_FENCE); return x; }}
+         {COARSENED} {{ int x = get_global_id(0); int w[2] = {{x += 5, sync(x)}}; o[x] = w[1]; }}"
+    );
+    assert!(matches!(coarsen(&text), Err(RewriteError::Refused { .. })));
+}
+
+#[test]
+fn the_old_groups_size_leaves_the_attributes() {
+    let attributes = "__attribute__((work_group_size_hint(64, 1, 1), amdgpu_flat_work_group_size(64, 64)))";
+    let text =
+        coarsen(&format!("{attributes} {COARSENED} {{ o[get_global_id(0)] = get_local_id(0); }}")).unwrap().source;
+    assert!(!text.contains("work_group_size"), "{text}");
+}
+
+#[test]
 fn the_other_balancing_cases_and_their_like_keep_their_results() {
     let kernel = |helpers: &str, body: &str| {
         format!("{helpers}\nkernel void k({BALANCED}) {{ int i = get_global_id(0); {body} }}")

@@ -119,7 +119,12 @@ fn kernel_header(
     let mut edits = FxHashMap::default();
     edits.insert(declaration.name_token, (name.to_owned(), declaration.name_token + 1));
     for attribute in spelling.attributes(header.clone()) {
-        if spelling.tokens.text(attribute.start).trim_matches('_') == "reqd_work_group_size"
+        let attribute_name = spelling.tokens.text(attribute.start).trim_matches('_');
+        // These were for the old launch, and AMD's would forbid the new one.
+        if matches!(attribute_name, "work_group_size_hint" | "amdgpu_flat_work_group_size") {
+            edits.insert(attribute.start, (String::new(), attribute.end));
+        }
+        if attribute_name == "reqd_work_group_size"
             && let Some(size) = spelling.split_at_commas(attribute.start + 2..attribute.end - 1).get(dimension)
             && let Some(required) = required
         {

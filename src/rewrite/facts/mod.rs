@@ -124,10 +124,18 @@ impl<'a> Facts<'a> {
             match self.tree.kind(outer) {
                 NodeKind::Choice | NodeKind::Comma if inner != self.tree.child(outer, 0) => return false,
                 NodeKind::Unevaluated | NodeKind::Selection | NodeKind::StatementExpression => return false,
+                NodeKind::Operation if self.follows_effect_in_list(inner, outer) => return false,
                 _ => inner = outer,
             }
         }
         true
+    }
+
+    /// Compilers evaluate the elements of an array, a structure or a vector from left to right.
+    fn follows_effect_in_list(&self, element: NodeId, operation: NodeId) -> bool {
+        let is_scalar = self.tree.type_of(operation).number().is_some_and(|number| number.lanes == 1);
+        let mut earlier = self.tree.children(operation).take_while(|&sibling| sibling != element);
+        !is_scalar && earlier.any(|sibling| !self.is_pure(sibling))
     }
 
     /// Refuses a function whose statements cannot be taken apart.

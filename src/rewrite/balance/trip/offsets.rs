@@ -2,10 +2,10 @@
 //!
 //! An index of 32 bits or more is taken not to wrap, since an access would then be outside its buffer.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::accesses::Access;
 use super::graph::LoopGraph;
@@ -82,11 +82,12 @@ pub struct Offsets<'a> {
     graph: &'a LoopGraph<'a>,
     terms: &'a Terms,
     known: RefCell<FxHashMap<usize, Sum>>,
+    chosen_by_row: OnceCell<FxHashSet<usize>>,
 }
 
 impl<'a> Offsets<'a> {
     pub fn new(graph: &'a LoopGraph<'a>, terms: &'a Terms) -> Self {
-        Offsets { graph, terms, known: RefCell::default() }
+        Offsets { graph, terms, known: RefCell::default(), chosen_by_row: OnceCell::new() }
     }
 
     /// The first byte of an access, from the start of its buffer.
@@ -158,6 +159,52 @@ impl<'a> Offsets<'a> {
             difference.keys().any(|factors| is_id(factors))
                 && difference.keys().all(|factors| is_id(factors) || factors.iter().all(is_common))
         })
+    }
+
+    /// Whether an instruction runs only for edges that the row picks, as under `if (column[e] / 8 == i)`.
+    pub fn is_chosen_by_row(&self, instruction: usize) -> bool {
+        self.chosen_by_row.get_or_init(|| self.blocks_chosen_by_row()).contains(&self.graph.block_of[instruction])
+    }
+
+    fn blocks_chosen_by_row(&self) -> FxHashSet<usize> {
+        let graph = self.graph;
+        let mut chosen = FxHashSet::default();
+        for (index, block) in graph.function.blocks.iter().enumerate().filter(|&(index, _)| graph.contains_block(index))
+        {
+            let branch = block.instructions.end - 1;
+            let Some(condition) = graph.function.instructions[branch].operands.first() else { continue };
+            // A test of what the loop writes, as in a search for shorter paths, gives no place to one row.
+            let dependence = self.terms.of(condition.value);
+            if !dependence.on_row
+                || !dependence.on_trip
+                || dependence.on_stores
+                || condition.value == graph.exit_condition
+            {
+                continue;
+            }
+            let mut controlled = graph.controlled_by(branch).blocks;
+            if controlled.contains(&index) {
+                continue;
+            }
+            // Leaving out one value, such as the diagonal, leaves the others to every row.
+            if let Some(unequal) = self.unequal_side(index, condition.value) {
+                controlled.retain(|&inner| !graph.edge_dominates(index, unequal, inner));
+            }
+            chosen.extend(controlled);
+        }
+        chosen
+    }
+
+    /// The successor that a block takes where the two variables in its test differ.
+    fn unequal_side(&self, block: usize, condition: Value) -> Option<usize> {
+        let test =
+            self.graph.defining(condition).filter(|test| test.operands.iter().all(|it| it.integer().is_none()))?;
+        let successors = &self.graph.function.blocks[block].successors;
+        match test.op {
+            Op::Compare(how) if how.relation == Relation::NotEqual => Some(successors[0]),
+            Op::Compare(how) if how.relation == Relation::Equal => Some(successors[1]),
+            _ => None,
+        }
     }
 
     fn adds_to(&self, instruction: &Instruction, phi: usize) -> bool {

@@ -37,6 +37,8 @@ impl Place {
         let mut place = Place::of_address(trip, access);
         // If only one row gets here, then every place is that row's own.
         place.dependence.on_row |= trip.offsets.is_in_one_row(access.instruction);
+        // So it may be if the row picks the edges that get here.
+        place.dependence.on_row |= place.dependence.on_trip && trip.offsets.is_chosen_by_row(access.instruction);
         place
     }
 
