@@ -247,6 +247,8 @@ impl<'source> Files<'source> {
     pub fn note_skipped(&mut self, index: usize, served_bytes: std::ops::Range<usize>) {
         if let Some((_, file)) = self.opened.get_index_mut(index)
             && served_bytes.start >= file.start
+            // That copy has the same lines as the code that is compiled.
+            && !(served_bytes.start == file.start && file.unwrapped.as_ref().is_some_and(|host| host.starts_with_host))
         {
             file.skipped.bytes.push(served_bytes.start - file.start..served_bytes.end - file.start);
         }

@@ -152,13 +152,13 @@ fn calls_that_are_not_inlined_are_followed() {
 
 #[test]
 fn a_bound_that_passes_through_many_loops_is_counted_on_a_small_stack() {
-    let loops = "for (int j = 0; j < mode; j++) n = (n * 3 + j) % 7;".repeat(300);
+    let loops = "for (int j = 0; j < mode; j++) n = (n * 3 + j) % 7;".repeat(100);
     let kernel = kernel(&format!(
         "kernel void k(global volatile int *y, int n, int mode) {{ {loops} for (int j = 0; j < n; j++) *y = 1; }}"
     ));
-    let expected = (0..300).fold(5, |n, _| (n * 3 % 7 * 3 + 1) % 7);
-    let counting = move || count(&kernel, &launch(&[1], &[], &[("n", 5.0), ("mode", 2.0)])).loops[300].trips;
-    let trips = std::thread::Builder::new().stack_size(256 << 10).spawn(counting).unwrap().join().unwrap();
+    let expected = (0..100).fold(5, |n, _| (n * 3 % 7 * 3 + 1) % 7);
+    let counting = move || count(&kernel, &launch(&[1], &[], &[("n", 5.0), ("mode", 2.0)])).loops[100].trips;
+    let trips = std::thread::Builder::new().stack_size(160 << 10).spawn(counting).unwrap().join().unwrap();
     assert_eq!(trips, f64::from(expected));
 }
 

@@ -211,6 +211,7 @@ fn overloads_are_told_apart_by_their_parameters() {
         &Source { kernel: Some("k(int *)".into()), ..cuda("__global__ void k(double *y) {}") },
         "`k(int *)` names no",
     );
+    check_names("__global__ void k(int *); __global__ void k(float *y) {}", Some("_Z1kPf"), &["k"]);
     check_names(text, Some("_Z1kPKiPi"), &["k(const int *, int *)"]);
 }
 
@@ -352,5 +353,5 @@ fn hostile_templates_and_constants_fail_alone_and_read_no_file() {
     let preluding = json!({ "source": using("", "1"), "options": format!("-include {secret}") });
     server.post_json("/predict", preluding).refused(400, "not found");
     let embedding = using(&format!("constexpr char s[] = {{\n#embed \"{secret}\"\n}};"), "s[0]");
-    server.post_source("/predict", embedding).refused(422, "not found");
+    server.post_source("/predict", embedding).refused(422, "does not compile");
 }

@@ -95,7 +95,6 @@ fn ports_of_the_corpus_have_its_counts() {
 }
 
 #[test]
-#[ignore = "CUDA's ids still cost integer operations that OpenCL's do not"]
 fn ports_of_the_corpus_have_its_times() {
     check_ports(time_differences);
 }

@@ -64,6 +64,9 @@ impl Wanted {
         let candidates = if name.is_instance() && !templates.is_empty() { templates } else { defined };
         // A symbol may spell a type of the toolkit's that our headers define in another way.
         if is_symbol && candidates.len() == 1 {
+            if !name.is_instance() {
+                return;
+            }
             name.parameters = None;
         }
         let line = name.use_in(program, candidates[0], 0);

@@ -3,6 +3,7 @@
 use inkwell::AddressSpace;
 use inkwell::module::Module;
 
+use super::global_ids::join_global_ids;
 use super::kernels::Kernel;
 use super::preprocess::Preprocessed;
 use super::spaces::infer_spaces;
@@ -45,6 +46,7 @@ pub fn lower(
             describe_kernel(function, kernel);
         }
     }
+    plain.functions.iter_mut().for_each(join_global_ids);
     infer_spaces(&mut plain);
     Ok(plain)
 }

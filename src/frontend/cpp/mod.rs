@@ -5,6 +5,7 @@
 
 mod build;
 mod declarations;
+mod global_ids;
 mod head;
 pub(super) mod headers;
 mod instances;

@@ -20,6 +20,8 @@ pub struct Unwrapped {
     comments: Vec<Comment>,
     /// After a `#line` without a name, the compiler's lines are no longer those of the code.
     numbers_own_lines: bool,
+    /// The code starts with the whole host text, in a branch for the case that a macro is no stringifying one after all.
+    pub(in crate::frontend) starts_with_host: bool,
 }
 
 /// Writes the text for the compiler, one string after another.
@@ -106,6 +108,7 @@ impl<'a> Assembler<'a> {
             host: host.into(),
             host_lines: LineStarts::new(host),
             comments: self.comments,
+            starts_with_host: guessed_macro.is_some(),
         }
     }
 

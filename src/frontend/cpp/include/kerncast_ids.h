@@ -3,14 +3,14 @@
 
 // Each member is a property, so reading `threadIdx.x` asks for that one id.
 #define __KC_IDS(__variable, __query)                                                      \
-    __KC_PURE unsigned long __query(unsigned);                                             \
+    __KC_PURE unsigned __query(unsigned);                                                  \
     struct __kc_##__variable {                                                             \
         __declspec(property(get = __get_x)) unsigned x;                                    \
         __declspec(property(get = __get_y)) unsigned y;                                    \
         __declspec(property(get = __get_z)) unsigned z;                                    \
-        static __device__ unsigned __get_x() { return (unsigned)__query(0); }              \
-        static __device__ unsigned __get_y() { return (unsigned)__query(1); }              \
-        static __device__ unsigned __get_z() { return (unsigned)__query(2); }              \
+        static __device__ unsigned __get_x() { return __query(0); }                        \
+        static __device__ unsigned __get_y() { return __query(1); }                        \
+        static __device__ unsigned __get_z() { return __query(2); }                        \
         __device__ operator dim3() const { return {__get_x(), __get_y(), __get_z()}; }     \
         __device__ operator uint3() const { return {__get_x(), __get_y(), __get_z()}; }    \
     };                                                                                     \

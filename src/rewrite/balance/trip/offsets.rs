@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::accesses::Access;
 use super::graph::LoopGraph;
 use super::terms::{Term, Terms, inner_counter_start};
-use crate::builtins::{Formula, Query};
+use crate::builtins::{Class, Formula, Query};
 use crate::frontend::ir::{BinaryOp, Cast, Instruction, Kind, Op, Operand, Relation, Type, Value};
 
 /// A sum with more products, or a product with more factors, stands as one term.
@@ -168,13 +168,19 @@ impl<'a> Offsets<'a> {
 
     fn blocks_chosen_by_row(&self) -> FxHashSet<usize> {
         let graph = self.graph;
+        let is_atomic =
+            |&index: &usize| graph.function.instructions[index].builtin().is_some_and(|it| it.class == Class::Atomic);
+        let atomics: Vec<usize> =
+            (0..graph.function.instructions.len()).filter(|&index| graph.contains(index)).filter(is_atomic).collect();
+        let from_atomics = graph.derived_from(&atomics);
         let mut chosen = FxHashSet::default();
         for (index, block) in graph.function.blocks.iter().enumerate().filter(|&(index, _)| graph.contains_block(index))
         {
             let branch = block.instructions.end - 1;
             let Some(condition) = graph.function.instructions[branch].operands.first() else { continue };
             // A test of what the loop writes, as in a search for shorter paths, gives no place to one row.
-            let dependence = self.terms.of(condition.value);
+            let mut dependence = self.terms.of(condition.value);
+            dependence.on_stores |= matches!(condition.value, Value::Instruction(test) if from_atomics.contains(&test));
             if !dependence.on_row
                 || !dependence.on_trip
                 || dependence.on_stores
