@@ -84,7 +84,7 @@ const STORES: [&str; 24] = [
     "add_to(&other, V);",
     "if (C) continue;",
     "{ Bits bits = {V}; bits.bytes[e & 3]++; z[4 * e + 3] = bits.whole; }",
-    "{ enum { W = 5 }; int own[2] = {W, V}; z[4 * e + 3] = own[e & 1]; }",
+    "{ enum { W = 5 }; int both[2] = {W, V}; z[4 * e + 3] = both[e & 1]; }",
     "lanes.y += V;",
     "lanes += (int2)(V, 1);",
     "if (atomic_inc(z + 4 * e) & 1) other++;",
