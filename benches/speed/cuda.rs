@@ -43,9 +43,7 @@ fn time(row: &HecbenchRow, server: &Server, toolkit: &Path) -> Option<[f64; 4]> 
     let headers = Advisor::default().analyze(&Source { kernel: None, ..row.source.clone() }).ok()?.headers;
 
     let mut clang = Command::new("clang-19");
-    clang.args(
-        "-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudalib -O1 -S -emit-llvm -w -o /dev/null".split(' '),
-    );
+    clang.args("-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -O1 -S -emit-llvm -w -o /dev/null".split(' '));
     clang.arg(format!("--cuda-path={}", toolkit.display()));
     clang.args(options.split_whitespace().map(|option| option.trim_matches('"'))).arg(name);
     let mut compiles = false;

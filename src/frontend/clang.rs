@@ -170,7 +170,7 @@ struct Place {
     column: c_uint,
 }
 
-#[repr(C)]
+#[repr(u8)]
 enum Action {
     Preprocess,
     Parse,

@@ -35,7 +35,7 @@ struct Host {
   bool (*pragma)(void *, Text word, bool is_first, bool is_spaced, Place);
   // With it, a header that is not found is skipped.
   void (*missing)(void *, Text name, bool is_angled, Place);
-  enum { Preprocess, Parse, Compile } action;
+  enum Action : uint8_t { Preprocess, Parse, Compile } action;
   // Each of these is optional.
   TreeHost *tree;
   KernelHost *kernels;
