@@ -116,7 +116,7 @@ impl Advisor {
     }
 
     /// Analyses a kernel again if its source tests macros that the platform's devices give other values.
-    fn kernel_on<'a>(&self, kernel: &'a KernelAnalysis, platform: &Platform) -> Cow<'a, KernelAnalysis> {
+    pub(super) fn kernel_on<'a>(&self, kernel: &'a KernelAnalysis, platform: &Platform) -> Cow<'a, KernelAnalysis> {
         if let Some(source) = &kernel.per_device.source
             && !kernel.serves(platform)
             && let Ok(mut analysis) = self.analyze_for(&source.for_kernel(&kernel.name), platform)

@@ -141,7 +141,7 @@ impl Prediction {
     }
 }
 
-pub(super) fn advise_all(
+fn advise_all(
     call: &Call,
     analysis: &Analysis,
     asked: &Launch,

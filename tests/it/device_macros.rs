@@ -1,5 +1,6 @@
 //! A source that tests a device's macros gets each device's own branch, in answers and in timings.
 
+use kerncast::project::Project;
 use kerncast::{Advisor, Launch, Platform, Source};
 use serde_json::{Value, json};
 
@@ -125,6 +126,18 @@ fn one_analysis_in_the_library_serves_every_platform() {
             let advice = advisor.advise(&analysis, &launch, &Platform::named(platform).unwrap()).unwrap();
             assert_eq!(advice[0].workload.counts.total.global_bytes(), bytes, "{platform}");
         }
+    }
+}
+
+#[test]
+fn a_project_in_the_library_advises_on_the_branch_of_the_platform() {
+    let advisor = Advisor::default();
+    let analysis = advisor.analyze(&Source::new(storing_more_if("cl_khr_fp64"))).unwrap();
+    let launch = Launch { global: vec![1], ..Launch::default() };
+    for (name, bytes) in [("a100", 8.0), ("apple-m1", 4.0)] {
+        let platform = Platform::named(name).unwrap();
+        let advice = Project::default().advise(&advisor, &analysis, &launch, &platform).unwrap();
+        assert_eq!(advice[0].workload.counts.total.global_bytes(), bytes, "{name}");
     }
 }
 

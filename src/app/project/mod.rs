@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::launch::resolve;
 use super::platforms::{find_platform, platform_files};
 use super::{Advisor, Call, Error, installed, predict};
 use crate::advice::Advice;
@@ -131,7 +132,12 @@ impl Project {
     ) -> Result<Vec<Advice>, Error> {
         launch.check_is_used(&analysis.summaries())?;
         self.check_names(analysis)?;
-        predict::advise_all(&Call::new(advisor, Deadline::NONE), analysis, launch, platform, self)
+        let call = Call::new(advisor, Deadline::NONE);
+        let advise_one = |kernel| {
+            let kernel = &advisor.kernel_on(kernel, platform);
+            predict::advise(&call, kernel, resolve(kernel, launch, None, self)?, platform, self)
+        };
+        analysis.kernels.iter().map(advise_one).collect()
     }
 
     /// The files that [`Project::find`] and [`Project::platform`] would read for `path`, if they existed.
