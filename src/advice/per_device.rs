@@ -57,10 +57,12 @@ impl Assessment {
 impl Advice {
     /// Never advises a device that the source rules out, and says where another device's branch stands in.
     pub(super) fn heed_builds(&mut self, Setting { kernel, platform, .. }: Setting) {
-        let is_excluded = |device: &Device| matches!(kernel.build_on(device), Build::Excluded);
-        for device in platform.devices() {
+        let on_cpu = kernel.build_on(&platform.cpu);
+        let on_gpu = platform.gpu.as_ref().map(|gpu| kernel.build_on(gpu));
+        let is_excluded = |build: &Build| matches!(build, Build::Excluded);
+        for (device, build) in platform.devices().zip([on_cpu].into_iter().chain(on_gpu)) {
             let name = &device.name;
-            let warning = match kernel.build_on(device) {
+            let warning = match build {
                 Build::Same | Build::Different(_) => continue,
                 Build::Excluded => {
                     format!("the source rules this kernel out on {name}, so its time there means nothing")
@@ -72,14 +74,15 @@ impl Advice {
             };
             self.warnings.push(warning);
         }
-        if let Some(gpu) = &platform.gpu
-            && is_excluded(gpu) != is_excluded(&platform.cpu)
+        if let Some(on_gpu) = on_gpu
+            && is_excluded(on_gpu) != is_excluded(on_cpu)
         {
-            self.mapping.device = if is_excluded(gpu) { DeviceKind::Cpu } else { DeviceKind::Gpu };
+            self.mapping.device = if is_excluded(on_gpu) { DeviceKind::Cpu } else { DeviceKind::Gpu };
             self.mapping.confidence = 1.0;
         }
         let target = platform.target();
-        if self.workload.counts.total[Operation::Double] > 0.0 && target.lacks_doubles() && !is_excluded(target) {
+        let on_target = on_gpu.unwrap_or(on_cpu);
+        if self.workload.counts.total[Operation::Double] > 0.0 && target.lacks_doubles() && !is_excluded(on_target) {
             self.warnings.push(format!("{} has no double precision, so this kernel may not build there", target.name));
         }
     }

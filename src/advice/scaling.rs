@@ -6,7 +6,7 @@ use super::{Advice, Assessment, Mapping, Setting};
 use crate::hardware::Estimate;
 use crate::launch::Launch;
 use crate::system::deadline::{Deadline, Stopped};
-use crate::workload::{Counts, Effort, FullLaunch};
+use crate::workload::Effort;
 
 /// Sizes are tried from one work-group up to this much data, this many work-items or this long a launch.
 const MAX_BYTES: f64 = (16_u64 << 30) as f64;
@@ -51,12 +51,12 @@ pub(super) struct Scaler<'a> {
     advice: &'a Advice,
     deadline: &'a Deadline,
     /// Copied and resident data go through the same sizes, and counting them is most of the work.
-    counts_by_doublings: FxHashMap<u64, Counts>,
+    assessed_by_doublings: FxHashMap<u64, Assessment>,
 }
 
 impl<'a> Scaler<'a> {
     pub fn new(setting: Setting<'a>, advice: &'a Advice, deadline: &'a Deadline) -> Self {
-        Scaler { setting, advice, deadline, counts_by_doublings: FxHashMap::default() }
+        Scaler { setting, advice, deadline, assessed_by_doublings: FxHashMap::default() }
     }
 
     pub fn scaling(&mut self, resident: bool) -> Result<Scaling, Stopped> {
@@ -129,13 +129,13 @@ impl<'a> Scaler<'a> {
     fn at(&mut self, doublings: f64, resident: bool) -> Result<ScaledLaunch, Stopped> {
         let summary = &self.setting.kernel.summary;
         let asked = &self.advice.workload;
-        let launch = asked.launch.scaled(summary, doublings.exp2());
-        let counts = self.count(&launch, doublings)?;
-        let growth = counts.footprint().max(1.0) / asked.counts.footprint().max(1.0);
+        let mut workload = self.assess(doublings)?;
+        let growth = workload.counts.footprint().max(1.0) / asked.counts.footprint().max(1.0);
         let data_bytes = self.advice.asked.data_bytes.map(|bytes| (bytes as f64 * growth) as u64);
         let copies = Launch { data_bytes, resident: Some(resident), ..Launch::default() };
-        let estimate = Estimate::new(self.setting.platform, summary, &counts, &copies);
-        let workload = Assessment { launch, counts, estimate }.with_cpu_variant(self.setting, self.deadline)?;
+        let estimate = Estimate::new(self.setting.platform, summary, &workload.counts, &copies);
+        // The CPU copies nothing, and its time may come from its own form of the kernel.
+        workload.estimate = Estimate { cpu: workload.estimate.cpu, ..estimate };
         Ok(ScaledLaunch {
             global: workload.launch.global[..workload.launch.dimensions].to_vec(),
             data_bytes: workload.estimate.data_bytes,
@@ -145,15 +145,19 @@ impl<'a> Scaler<'a> {
         })
     }
 
-    fn count(&mut self, launch: &FullLaunch, doublings: f64) -> Result<Counts, Stopped> {
-        if let Some(counts) = self.counts_by_doublings.get(&doublings.to_bits()) {
-            return Ok(counts.clone());
+    fn assess(&mut self, doublings: f64) -> Result<Assessment, Stopped> {
+        if let Some(known) = self.assessed_by_doublings.get(&doublings.to_bits()) {
+            return Ok(known.clone());
         }
+        let summary = &self.setting.kernel.summary;
+        let launch = self.advice.workload.launch.scaled(summary, doublings.exp2());
         // The curve goes through the answer itself.
         let effort = if doublings == 0.0 { Effort::Full } else { Effort::Brief };
-        let counts = self.setting.kernel.summary.count_with_effort(launch, effort, self.deadline)?;
-        self.counts_by_doublings.insert(doublings.to_bits(), counts.clone());
-        Ok(counts)
+        let counts = summary.count_with_effort(&launch, effort, self.deadline)?;
+        let estimate = Estimate::new(self.setting.platform, summary, &counts, &Launch::default());
+        let workload = Assessment { launch, counts, estimate }.with_cpu_variant(self.setting, self.deadline)?;
+        self.assessed_by_doublings.insert(doublings.to_bits(), workload.clone());
+        Ok(workload)
     }
 }
 

@@ -104,7 +104,7 @@ impl Extraction {
         });
 
         let checker = Checker::new(&program);
-        let comments = LaunchComments::new(&program);
+        let mut comments = LaunchComments::new(&program);
         let mut kernels = Vec::new();
         for (&function, (ast, position), summarised) in izip!(&functions, trees, queue.into_results()) {
             let Summarised { summary, facts, counts } = summarised;

@@ -1,6 +1,5 @@
 //! Gives each launch comment to the kernel that it stands above, beside or in.
 
-use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Range;
 
@@ -14,25 +13,30 @@ pub struct LaunchComments<'a> {
     files: &'a [String],
     sorted: Vec<&'a Comment>,
     /// A warning for each doubtful comment that turned out not to fit its kernel.
-    misfits: RefCell<Vec<Diagnostic>>,
+    misfits: Vec<Diagnostic>,
 }
 
 impl<'a> LaunchComments<'a> {
     pub fn new(program: &'a Program) -> Self {
         let mut sorted: Vec<&Comment> = program.comments.iter().collect();
         sorted.sort_by_key(|comment| (&comment.file, comment.code_line));
-        LaunchComments { files: &program.files, sorted, misfits: RefCell::default() }
+        LaunchComments { files: &program.files, sorted, misfits: Vec::new() }
     }
 
     /// What the comments of the kernel with this span say together.
-    pub fn launch(&self, span: [Position; 2], name: &str, summary: &Summary) -> Result<Option<Launch>, CompileError> {
+    pub fn launch(
+        &mut self,
+        span: [Position; 2],
+        name: &str,
+        summary: &Summary,
+    ) -> Result<Option<Launch>, CompileError> {
         let mut noted: Option<Launch> = None;
         for comment in &self.sorted[self.within(span)] {
             match extended(noted.clone().unwrap_or_default(), comment, name, summary) {
                 Ok(launch) => noted = Some(launch),
                 Err(problem) if comment.is_doubtful => {
                     let message = format!("this looks like a launch comment, and is not used: {problem}");
-                    self.misfits.borrow_mut().push(comment.diagnostic(Severity::Warning, message));
+                    self.misfits.push(comment.diagnostic(Severity::Warning, message));
                 }
                 Err(problem) => {
                     let diagnostic = comment.diagnostic(Severity::Error, format!("bad launch comment: {problem}"));
@@ -45,7 +49,7 @@ impl<'a> LaunchComments<'a> {
 
     /// A warning for each comment that belongs to no kernel, whether or not that kernel was asked for, and for each
     /// that [`LaunchComments::launch`] has passed over.
-    pub fn strays(&self, syntax: &Syntax) -> Vec<Diagnostic> {
+    pub fn strays(self, syntax: &Syntax) -> Vec<Diagnostic> {
         if self.sorted.is_empty() {
             return Vec::new();
         }
@@ -56,7 +60,7 @@ impl<'a> LaunchComments<'a> {
         }
         let message = "this launch comment stands above no kernel, and is not used";
         let strays = (0..self.sorted.len()).filter(|index| !used.contains(index));
-        let mut warnings = self.misfits.take();
+        let mut warnings = self.misfits;
         warnings.extend(strays.map(|index| self.sorted[index].diagnostic(Severity::Warning, message.into())));
         warnings
     }

@@ -9,6 +9,7 @@ use crate::analysis::Analysis;
 use crate::frontend::{OwnText, Source, device_macros_in, standard_option};
 use crate::machine::measurements::Program;
 use crate::machine::{Build, Machine};
+use crate::rewrite::Flattened;
 
 /// One form of a source, with its analysis.
 pub(super) struct AnalysedBuild {
@@ -74,18 +75,22 @@ fn analyze_for_device(
 
 /// The text for a driver: the user's own, or else the flattened one where a driver could not read the headers.
 pub(super) fn own_text(call: &Call, source: &Source, analysis: &Analysis) -> Result<OwnText, Error> {
-    if let Some(own_text) = OwnText::new(source, &analysis.headers, &analysis.device_macros) {
-        return Ok(own_text);
+    match OwnText::new(source, &analysis.headers, &analysis.device_macros) {
+        Some(own_text) => Ok(own_text),
+        None => call.compile(|compiler| compiler.flatten(source)).map(|flattened| as_own_text(&flattened)),
     }
-    let flattened = call.compile(|compiler| compiler.flatten(source))?;
-    Ok(OwnText { text: flattened.text, options: flattened.options })
+}
+
+fn as_own_text(flattened: &Flattened) -> OwnText {
+    OwnText { text: flattened.text.clone(), options: flattened.options.clone() }
 }
 
 impl AnalysedBuild {
     fn new(call: &Call, source: Source, analysis: Arc<Analysis>, devices: Vec<usize>) -> Result<AnalysedBuild, Error> {
         let flattened = call.compile(|compiler| compiler.flatten(&source))?;
         let name = Path::new(&source.name).file_name().unwrap_or_default().to_string_lossy();
-        let own_text = own_text(call, &source, &analysis)?;
+        let own_text = OwnText::new(&source, &analysis.headers, &analysis.device_macros)
+            .unwrap_or_else(|| as_own_text(&flattened));
         let program = Program::new(&name, flattened.text, flattened.options);
         Ok(AnalysedBuild { build: Arc::new(Build { source, own_text, program, devices }), analysis })
     }

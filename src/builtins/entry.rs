@@ -236,14 +236,6 @@ impl Builtin {
         }
     }
 
-    pub fn reads(&self, argument: usize) -> bool {
-        self.pointers.iter().any(|pointer| pointer.argument == argument && pointer.reads)
-    }
-
-    pub fn writes(&self, argument: usize) -> bool {
-        self.pointers.iter().any(|pointer| pointer.argument == argument && pointer.writes)
-    }
-
     pub(super) const fn touching(self, pointers: &'static [PointerUse]) -> Builtin {
         Builtin { pointers, ..self }
     }

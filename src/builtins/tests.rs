@@ -58,11 +58,14 @@ fn every_declared_function_is_known_with_all_of_its_pointers() {
         for (argument, parameter) in parameters.iter().enumerate() {
             let is_pointer = parameter.contains(['*', '[']);
             let is_const = parameter.split_whitespace().any(|word| word == "const");
-            let is_touched = builtin.reads(argument) || builtin.writes(argument);
+            let uses = builtin.pointers.iter().filter(|pointer| pointer.argument == argument);
+            let reads = uses.clone().any(|pointer| pointer.reads);
+            let writes = uses.clone().any(|pointer| pointer.writes);
+            let is_touched = reads || writes;
             let only_loads = name.starts_with("atomic_load") || name == "wait_group_events";
             let is_right = match (is_pointer, is_const || only_loads) {
-                (true, true) => builtin.reads(argument) && !builtin.writes(argument),
-                (true, false) => builtin.writes(argument),
+                (true, true) => reads && !writes,
+                (true, false) => writes,
                 (false, _) => !is_touched || parameter.contains("image") || parameter.contains("counter"),
             };
             if !is_right {

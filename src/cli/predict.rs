@@ -42,7 +42,9 @@ impl Predict {
     }
 
     fn several_files(&self) -> Result<(), Stop> {
-        let advisor = self.flags.advisor.advisor(cores())?;
+        let has_folder = self.paths.iter().any(|path| path.is_dir());
+        let workers = if has_folder { cores() } else { cores().min(self.paths.len()) };
+        let advisor = self.flags.advisor.advisor(workers)?;
         let reading = self.flags.reading()?;
         let answers = app::predict_files(&advisor, &reading, &self.paths, self.flags.advisor.time_limit())?;
         if self.flags.json { print_as_json(answers) } else { print_in_words(answers) }

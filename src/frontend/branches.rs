@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::LineStarts;
 use super::comments::Comment;
 
 #[derive(Default)]
@@ -18,8 +19,8 @@ impl SkippedBranches {
         if comments.is_empty() || self.bytes.is_empty() {
             return comments;
         }
-        let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-        let line_at = |byte: usize| locate(line_ends.partition_point(|&end| end < byte) as u32 + 1);
+        let lines = LineStarts::new(text);
+        let line_at = |byte: usize| locate(lines.line_at(byte));
         let mut starts: Vec<u32> = self.bytes.iter().map(|bytes| line_at(bytes.start)).collect();
         let mut ends: Vec<u32> = self.bytes.iter().map(|bytes| line_at(bytes.end)).collect();
         starts.sort_unstable();

@@ -12,6 +12,7 @@ mod foreign;
 pub mod host_strings;
 pub mod ir;
 mod language;
+mod lines;
 mod loose_settings;
 mod lower;
 mod mangling;
@@ -38,6 +39,7 @@ pub use self::device::{DeviceMacros, MacroValues, NamedMacros, device_macros_in,
 pub use self::diagnostic::{Diagnostic, Severity};
 pub use self::foreign::read_source;
 pub use self::language::{Language, UNNAMED_SOURCE};
+pub use self::lines::LineStarts;
 pub use self::mangling::ROUGH_PREFIX;
 use self::options::BuildOptions;
 pub use self::options::{quote_option, rebase_options, standard_option};
@@ -108,7 +110,7 @@ impl CompileError {
 pub fn compile(source: &Source) -> Result<Program, CompileError> {
     if source.language().is_cpp() {
         check_text(source)?;
-        return cpp::compile(source, |program, _| program);
+        return cpp::compile(source);
     }
     with_module(source, |module, compilation, dialect| Program::new(source, module, compilation, dialect))
 }
@@ -159,11 +161,8 @@ impl Program {
     }
 }
 
-/// The optimised module that the graphs and the counts are read from, as LLVM prints it.
+/// The optimised module of an OpenCL source that the graphs and the counts are read from, as LLVM prints it.
 pub fn llvm_text(source: &Source) -> Result<String, CompileError> {
-    if source.language().is_cpp() {
-        return cpp::compile(source, |_, module| module.print_to_string().to_string());
-    }
     with_module(source, |module, compilation, dialect| {
         Program::new(source, module, compilation, dialect)?;
         Ok(module.print_to_string().to_string())

@@ -3,12 +3,13 @@
 
 use gen_lsp_types::{Position, Range};
 
+use crate::frontend::LineStarts;
 use crate::render::terminal;
 
 pub struct Text {
     /// Every line ends in `\n`.
     pub whole: String,
-    starts: Vec<usize>,
+    starts: LineStarts,
 }
 
 /// How one edit moved the lines: from `first` on, `removed` of them became `added`.
@@ -22,11 +23,11 @@ pub struct Shift {
 impl Text {
     pub fn new(text: &str) -> Text {
         let whole = text.replace("\r\n", "\n").replace('\r', "\n");
-        Text { starts: [0].into_iter().chain(whole.match_indices('\n').map(|(end, _)| end + 1)).collect(), whole }
+        Text { starts: LineStarts::new(&whole), whole }
     }
 
     pub fn lines(&self) -> u32 {
-        self.starts.len() as u32
+        self.starts.count()
     }
 
     /// Empty where there is no such line.
@@ -36,16 +37,16 @@ impl Text {
 
     /// The offset at which a line starts, which is the text's end where there is no such line.
     pub fn start_of(&self, line: u32) -> usize {
-        self.starts.get((line as usize).wrapping_sub(1)).copied().unwrap_or(self.whole.len())
+        self.starts.start_of(line).unwrap_or(self.whole.len())
     }
 
     pub fn line_at(&self, offset: usize) -> u32 {
-        self.starts.partition_point(|&start| start <= offset) as u32
+        self.starts.line_at(offset)
     }
 
     pub fn position_at(&self, offset: usize) -> Position {
         let line = self.line_at(offset);
-        position(line, &self.whole[self.starts[line as usize - 1]..offset])
+        position(line, &self.whole[self.start_of(line)..offset])
     }
 
     pub fn end_of(&self, line: u32) -> Position {

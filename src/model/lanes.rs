@@ -1,6 +1,7 @@
 //! Sums that vectorise. The compiler may not reorder a plain sum of floats.
 
 /// The sum of `term` over the pairs of two slices of one length.
+#[inline]
 pub fn total(a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f32 {
     let ((a, a_rest), (b, b_rest), mut lanes) = (a.as_chunks::<4>(), b.as_chunks::<4>(), [0.0; 4]);
     for (a, b) in a.iter().zip(b) {

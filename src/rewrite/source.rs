@@ -4,7 +4,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::coarsen::{Addition, Coarsenable, Coarsened, Sizes, assemble};
+use super::coarsen::{Addition, Coarsened, Sizes, assemble};
 use super::devices::Outcomes;
 use super::facts::{Facts, Kernel, Objection};
 use super::print::{Writer, program_text};
@@ -153,11 +153,9 @@ impl Original {
         self.with_facts(|facts, kernel| {
             let token = facts.tree.definition(kernel.id).name_token;
             request.check_ranges().map_err(|reason| Objection { token, reason })?;
-            let own = coarsen::check(facts, kernel, request.dimension)?;
-            let coarsenable =
-                Coarsenable { keeps_groups: own.keeps_groups || like.is_some_and(|like| like.keeps_groups) };
+            let keeps_groups = like.is_some_and(|like| like.keeps_groups);
             let spelling = Spelling { tokens: &self.portable.tokens, tree: facts.tree };
-            assemble(assemble::Order { facts, spelling, kernel, coarsenable, request, comment })
+            assemble(assemble::Order { facts, spelling, kernel, keeps_groups, request, comment })
         })
     }
 

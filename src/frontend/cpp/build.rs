@@ -13,11 +13,10 @@ use super::declarations::{DeclarationId, Declarations};
 use super::head::Shape;
 use super::instances::Wanted;
 use super::kernels::{Kernel, Kernels};
-use super::preprocess::{FIXED_FLAGS, Preprocessed};
+use super::preprocess::Preprocessed;
 use super::selection::Selection;
-use crate::frontend::clang::{self, Goal};
-use crate::frontend::files::Files;
-use crate::frontend::{CompileError, Diagnostic, Severity, Source};
+use crate::frontend::clang::Goal;
+use crate::frontend::{CompileError, Diagnostic, Severity};
 
 /// nvcc looks into a template only when it is used, and takes much that clang warns of or refuses by default.
 const COMPILING_FLAGS: &str = "-undef -O1 -disable-llvm-passes -disable-llvm-verifier -disable-lifetime-markers \
@@ -100,17 +99,11 @@ impl Builder<'_, '_, '_> {
             _ = writeln!(text, "#line {}\n{}", tokens.count() + index + 1, used.line);
         }
 
-        let options = self.preprocessed.options;
-        let source = Source { language: Some(self.preprocessed.language), ..Source::new(text) };
-        let files = Files::new(&source, false, "");
-        let flags = FIXED_FLAGS.split_whitespace().chain(COMPILING_FLAGS.split_whitespace());
-        let mut arguments: Vec<String> = flags.map(String::from).collect();
-        arguments.push(format!("-std={}", options.standard));
-        arguments.push(format!("-ffp-contract={}", if options.contracts { "on" } else { "off" }));
-        arguments.push(files.main_path().into());
+        let contraction = if self.preprocessed.options.contracts { "on" } else { "off" };
+        let flags = format!("{COMPILING_FLAGS} -ffp-contract={contraction}");
         let mut kernels = Kernels::default();
-        let (module, compilation) = clang::run(context, files, &arguments, Goal::CppModule(&mut kernels));
-        let Some(module) = module else { return Err(failures(compilation.diagnostics)) };
+        let (module, diagnostics) = self.preprocessed.run_on_text(context, text, &flags, Goal::CppModule(&mut kernels));
+        let Some(module) = module else { return Err(failures(diagnostics)) };
         let kept = self.program.iter().map(|(id, _)| id).filter(|&id| selection.has(id)).collect();
         Ok(Built { module, kernels: kernels.into_distinct(), kept, names_warp_size: selection.mentions("warpSize") })
     }

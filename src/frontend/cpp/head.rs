@@ -112,6 +112,16 @@ impl<'a> Reader<'_, 'a> {
         }
     }
 
+    /// The same, with template arguments skipped whole too.
+    fn skip_with_arguments_to(&mut self, stops: &[&str]) {
+        while !self.word(0).is_empty() && !stops.contains(&self.word(0)) {
+            if self.word(0) == "<" {
+                self.at = self.program.closing_angle(self.at).unwrap_or(self.at);
+            }
+            self.skip();
+        }
+    }
+
     /// Reads the declarations that their first words tell. Says whether this is one.
     fn read_by_keyword(&mut self, is_in_class: bool) -> bool {
         self.head.shape = match (self.word(0), self.word(1)) {
@@ -287,21 +297,13 @@ impl<'a> Reader<'_, 'a> {
 
     fn read_initialiser(&mut self) {
         self.head.names.extend(self.name.take());
-        while !matches!(self.word(0), "" | ";" | ",") {
-            let angle = (self.word(0) == "<").then(|| self.program.closing_angle(self.at)).flatten();
-            self.at = angle.unwrap_or(self.at);
-            self.skip();
-        }
+        self.skip_with_arguments_to(&[";", ","]);
     }
 
     /// Reads the bases and the body of a class, or the enumerators.
     fn read_definition(&mut self) {
         self.head.names.extend(self.name.take());
-        while !matches!(self.word(0), "" | ";" | "{") {
-            let angle = (self.word(0) == "<").then(|| self.program.closing_angle(self.at)).flatten();
-            self.at = angle.unwrap_or(self.at);
-            self.skip();
-        }
+        self.skip_with_arguments_to(&[";", "{"]);
         let is_enumeration = self.key.take() == Some("enum");
         self.head.shape = if is_enumeration { Shape::Alias } else { Shape::Class };
         if self.word(0) != "{" {

@@ -12,10 +12,9 @@ use rustc_hash::FxHashMap;
 use super::declarations::Declarations;
 use super::head::Shape;
 use super::kernels::{Kernel, Kernels};
-use super::preprocess::{FIXED_FLAGS, Preprocessed};
-use crate::frontend::clang::{self, Goal};
-use crate::frontend::files::Files;
-use crate::frontend::{Source, TokenKind};
+use super::preprocess::Preprocessed;
+use crate::frontend::TokenKind;
+use crate::frontend::clang::Goal;
 
 const PARSING_FLAGS: &str =
     "-undef -Wno-everything -ferror-limit 0 -fexceptions -fcxx-exceptions -fdelayed-template-parsing";
@@ -24,13 +23,8 @@ const PARSING_FLAGS: &str =
 pub fn used_instances(preprocessed: &Preprocessed, templates: &[&str]) -> Vec<Kernel> {
     let tokens = preprocessed.tokens_with_host_header();
     let text = text_with_sturdy_launches(&Declarations::new(&tokens), templates);
-    let source = Source { language: Some(preprocessed.language), ..Source::new(text) };
-    let files = Files::new(&source, false, "");
-    let flags = FIXED_FLAGS.split_whitespace().chain(PARSING_FLAGS.split_whitespace());
-    let mut arguments: Vec<String> = flags.map(String::from).collect();
-    arguments.extend([format!("-std={}", preprocessed.options.standard), files.main_path().into()]);
     let mut kernels = Kernels::default();
-    clang::run(&Context::create(), files, &arguments, Goal::CppKernels(&mut kernels));
+    preprocessed.run_on_text(&Context::create(), text, PARSING_FLAGS, Goal::CppKernels(&mut kernels));
     kernels.into_distinct().into_iter().filter(|kernel| kernel.is_instance && kernel.is_referenced).collect()
 }
 

@@ -22,7 +22,6 @@ pub(super) mod syntax;
 mod writer;
 
 use inkwell::context::Context;
-use inkwell::module::Module;
 
 use self::build::Built;
 use self::declarations::Declarations;
@@ -35,8 +34,7 @@ use super::device::WAVEFRONT_SIZE;
 use super::typed::TypedTree;
 use super::{CompileError, DEFAULT_STANDARDS, Language, Program, Source, ir};
 
-/// `read` gets the program, and the optimised module that it was read from.
-pub fn compile<T>(source: &Source, read: impl FnOnce(Program, &Module) -> T) -> Result<T, CompileError> {
+pub fn compile(source: &Source) -> Result<Program, CompileError> {
     let options = CppOptions::parse(&source.options)?;
     let mut preprocessed = Preprocessed::new(source, &options)?;
     let tokens = std::mem::take(&mut preprocessed.tokens);
@@ -54,7 +52,7 @@ pub fn compile<T>(source: &Source, read: impl FnOnce(Program, &Module) -> T) -> 
     if language == Language::Hip && (built.names_warp_size || files.any_has(WAVEFRONT_SIZE)) {
         files.device_macros.values.insert(WAVEFRONT_SIZE.into(), Some(source.device.wavefront().to_string()));
     }
-    let program = Program {
+    Ok(Program {
         tokens,
         tree: TypedTree::default(),
         unoptimised: ir::Module { language, functions: Vec::new(), globals: Vec::new() },
@@ -66,6 +64,5 @@ pub fn compile<T>(source: &Source, read: impl FnOnce(Program, &Module) -> T) -> 
         files: files.into_names(),
         dialect: Dialect { standard: DEFAULT_STANDARDS[0], vendor_extensions: false, purpose: Purpose::Analysis },
         cpp_outline: Some(outline),
-    };
-    Ok(read(program, &built.module))
+    })
 }

@@ -1,6 +1,7 @@
 //! From a user's own files to tokens. Every later step works on those.
 
 use inkwell::context::Context;
+use inkwell::module::Module;
 
 use super::headers;
 use super::options::CppOptions;
@@ -10,7 +11,7 @@ use crate::frontend::files::Files;
 use crate::frontend::{CompileError, Diagnostic, Language, Position, Severity, Source, Tokens};
 
 /// HIP is read as CUDA too, with its own macros, so both end in the same IR.
-pub const FIXED_FLAGS: &str = "-triple nvptx64-nvidia-cuda -aux-triple x86_64-unknown-linux-gnu -x cuda -fcuda-is-device \
+const FIXED_FLAGS: &str = "-triple nvptx64-nvidia-cuda -aux-triple x86_64-unknown-linux-gnu -x cuda -fcuda-is-device \
     -target-cpu sm_80 -fgnuc-version=12.2.0 -fgnu-keywords -fcuda-allow-variadic-functions -nostdsysteminc -nobuiltininc \
     -disable-pragma-debug-crash -fno-caret-diagnostics -fno-spell-checking -fno-builtin -fno-threadsafe-statics \
     -Wno-reserved-user-defined-literal";
@@ -72,6 +73,24 @@ impl<'source> Preprocessed<'source> {
 
     pub fn is_ours(&self, position: Position) -> bool {
         self.is_ours[position.file as usize]
+    }
+
+    /// Runs clang on a text that was made from the tokens, and so needs no header and no macro.
+    pub fn run_on_text<'context>(
+        &self,
+        context: &'context Context,
+        text: String,
+        flags: &str,
+        goal: Goal,
+    ) -> (Option<Module<'context>>, Vec<Diagnostic>) {
+        let source = Source { language: Some(self.language), ..Source::new(text) };
+        let files = Files::new(&source, false, "");
+        let mut arguments: Vec<String> =
+            FIXED_FLAGS.split_whitespace().chain(flags.split_whitespace()).map(String::from).collect();
+        arguments.push(format!("-std={}", self.options.standard));
+        arguments.push(files.main_path().into());
+        let (module, compilation) = clang::run(context, files, &arguments, goal);
+        (module, compilation.diagnostics)
     }
 
     /// The tokens of the same program, with declarations of what host code commonly uses.

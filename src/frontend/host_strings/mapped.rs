@@ -17,9 +17,6 @@ struct Span {
     is_copy: bool,
 }
 
-/// Turns offsets into lines and back.
-pub struct LineStarts(Vec<usize>);
-
 impl MappedText {
     pub fn as_str(&self) -> &str {
         &self.text
@@ -71,22 +68,5 @@ impl MappedText {
             self.spans.push(Span { start: self.text.len(), host_start, is_copy });
             self.text.push_str(text);
         }
-    }
-}
-
-impl LineStarts {
-    pub fn new(text: &str) -> LineStarts {
-        let mut starts = vec![0];
-        starts.extend(memchr::memchr_iter(b'\n', text.as_bytes()).map(|line_break| line_break + 1));
-        LineStarts(starts)
-    }
-
-    /// Lines count from 1.
-    pub fn line_at(&self, offset: usize) -> u32 {
-        self.0.partition_point(|&start| start <= offset) as u32
-    }
-
-    pub fn start_of(&self, line: u32) -> Option<usize> {
-        self.0.get((line as usize).checked_sub(1)?).copied()
     }
 }

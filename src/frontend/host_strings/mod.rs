@@ -21,13 +21,13 @@ use itertools::Itertools;
 
 pub use self::language::HostLanguage;
 use self::language::{FileRole, host_language};
-use self::mapped::LineStarts;
 use self::pieces::HostFile;
 pub use self::pieces::{Quoting, StoredText};
 use self::programs::{Linker, Problem, StringId};
 use self::strings::{HostString, opencl_strings, whole_file};
 use self::unwrapped::Assembler;
 pub use self::unwrapped::Unwrapped;
+use super::LineStarts;
 use super::options::BuildOptions;
 use super::source::Source;
 

@@ -7,9 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
-use super::mapped::LineStarts;
 use super::pieces::HostFile;
 use super::strings::HostString;
+use crate::frontend::LineStarts;
 
 /// No program is made of a longer chain of strings, each of which needs the next.
 const MAX_CHAIN: usize = 256;

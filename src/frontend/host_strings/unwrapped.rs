@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::lexer::{Lexeme, code_lexemes};
-use super::mapped::{LineStarts, MappedText};
+use super::mapped::MappedText;
 use super::pieces::HostFile;
 use super::programs::Problem;
 use super::strings::HostString;
+use crate::frontend::LineStarts;
 use crate::frontend::comments::{self, Comment};
 
 pub struct Unwrapped {

@@ -20,7 +20,7 @@ pub struct TypedTree {
     types: Vec<Type>,
     variables: Vec<Variable>,
     functions: Vec<Function>,
-    /// The names of the builtins that the table lacks, and of the classes of node that have no [`NodeKind`].
+    /// The names of the classes of node that have no [`NodeKind`].
     unknown_names: FxHashMap<NodeId, String>,
     /// The variable that each token declares or mentions.
     names: FxHashMap<usize, VariableId>,
@@ -257,7 +257,7 @@ impl TypedTree {
         self.children(call).skip(1)
     }
 
-    /// The name of an unknown builtin, or clang's name for an unknown kind of node.
+    /// Clang's name for an unknown kind of node.
     pub fn unknown_name(&self, node: NodeId) -> &str {
         self.unknown_names.get(&node).map_or("", String::as_str)
     }
@@ -289,6 +289,11 @@ impl TypedTree {
             NodeKind::Declarator(variable) => Some(variable),
             _ => None,
         })
+    }
+
+    /// Whether a declaration declares anything beside variables, such as a type.
+    pub fn declares_more(&self, node: NodeId) -> bool {
+        self.children(node).any(|child| !matches!(self.kind(child), NodeKind::Declarator(_)))
     }
 
     pub fn initial_value(&self, variable: VariableId) -> Option<NodeId> {

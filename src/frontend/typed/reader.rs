@@ -112,7 +112,7 @@ impl TreeReader {
     fn kind(&mut self, id: NodeId, facts: &NodeFacts) -> NodeKind {
         use NodeKind::*;
         match (facts.form.bytes(), facts.detail.bytes()) {
-            (b"DeclRefExpr", _) => self.mentioned(id, facts),
+            (b"DeclRefExpr", _) => self.mentioned(facts),
             (b"ImplicitCastExpr" | b"CStyleCastExpr", b"LValueToRValue") => Read,
             (b"ImplicitCastExpr" | b"CStyleCastExpr", b"ArrayToPointerDecay") => Decay,
             (b"ImplicitCastExpr" | b"CStyleCastExpr", _) => Operation,
@@ -184,15 +184,11 @@ impl TreeReader {
         }
     }
 
-    fn mentioned(&mut self, id: NodeId, facts: &NodeFacts) -> NodeKind {
+    fn mentioned(&mut self, facts: &NodeFacts) -> NodeKind {
         match facts.detail.bytes() {
             b"EnumConstant" => NodeKind::Constant,
             b"Function" if facts.is_provided => {
-                let name = facts.name.read();
-                let callee = builtins::find(&name).map_or(Callee::UnknownBuiltin, Callee::Builtin);
-                if callee == Callee::UnknownBuiltin {
-                    self.tree.unknown_names.insert(id, name.into());
-                }
+                let callee = builtins::find(&facts.name.read()).map_or(Callee::UnknownBuiltin, Callee::Builtin);
                 NodeKind::FunctionName(callee)
             }
             b"Function" => NodeKind::FunctionName(Callee::Helper(self.function(facts))),

@@ -138,8 +138,7 @@ impl Frame {
         frame.call = Some(call);
         let earlier: Vec<VariableId> =
             tree.declared_by(whole).filter(|&own| tree[tree[own].declarator].end <= call).collect();
-        let defines_type =
-            tree.kind(whole) == Declarations && tree.declared_by(whole).count() < tree.children(whole).count();
+        let defines_type = tree.kind(whole) == Declarations && tree.declares_more(whole);
         if !facts.is_certain(call, whole) || defines_type || tree.kind(whole) == Assembly {
             return Err(
                 facts.objection(call, "the call with the loop cannot be made first; give it a statement of its own")

@@ -35,8 +35,7 @@ impl<'a> Parts<'a> {
         let mut renamed = FxHashMap::default();
         for frame in &plan.cut.frames {
             let namesakes = frame.variables.iter().counts_by(|&variable| &tree[variable].name);
-            let declares_more = |&node: &NodeId| tree.declared_by(node).count() < tree.children(node).count();
-            let has_other_names = frame.declarations.iter().any(declares_more);
+            let has_other_names = frame.declarations.iter().any(|&node| tree.declares_more(node));
             for &variable in &frame.variables {
                 let name = &tree[variable].name;
                 if has_other_names || namesakes[name] > 1 || builtins::find(name).is_some() {

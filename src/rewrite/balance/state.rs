@@ -153,7 +153,7 @@ impl<'a> Planner<'_, 'a> {
         let tree = self.facts.tree;
         let frame = &self.cut.frames[index];
         let variables: Vec<VariableId> = tree.declared_by(declaration).collect();
-        let declares_more = variables.len() < tree.children(declaration).count();
+        let declares_more = tree.declares_more(declaration);
         if declaration != frame.statement && !declares_more && !variables.iter().any(|own| self.needed.contains(own)) {
             return Ok(());
         }

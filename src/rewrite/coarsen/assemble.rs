@@ -6,7 +6,7 @@ use super::job::Job;
 use super::plan::{self, MergedFunction};
 use super::text::Emitter;
 use super::{Addition, Coarsenable, Coarsened, Request, Sizes};
-use crate::frontend::typed::{Declaration, FunctionId, NodeKind};
+use crate::frontend::typed::{Declaration, FunctionId};
 use crate::frontend::{COMMENT_MARK, TokenKind};
 use crate::rewrite::facts::{Facts, Kernel, Objection};
 use crate::rewrite::print::{Edit, Writer, inline};
@@ -19,7 +19,8 @@ pub struct Order<'a> {
     pub facts: &'a Facts<'a>,
     pub spelling: Spelling<'a>,
     pub kernel: Kernel<'a>,
-    pub coarsenable: Coarsenable,
+    /// The groups must keep their work even if this form of the kernel does not need that.
+    pub keeps_groups: bool,
     pub request: &'a Request,
     /// Gives the text of the launch comment for the new sizes.
     pub comment: &'a dyn Fn(&Sizes) -> String,
@@ -79,7 +80,8 @@ fn additions(order: Order, new_name: Option<String>) -> Result<Additions, Object
     let Order { facts, spelling, kernel, request, .. } = order;
     let definition = spelling.tree.definition(kernel.id);
     let plan = plan::plan(facts, kernel, request.dimension)?;
-    let sizes = order.coarsenable.sizes_with(request, kernel.code.required_group);
+    let coarsenable = Coarsenable { keeps_groups: plan.coarsenable.keeps_groups || order.keeps_groups };
+    let sizes = coarsenable.sizes_with(request, kernel.code.required_group);
     let sizes = sizes.map_err(|reason| Objection { token: definition.name_token, reason })?;
     plan.helpers.iter().chain([&plan.kernel]).try_for_each(|function| check_moved(spelling, function))?;
 
@@ -150,10 +152,9 @@ fn check_moved(spelling: Spelling, function: &MergedFunction) -> Result<(), Obje
                 passed.insert(tokens.text(token));
             }
         }
+        let has_type = tree.declares_more(declarations);
         let declares = |token: &usize| {
             let is_declarator = tree.variable_at(*token).is_some_and(|variable| tree[variable].name_token == *token);
-            let has_type =
-                tree.children(declarations).any(|child| !matches!(tree.kind(child), NodeKind::Declarator(_)));
             is_declarator || has_type && matches!(tokens.text(token + 1), "," | ";" | "=" | "{" | "}" | "[")
         };
         if let Some(token) = own.clone().filter(declares).find(|&token| passed.contains(tokens.text(token))) {

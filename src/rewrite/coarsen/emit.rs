@@ -126,7 +126,7 @@ impl Emitter<'_> {
             return self.verbatim(node, Who::All);
         }
         // A type that is defined here can be written only once.
-        if variables < self.tree.children(node).count() {
+        if self.tree.declares_more(node) {
             return self.writer.line(&format!("{};", self.one_declaration(node)));
         }
         let declarators = self.job.spelling.declarators(node);

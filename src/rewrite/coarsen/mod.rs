@@ -20,7 +20,6 @@ mod variance;
 use serde::{Deserialize, Serialize};
 
 pub use self::geometry::{Request, Sizes};
-pub(super) use self::plan::check;
 use super::facts::Facts;
 use crate::frontend::Program;
 
@@ -57,6 +56,6 @@ impl<'a> Checker<'a> {
     }
 
     pub fn check(&self, kernel: &str, dimension: usize) -> Option<Coarsenable> {
-        check(&self.0, self.0.kernel(kernel).ok()?, dimension).ok()
+        plan::check(&self.0, self.0.kernel(kernel).ok()?, dimension).ok()
     }
 }

@@ -21,6 +21,7 @@ pub struct Plan {
     /// The helpers with barriers that the work-items call together.
     pub helpers: Vec<MergedFunction>,
     pub asking: AskingCalls,
+    pub coarsenable: Coarsenable,
 }
 
 pub struct MergedFunction {
@@ -49,14 +50,20 @@ pub fn check(facts: &Facts, kernel: Kernel, dimension: usize) -> Result<Coarsena
     } else {
         AskingCalls::find(facts, &[kernel.id], dimension, &|_| false)?;
     }
+    Ok(coarsenable(kernel, effects))
+}
+
+fn coarsenable(kernel: Kernel, effects: Effects) -> Coarsenable {
     let has_local_parameter = kernel.code.parameters.iter().any(|parameter| parameter.ty.space() == Some(Space::Local));
     let has_own_group = has_local_parameter || kernel.code.required_group.is_some();
-    Ok(Coarsenable { keeps_groups: effects.knows_group || effects.synchronises || has_own_group })
+    Coarsenable { keeps_groups: effects.knows_group || effects.synchronises || has_own_group }
 }
 
 pub fn plan(facts: &Facts, kernel: Kernel, dimension: usize) -> Result<Plan, Objection> {
+    let effects = check_kernel(facts, kernel)?;
+    let coarsenable = coarsenable(kernel, effects);
     // A work-item that waits for another one must not hold up the one that it is merged with.
-    let is_one_piece = check_kernel(facts, kernel)?.waits_at.is_some();
+    let is_one_piece = effects.waits_at.is_some();
     let mut planner = Planner { facts, dimension, helpers: Vec::new(), planned: FxHashMap::default() };
     let kernel = planner.function(kernel.id, Vec::new(), is_one_piece)?;
     let helpers = planner.helpers;
@@ -70,7 +77,7 @@ pub fn plan(facts: &Facts, kernel: Kernel, dimension: usize) -> Result<Plan, Obj
     }
     let originals: Vec<FunctionId> = functions.iter().map(|function| function.original).collect();
     let asking = AskingCalls::find(facts, &originals, dimension, &|call| !unmerged.contains(&call))?;
-    Ok(Plan { kernel, helpers, asking })
+    Ok(Plan { kernel, helpers, asking, coarsenable })
 }
 
 impl MergedFunction {
@@ -163,7 +170,7 @@ impl Planner<'_> {
         let tree = self.facts.tree;
         let node = statement.node();
         match &mut statement.kind {
-            Kind::Declarations if tree.declared_by(node).count() < tree.children(node).count() => {
+            Kind::Declarations if tree.declares_more(node) => {
                 self.refuse_repeated_barrier(draft, node, "in a declaration that also defines a type")
             }
             Kind::Declarations => parts(tree, node).into_iter().try_for_each(|part| self.part(draft, part)),

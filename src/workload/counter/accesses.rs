@@ -106,12 +106,7 @@ fn ranges(
     ranges
 }
 
-/// The domain is a single point here, so nothing needs a split.
 fn offsets(evaluator: &mut Evaluator, accesses: &[usize]) -> Vec<f64> {
-    let offset = |&index: &usize| evaluator.value(evaluator.summary.accesses[index].offset);
-    accesses
-        .iter()
-        .map(offset)
-        .map(|offset| offset.map_or(0.0, |offset| offset.affine().constant as i64 as f64))
-        .collect()
+    let summary = evaluator.summary;
+    accesses.iter().map(|&index| evaluator.value_here(summary.accesses[index].offset) as f64).collect()
 }

@@ -122,6 +122,11 @@ impl<'a> Evaluator<'a> {
         Ok(self.known[id as usize].1)
     }
 
+    /// The value of an integer where the domain is a single point, so that nothing needs a split.
+    pub fn value_here(&mut self, id: NodeId) -> i128 {
+        self.value(id).map_or(0, |value| (value.affine().constant as i64).into())
+    }
+
     /// The value of a node, on a box where that is one number.
     pub fn number(&mut self, id: NodeId) -> Result<Number, Split> {
         Ok(match self.value(id)? {

@@ -49,7 +49,7 @@ pub fn in_ids(evaluator: &mut Evaluator) -> Option<Overflow> {
             continue;
         }
         let is_signed = matches!(node, Node::Signed(..));
-        let value = value_here(evaluator, id);
+        let value = evaluator.value_here(id);
         // A value beyond the number of work-items is no id, and may be a hash.
         if (0..items).contains(&value) && !fits(value, is_signed) {
             return Some(Overflow { value, is_signed, access: None, is_assumed: rests_on_a_guess(evaluator, id) });
@@ -61,7 +61,7 @@ pub fn in_ids(evaluator: &mut Evaluator) -> Option<Overflow> {
 impl Widening<'_, '_> {
     fn value(&mut self, id: NodeId) -> i128 {
         if self.parts_left == 0 {
-            return value_here(self.evaluator, id);
+            return self.evaluator.value_here(id);
         }
         self.parts_left -= 1;
         let slice = &self.evaluator.summary.slice;
@@ -70,7 +70,7 @@ impl Widening<'_, '_> {
                 let is_signed = matches!(node, Node::Signed(..));
                 let value = self.value(inner);
                 if fits(value, is_signed) {
-                    return value_here(self.evaluator, id);
+                    return self.evaluator.value_here(id);
                 }
                 self.too_large = Some((value, is_signed));
                 value
@@ -83,9 +83,9 @@ impl Widening<'_, '_> {
             // LLVM clears the low bits of a scaled `uint` along with the high ones.
             Node::Binary(BinaryOp::And, a, b) => match slice.node(b) {
                 Node::Integer(mask) if mask | 0xff == 0xffff_ffff => self.value(a) & (i128::from(mask) | !0xff),
-                _ => value_here(self.evaluator, id),
+                _ => self.evaluator.value_here(id),
             },
-            _ => value_here(self.evaluator, id),
+            _ => self.evaluator.value_here(id),
         }
     }
 }
@@ -93,11 +93,6 @@ impl Widening<'_, '_> {
 /// The slice keeps a large unsigned constant as a negative one, so a negative value fits either type.
 fn fits(value: i128, is_signed: bool) -> bool {
     if is_signed { i32::try_from(value).is_ok() } else { value <= u32::MAX.into() }
-}
-
-/// The domain is a single point here, so nothing needs a split.
-fn value_here(evaluator: &mut Evaluator, id: NodeId) -> i128 {
-    evaluator.value(id).map_or(0, |value| (value.affine().constant as i64).into())
 }
 
 /// Whether it uses an argument that the launch left out and that no global size stands for.

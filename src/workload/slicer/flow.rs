@@ -7,6 +7,8 @@ pub struct Flow {
     pub order: Vec<usize>,
     /// Each block's place in `order`.
     pub rank: Vec<usize>,
+    /// For each block, the reachable ones that lead to it.
+    pub predecessors: Vec<Vec<usize>>,
     /// The header of the innermost loop that holds each block. A header is in its own loop.
     pub loop_of: Vec<Option<usize>>,
     /// For a header: the header of the loop around its own, and the block that closes its loop.
@@ -32,6 +34,7 @@ impl Flow {
         let mut flow = Flow {
             order,
             rank,
+            predecessors,
             loop_of: vec![None; count],
             outer: vec![None; count],
             latch: vec![None; count],
@@ -41,12 +44,15 @@ impl Flow {
         };
         // Outer loops come first, so inner ones overwrite them.
         for header in flow.order.clone() {
-            let closing: Vec<usize> =
-                predecessors[header].iter().copied().filter(|&block| flow.rank[block] >= flow.rank[header]).collect();
+            let closing: Vec<usize> = flow.predecessors[header]
+                .iter()
+                .copied()
+                .filter(|&block| flow.rank[block] >= flow.rank[header])
+                .collect();
             let around = flow.loop_of[header];
             around.map_or(&mut flow.top, |around| &mut flow.members[around]).push(header);
             let Some(&latch) = closing.first() else { continue };
-            match flow.body(header, closing, &predecessors) {
+            match flow.body(header, closing) {
                 Some(body) => {
                     (flow.outer[header], flow.latch[header]) = (around, Some(latch));
                     flow.members[header].push(header);
@@ -64,13 +70,13 @@ impl Flow {
 
     /// The blocks that lead to a closing block without passing the header. There are none to give
     /// when the loop can be entered from the side.
-    fn body(&self, header: usize, mut pending: Vec<usize>, predecessors: &[Vec<usize>]) -> Option<Vec<usize>> {
+    fn body(&self, header: usize, mut pending: Vec<usize>) -> Option<Vec<usize>> {
         let mut body = rustc_hash::FxHashSet::from_iter([header]);
         while let Some(block) = pending.pop() {
             if self.rank[block] < self.rank[header] {
                 return None;
             } else if body.insert(block) {
-                pending.extend(&predecessors[block]);
+                pending.extend(&self.predecessors[block]);
             }
         }
         Some(body.into_iter().collect())

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::builtins::Class;
 use crate::frontend::Numbered;
-use crate::frontend::ir::{Cast, Function, Instruction, Op, Operand, Ordering, Relation, Value};
+use crate::frontend::ir::{Block, Cast, Comparison, Function, Instruction, Op, Operand, Ordering, Relation, Value};
 use crate::workload::Flow;
 
 pub struct LoopGraph<'a> {
@@ -19,7 +19,6 @@ pub struct LoopGraph<'a> {
     /// For each instruction, those of the whole function that take its value.
     pub users: Vec<Vec<usize>>,
     is_inside: Vec<bool>,
-    predecessors: Vec<Vec<usize>>,
     /// Both take the loop to make one trip, which ends at a node after the last block.
     dominators: Dominators<NodeIndex>,
     post_dominators: Dominators<NodeIndex>,
@@ -48,13 +47,11 @@ impl<'a> LoopGraph<'a> {
         let count = function.blocks.len();
         let is_inside: Vec<bool> = (0..count).map(|block| flow.contains(header, block)).collect();
 
-        let mut predecessors = vec![Vec::new(); count];
         let mut edges = Vec::new();
         let mut outer_edges = Vec::new();
         let mut exits = Vec::new();
         for &block in &flow.order {
             for &next in &function.blocks[block].successors {
-                predecessors[next].push(block);
                 if !is_inside[block] {
                     outer_edges.push((block as u32, next as u32));
                 } else if is_inside[next] {
@@ -84,7 +81,6 @@ impl<'a> LoopGraph<'a> {
             flow,
             header,
             is_inside,
-            predecessors,
             dominators,
         })
     }
@@ -132,23 +128,31 @@ impl<'a> LoopGraph<'a> {
 
     /// Whether a trip that reaches `block` has come along the edge from `from` to `to`.
     pub fn edge_dominates(&self, from: usize, to: usize, block: usize) -> bool {
-        self.predecessors[to] == [from] && self.dominates(to, block)
+        self.flow.predecessors[to] == [from] && self.dominates(to, block)
     }
 
     pub fn runs_in_every_trip(&self, instruction: usize) -> bool {
         self.dominates(self.block_of[instruction], self.function.blocks.len())
     }
 
+    /// The comparison that a block branches on, and its two sides.
+    pub fn tested_by(&self, block: &Block) -> Option<(Comparison, [Operand; 2])> {
+        let branch = &self.function.instructions[block.instructions.end - 1];
+        let condition = branch.operands.first().filter(|_| matches!(branch.op, Op::Branch))?;
+        let test = self.defining(condition.value)?;
+        let Op::Compare(comparison) = test.op else { return None };
+        Some((comparison, [test.operands[0], test.operands[1]]))
+    }
+
     /// The pairs of values that a branch has found equal whenever an instruction runs.
     pub fn equalities(&self, instruction: usize) -> impl Iterator<Item = [Operand; 2]> {
         let blocks = self.dominators.dominators(NodeIndex::new(self.block_of[instruction])).into_iter().flatten();
         blocks.filter_map(|block| {
-            let [from] = self.predecessors[block.index()][..] else { return None };
+            let [from] = self.flow.predecessors[block.index()][..] else { return None };
             let from = &self.function.blocks[from];
-            let branch = &self.function.instructions[from.instructions.end - 1];
-            let test = self.defining(branch.operands.first().filter(|_| matches!(branch.op, Op::Branch))?.value)?;
+            let (comparison, compared) = self.tested_by(from)?;
             let wanted = if from.successors[0] == block.index() { Relation::Equal } else { Relation::NotEqual };
-            matches!(test.op, Op::Compare(how) if how.relation == wanted).then(|| [test.operands[0], test.operands[1]])
+            (comparison.relation == wanted).then_some(compared)
         })
     }
 

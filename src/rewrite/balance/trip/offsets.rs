@@ -132,17 +132,15 @@ impl<'a> Offsets<'a> {
         let start = self.sum(inner_counter_start(graph, phi)?)?;
         let header = graph.block_of[phi];
         let block = &graph.function.blocks[header];
-        let branch = &graph.function.instructions[block.instructions.end - 1];
-        let test = graph.defining(branch.operands.first().filter(|_| matches!(branch.op, Op::Branch))?.value)?;
-        let Op::Compare(comparison) = test.op else { return None };
+        let (comparison, [counter, bound]) = graph.tested_by(block)?;
         let beyond = match comparison.relation {
             Relation::Less => 0,
             Relation::LessOrEqual => 1,
             _ => return None,
         };
         let is_guarded = graph.edge_dominates(header, block.successors[0], graph.block_of[user]);
-        let tests_counter = self.sum(test.operands[0])? == Sum::of_term(Term::Instruction(phi));
-        let end = self.sum(test.operands[1])?.plus_product(Vec::new(), beyond);
+        let tests_counter = self.sum(counter)? == Sum::of_term(Term::Instruction(phi));
+        let end = self.sum(bound)?.plus_product(Vec::new(), beyond);
         (is_guarded && tests_counter).then_some((start, end))
     }
 

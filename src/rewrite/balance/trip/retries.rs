@@ -85,13 +85,11 @@ fn exit_on_success(graph: &LoopGraph, header: usize, exchange: usize) -> Option<
         .filter(|(index, block)| is_inside(*index) && !block.successors.iter().all(|&next| is_inside(next)));
     let (Some((_, block)), None) = (exits.next(), exits.next()) else { return None };
     let exit = block.instructions.end - 1;
-    let branch = &function.instructions[exit];
-    let test = graph.defining(branch.operands.first().filter(|_| matches!(branch.op, Op::Branch))?.value)?;
-    let Op::Compare(comparison) = test.op else { return None };
+    let (comparison, sides) = graph.tested_by(block)?;
     let leaves_on = if is_inside(block.successors[0]) { Relation::NotEqual } else { Relation::Equal };
     let found = Value::Instruction(exchange);
     let expected = graph.same_bits(function.instructions[exchange].operands[1].value);
-    let compared = [0, 1].map(|side| graph.same_bits(test.operands[side].value));
+    let compared = sides.map(|side| graph.same_bits(side.value));
     (comparison.relation == leaves_on && (compared == [found, expected] || compared == [expected, found]))
         .then_some(exit)
 }

@@ -3,41 +3,35 @@
 //! inkwell walks the functions, blocks and instructions. Operands and types go through the C API
 //! beneath it, because its wrappers panic on image types and constant expressions.
 //!
-//! Every `unsafe` block here reads values that belong to the borrowed module, and asks each only
+//! Every `unsafe` block in this module reads values that belong to the borrowed module, and asks each only
 //! what its kind or opcode allows.
 
-use inkwell::attributes::Attribute;
+mod globals;
+mod opcodes;
+mod raw;
+mod values;
+
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::debuginfo::*;
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::target::*;
-use inkwell::llvm_sys::{
-    LLVMAtomicOrdering, LLVMIntPredicate, LLVMOpcode, LLVMRealPredicate, LLVMTypeKind, LLVMValueKind,
-};
-use inkwell::values::{AsValueRef, FunctionValue, GlobalValue};
+use inkwell::llvm_sys::{LLVMOpcode, LLVMTypeKind};
+use inkwell::values::{AsValueRef, FunctionValue};
 use rustc_hash::FxHashMap;
 
+pub use self::globals::has_own_value;
+use self::opcodes::{binary, cast, float_comparison, integer_comparison, ordering};
+use self::raw::{metadata_items, metadata_text, name_of, operands, text};
 use super::files::Files;
 use super::ir::*;
 use super::source::Position;
-use super::{Language, clang, mangling, optimise};
+use super::{Language, mangling, optimise};
 
 /// Gives the position for a file, a line and a column of clang's. Without one, that of the call it was inlined at is tried.
 pub type Locator<'a> = &'a mut dyn FnMut(&str, u32, u32) -> Option<Position>;
 
-/// CUDA allows no more bytes of parameters than this.
-const MAX_FIELDS: usize = 32_764;
-
 pub fn lower(module: &inkwell::module::Module, files: &mut Files) -> Module {
     lower_with(module, Language::OpenCl, &mut |file, line, column| Some(files.position(file, line, column)))
-}
-
-/// Whether a variable starts as anything but zeros.
-pub fn has_own_value(global: GlobalValue) -> bool {
-    unsafe {
-        let value = LLVMGetInitializer(global.as_value_ref());
-        !value.is_null() && LLVMIsNull(value) == 0 && LLVMIsUndef(value) == 0
-    }
 }
 
 pub fn lower_with(module: &inkwell::module::Module, language: Language, locate: Locator) -> Module {
@@ -67,65 +61,6 @@ struct Lowering<'a, 'locator> {
 }
 
 impl Lowering<'_, '_> {
-    fn global(&mut self, index: usize, global: LLVMValueRef) -> Global {
-        self.values.insert(global, Value::Global(index));
-        let space = match self.type_of(global).space().unwrap_or(Space::Global) {
-            // These are the tables that clang makes for the initialisers of a C++ function's arrays.
-            Space::Generic => Space::Constant,
-            space => space,
-        };
-        let ty = unsafe { LLVMGlobalGetValueType(global) };
-        let is_number = matches!(self.plain_type(ty).kind, Kind::Integer | Kind::Float);
-        let is_setting = is_number && space == Space::Constant && unsafe { LLVMIsExternallyInitialized(global) } != 0;
-        let setting = is_setting.then(|| {
-            let mut length = 0;
-            let symbol = unsafe { text(LLVMGetValueName2(global, &mut length), length) };
-            let name = clang::demangle(&symbol).unwrap_or_else(|| symbol.into());
-            name.rsplit("::").next().unwrap_or(&name).to_owned()
-        });
-        Global { space, bytes: self.bytes(ty), setting, holds_shared_pointers: self.starts_with_local_address(global) }
-    }
-
-    fn starts_with_local_address(&self, global: LLVMValueRef) -> bool {
-        unsafe {
-            let mut value = LLVMGetInitializer(global);
-            while !value.is_null() && LLVMIsAGlobalValue(value).is_null() {
-                value = if LLVMGetNumOperands(value) > 0 { LLVMGetOperand(value, 0) } else { std::ptr::null_mut() };
-            }
-            !value.is_null() && self.type_of(value).space() == Some(Space::Local)
-        }
-    }
-
-    /// The structure behind a parameter of C++ that is passed by value.
-    fn passed_structure(&self, function: LLVMValueRef, index: usize) -> Option<LLVMTypeRef> {
-        let by_value = Attribute::get_named_enum_kind_id("byval");
-        let attribute = unsafe { LLVMGetEnumAttributeAtIndex(function, index as u32 + 1, by_value) };
-        (self.language.is_cpp() && !attribute.is_null()).then(|| unsafe { LLVMGetTypeAttributeValue(attribute) })
-    }
-
-    fn add_fields(&self, ty: LLVMTypeRef, offset: u64, fields: &mut Vec<Field>) {
-        unsafe {
-            match LLVMGetTypeKind(ty) {
-                LLVMTypeKind::LLVMStructTypeKind => {
-                    for field in 0..LLVMCountStructElementTypes(ty) {
-                        let start = offset + LLVMOffsetOfElement(self.layout, ty, field);
-                        self.add_fields(LLVMStructGetTypeAtIndex(ty, field), start, fields);
-                    }
-                }
-                LLVMTypeKind::LLVMArrayTypeKind | LLVMTypeKind::LLVMVectorTypeKind => {
-                    let element = LLVMGetElementType(ty);
-                    let step = self.bytes(element).max(1);
-                    for start in (0..self.bytes(ty).min(MAX_FIELDS as u64)).step_by(step as usize) {
-                        if fields.len() < MAX_FIELDS {
-                            self.add_fields(element, offset + start, fields);
-                        }
-                    }
-                }
-                _ => fields.push(Field { offset, ty: self.plain_type(ty) }),
-            }
-        }
-    }
-
     fn function(&mut self, function: FunctionValue) -> Function {
         let raw = function.as_value_ref();
         let names = self.function_metadata(raw, "kernel_arg_name");
@@ -234,8 +169,7 @@ impl Lowering<'_, '_> {
         if let Some(&index) = self.functions.get(&callee) {
             return Op::Call(index);
         }
-        let mut length = 0;
-        let symbol = unsafe { text(LLVMGetValueName2(callee, &mut length), length) };
+        let symbol = name_of(callee);
         let mut call = if self.language.is_cpp() {
             mangling::external_cpp_call(&symbol)
         } else {
@@ -244,6 +178,7 @@ impl Lowering<'_, '_> {
         if let Op::Builtin { callee: about, .. } = &mut call
             && !unsafe { LLVMIsAInlineAsm(callee) }.is_null()
         {
+            let mut length = 0;
             about.assembly = Some(unsafe { text(LLVMGetInlineAsmAsmString(callee, &mut length), length) }.into());
         }
         call
@@ -281,77 +216,6 @@ impl Lowering<'_, '_> {
         Op::Address { offset, steps }
     }
 
-    fn value(&self, raw: LLVMValueRef) -> Value {
-        use LLVMValueKind::*;
-        if let Some(&value) = self.values.get(&raw) {
-            return value;
-        }
-        let ty = self.type_of(raw);
-        unsafe {
-            match LLVMGetValueKind(raw) {
-                LLVMConstantIntValueKind if ty.bits <= 64 => Value::Integer([LLVMConstIntGetSExtValue(raw); 4]),
-                LLVMConstantFPValueKind => Value::Float([LLVMConstRealGetDouble(raw, &mut 0); 4]),
-                LLVMConstantPointerNullValueKind => Value::Integer([0; 4]),
-                // An element of a global array stands for the array.
-                LLVMConstantExprValueKind => self.value(LLVMGetOperand(raw, 0)),
-                LLVMConstantAggregateZeroValueKind | LLVMConstantDataVectorValueKind | LLVMConstantVectorValueKind
-                    if ty.kind != Kind::Other =>
-                {
-                    let lane = |lane: usize| self.value(LLVMGetAggregateElement(raw, (lane as u32).min(ty.lanes - 1)));
-                    match ty.kind {
-                        Kind::Float if lane(0) == Value::Undefined => Value::Undefined,
-                        Kind::Float => Value::Float(std::array::from_fn(|index| match lane(index) {
-                            Value::Float(lanes) => lanes[0],
-                            _ => 0.0,
-                        })),
-                        _ => Value::Integer(std::array::from_fn(|index| match lane(index) {
-                            Value::Integer(lanes) => lanes[0],
-                            _ => 0,
-                        })),
-                    }
-                }
-                _ => Value::Undefined,
-            }
-        }
-    }
-
-    fn type_of(&self, value: LLVMValueRef) -> Type {
-        self.plain_type(unsafe { LLVMTypeOf(value) })
-    }
-
-    fn plain_type(&self, ty: LLVMTypeRef) -> Type {
-        use LLVMTypeKind::*;
-        let scalar = |kind, bits| Type { kind, bits, lanes: 1 };
-        unsafe {
-            match LLVMGetTypeKind(ty) {
-                LLVMIntegerTypeKind => scalar(Kind::Integer, LLVMGetIntTypeWidth(ty)),
-                LLVMHalfTypeKind | LLVMBFloatTypeKind => scalar(Kind::Float, 16),
-                LLVMFloatTypeKind => scalar(Kind::Float, 32),
-                LLVMDoubleTypeKind => scalar(Kind::Float, 64),
-                LLVMPointerTypeKind => {
-                    let space = if self.language.is_cpp() { Space::with_ptx_number } else { Space::with_number };
-                    scalar(Kind::Pointer(space(LLVMGetPointerAddressSpace(ty))), 64)
-                }
-                LLVMVectorTypeKind => Type { lanes: LLVMGetVectorSize(ty), ..self.plain_type(LLVMGetElementType(ty)) },
-                LLVMTargetExtTypeKind if std::ffi::CStr::from_ptr(LLVMGetTargetExtTypeName(ty)) == c"spirv.Image" => {
-                    scalar(Kind::Image, 64)
-                }
-                LLVMTargetExtTypeKind if std::ffi::CStr::from_ptr(LLVMGetTargetExtTypeName(ty)) == c"spirv.Pipe" => {
-                    scalar(Kind::Pipe, 64)
-                }
-                LLVMStructTypeKind | LLVMArrayTypeKind => {
-                    scalar(Kind::Other, u32::try_from(self.bytes(ty).saturating_mul(8)).unwrap_or(u32::MAX))
-                }
-                LLVMVoidTypeKind => scalar(Kind::Void, 0),
-                _ => scalar(Kind::Other, 64),
-            }
-        }
-    }
-
-    fn bytes(&self, ty: LLVMTypeRef) -> u64 {
-        unsafe { if LLVMTypeIsSized(ty) == 0 { 0 } else { LLVMABISizeOfType(self.layout, ty) } }
-    }
-
     fn position(&mut self, mut location: LLVMMetadataRef) -> Position {
         let mut length = 0;
         while !location.is_null() {
@@ -380,124 +244,15 @@ impl Lowering<'_, '_> {
     }
 }
 
-fn ordering(access: LLVMValueRef) -> Ordering {
-    if unsafe { LLVMGetOrdering(access) } != LLVMAtomicOrdering::LLVMAtomicOrderingNotAtomic {
-        Ordering::Atomic
-    } else if unsafe { LLVMGetVolatile(access) } != 0 {
-        Ordering::Volatile
-    } else {
-        Ordering::Plain
-    }
-}
-
 fn value_names(instructions: &[LLVMValueRef]) -> FxHashMap<usize, String> {
     let mut names = FxHashMap::default();
     for (index, &raw) in instructions.iter().enumerate() {
         if matches!(unsafe { LLVMGetInstructionOpcode(raw) }, LLVMOpcode::LLVMPHI | LLVMOpcode::LLVMAlloca) {
-            let mut length = 0;
-            let name = unsafe { text(LLVMGetValueName2(raw, &mut length), length) };
+            let name = name_of(raw);
             if !name.is_empty() {
                 names.insert(index, name.into());
             }
         }
     }
     names
-}
-
-/// The operands that are values: no block and no metadata.
-fn operands(instruction: LLVMValueRef) -> Vec<LLVMValueRef> {
-    use LLVMValueKind::*;
-    unsafe {
-        let all = (0..LLVMGetNumOperands(instruction) as u32).map(|index| LLVMGetOperand(instruction, index));
-        all.filter(|&raw| !matches!(LLVMGetValueKind(raw), LLVMBasicBlockValueKind | LLVMMetadataAsValueValueKind))
-            .collect()
-    }
-}
-
-fn metadata_items(node: LLVMValueRef) -> Vec<LLVMValueRef> {
-    let mut items = vec![std::ptr::null_mut(); unsafe { LLVMGetMDNodeNumOperands(node) } as usize];
-    unsafe { LLVMGetMDNodeOperands(node, items.as_mut_ptr()) };
-    items.retain(|item| !item.is_null());
-    items
-}
-
-fn metadata_text(item: LLVMValueRef) -> String {
-    let mut length = 0;
-    unsafe { text(LLVMGetMDString(item, &mut length), length as usize) }.into_owned()
-}
-
-/// # Safety
-/// `data` is null, or holds `length` bytes for as long as the result is used.
-unsafe fn text<'a>(data: *const std::ffi::c_char, length: usize) -> std::borrow::Cow<'a, str> {
-    String::from_utf8_lossy(if data.is_null() {
-        &[]
-    } else {
-        unsafe { std::slice::from_raw_parts(data.cast(), length) }
-    })
-}
-
-fn binary(opcode: LLVMOpcode) -> Option<BinaryOp> {
-    use LLVMOpcode::*;
-    Some(match opcode {
-        LLVMAdd => BinaryOp::Add,
-        LLVMSub => BinaryOp::Sub,
-        LLVMMul => BinaryOp::Mul,
-        LLVMSDiv => BinaryOp::SDiv,
-        LLVMUDiv => BinaryOp::UDiv,
-        LLVMSRem => BinaryOp::SRem,
-        LLVMURem => BinaryOp::URem,
-        LLVMShl => BinaryOp::Shl,
-        LLVMLShr => BinaryOp::LShr,
-        LLVMAShr => BinaryOp::AShr,
-        LLVMAnd => BinaryOp::And,
-        LLVMOr => BinaryOp::Or,
-        LLVMXor => BinaryOp::Xor,
-        LLVMFAdd => BinaryOp::FAdd,
-        LLVMFSub => BinaryOp::FSub,
-        LLVMFMul => BinaryOp::FMul,
-        LLVMFDiv => BinaryOp::FDiv,
-        _ => return None,
-    })
-}
-
-fn cast(opcode: LLVMOpcode) -> Option<Cast> {
-    use LLVMOpcode::*;
-    Some(match opcode {
-        LLVMTrunc => Cast::Truncate,
-        LLVMZExt => Cast::ZeroExtend,
-        LLVMSExt => Cast::SignExtend,
-        LLVMSIToFP => Cast::SignedToFloat,
-        LLVMUIToFP => Cast::UnsignedToFloat,
-        LLVMFPToSI | LLVMFPToUI => Cast::FloatToInteger,
-        LLVMFPExt | LLVMFPTrunc => Cast::FloatToFloat,
-        LLVMBitCast | LLVMAddrSpaceCast | LLVMPtrToInt | LLVMIntToPtr | LLVMFreeze => Cast::Reinterpret,
-        _ => return None,
-    })
-}
-
-fn integer_comparison(predicate: LLVMIntPredicate) -> Comparison {
-    use LLVMIntPredicate::*;
-    let relation = match predicate {
-        LLVMIntEQ => Relation::Equal,
-        LLVMIntNE => Relation::NotEqual,
-        LLVMIntULT | LLVMIntSLT => Relation::Less,
-        LLVMIntULE | LLVMIntSLE => Relation::LessOrEqual,
-        LLVMIntUGT | LLVMIntSGT => Relation::Greater,
-        LLVMIntUGE | LLVMIntSGE => Relation::GreaterOrEqual,
-    };
-    Comparison { relation, unsigned: matches!(predicate, LLVMIntULT | LLVMIntULE | LLVMIntUGT | LLVMIntUGE) }
-}
-
-fn float_comparison(predicate: LLVMRealPredicate) -> Comparison {
-    use LLVMRealPredicate::*;
-    let relation = match predicate {
-        LLVMRealOEQ | LLVMRealUEQ => Relation::Equal,
-        LLVMRealONE | LLVMRealUNE => Relation::NotEqual,
-        LLVMRealOLT | LLVMRealULT => Relation::Less,
-        LLVMRealOLE | LLVMRealULE => Relation::LessOrEqual,
-        LLVMRealOGT | LLVMRealUGT => Relation::Greater,
-        LLVMRealOGE | LLVMRealUGE => Relation::GreaterOrEqual,
-        _ => Relation::Other,
-    };
-    Comparison { relation, unsigned: false }
 }
