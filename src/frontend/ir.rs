@@ -19,10 +19,18 @@ pub struct Module {
 pub struct Global {
     pub space: Space,
     pub bytes: u64,
+    pub alignment: u64,
+    /// The other globals whose addresses it starts with.
+    pub points_to: Vec<usize>,
     /// The name of a number in constant memory that the host sets, like an argument.
     pub setting: Option<String>,
-    /// It starts with the address of an array in local memory, as a table of buffers does.
-    pub holds_shared_pointers: bool,
+}
+
+impl Global {
+    /// Whether it starts with the address of an array in local memory, as a table of buffers does.
+    pub fn holds_shared_pointers(&self, globals: &[Global]) -> bool {
+        self.points_to.iter().any(|&target| globals[target].space == Space::Local)
+    }
 }
 
 pub struct Function {
@@ -38,6 +46,8 @@ pub struct Function {
     pub most_group_items: Option<u64>,
     /// From `intel_reqd_sub_group_size`.
     pub required_sub_group: Option<u64>,
+    /// For each alloca, the size of its variable.
+    pub variable_bytes: rustc_hash::FxHashMap<usize, u64>,
     /// For each phi and alloca, a name that starts with its variable's. Only a numbered compilation keeps them.
     pub value_names: rustc_hash::FxHashMap<usize, String>,
 }

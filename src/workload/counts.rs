@@ -7,6 +7,8 @@ use crate::frontend::Position;
 pub struct Counts {
     pub items: f64,
     pub group_items: f64,
+    /// The local memory of one group: what the source declares, and what the launch adds.
+    pub local_bytes: u64,
     /// The global size in the second dimension.
     pub rows: f64,
     /// Totals for the launch.

@@ -31,6 +31,8 @@ pub struct FullLaunch {
     pub dimensions: usize,
     pub global: [u64; 3],
     pub local: [u64; 3],
+    /// The local memory that the launch adds to each group, if it says so and the kernel takes any.
+    pub shared_bytes: Option<u64>,
     /// That of the device. A kernel that requires a width ignores it.
     pub sub_group_width: u64,
     /// Whether the sizes were worked out from the size of the data, and so may not be the real ones.
@@ -104,6 +106,7 @@ impl FullLaunch {
             dimensions,
             global: if launch.global.is_empty() { rounded } else { extents },
             local,
+            shared_bytes: launch.shared_bytes.filter(|_| summary.takes_shared_bytes()),
             sub_group_width: super::WARP_ITEMS,
             is_inferred: launch.global.is_empty() && launch.data_bytes.is_some(),
             arguments: arguments.collect(),
@@ -155,7 +158,9 @@ impl FullLaunch {
             .filter_map(|name| Some((name.to_owned(), self.argument(summary, name)?)))
             .collect();
         let [global, local] = [self.global, self.local].map(|sizes| sizes[..self.dimensions].to_vec());
-        Launch { global, local, args, trips: self.trips.clone(), shares: self.shares.clone(), ..Launch::default() }
+        let trips = self.trips.clone();
+        let shares = self.shares.clone();
+        Launch { global, local, shared_bytes: self.shared_bytes, args, trips, shares, ..Launch::default() }
     }
 
     /// The arguments that the counts depend on, with their values.

@@ -16,6 +16,7 @@ mod planes;
 mod roles;
 mod slice;
 mod slicer;
+mod storage;
 mod summary;
 mod terms;
 
@@ -37,6 +38,8 @@ pub const WARP_ITEMS: u64 = 32;
 /// The summary of one kernel, and what it found out about each instruction of each function.
 pub fn summarise(module: &Module, kernel: usize) -> (Summary, InstructionFacts) {
     let (mut summary, facts) = slicer::slice(module, kernel);
+    summary.local_bytes = storage::local_bytes(module, kernel);
+    summary.private_bytes = storage::private_bytes(module, kernel);
     irregular::mark(&mut summary);
     roles::assign(&mut summary);
     summary.longest_array = planes::length(&summary).or(summary.longest_array);

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::counts::{Chain, Counts};
 use super::operations::{Operation, Tally};
 use super::slice::{LoopId, Node, NodeId, Slice};
-use crate::frontend::ir::{Kind, Parameter};
+use crate::frontend::ir::{Kind, Parameter, Space};
 use crate::frontend::{Language, Position};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -29,6 +29,10 @@ pub struct Summary {
     pub required_group: Option<[u64; 3]>,
     /// From `__launch_bounds__`.
     pub most_group_items: Option<u64>,
+    /// The local memory that the source declares for each group. A launch may add to it.
+    pub local_bytes: u64,
+    /// The private variables of one work-item that stay in memory, such as arrays that a variable indexes.
+    pub private_bytes: u64,
     /// The longest array that a variable indexes in global memory, where types or [planes](super::planes) say so.
     pub(super) longest_array: Option<u64>,
     /// The problem size that stands in when the launch gives none.
@@ -216,6 +220,11 @@ impl Summary {
 
     pub fn has_buffer(&self, name: &str) -> bool {
         self.parameters.iter().any(|known| known.name == name && !matches!(known.ty.kind, Kind::Integer | Kind::Float))
+    }
+
+    /// Whether a launch can add local memory. In CUDA and HIP, a block gets what is asked for even if it uses none.
+    pub fn takes_shared_bytes(&self) -> bool {
+        self.language.is_cpp() || self.parameters.iter().any(|parameter| parameter.ty.space() == Some(Space::Local))
     }
 
     pub fn argument_names(&self) -> impl Iterator<Item = &str> {

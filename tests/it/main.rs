@@ -36,6 +36,7 @@ mod rewrite_cases;
 mod sampled_counts;
 mod server;
 mod service;
+mod storage;
 mod support;
 mod task_graph_files;
 mod task_graphs;

@@ -41,7 +41,9 @@ impl Inference<'_> {
             (Op::Alloca, _) => Some(Space::Private),
             (Op::Load, _) if !is_pointer => None,
             (Op::Load, [Some(Space::Private)]) if self.keeps_shared_pointers => Some(Space::Local),
-            (Op::Load, _) if variable.is_some_and(|variable| self.globals[variable].holds_shared_pointers) => {
+            (Op::Load, _)
+                if variable.is_some_and(|variable| self.globals[variable].holds_shared_pointers(self.globals)) =>
+            {
                 Some(Space::Local)
             }
             // Any other pointer that is kept in memory nearly always points to global memory.

@@ -2,10 +2,12 @@
 
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
+use inkwell::llvm_sys::target::LLVMPreferredAlignmentOfGlobal;
 use inkwell::values::{AsValueRef, GlobalValue};
+use rustc_hash::FxHashSet;
 
 use super::Lowering;
-use super::raw::name_of;
+use super::raw::{name_of, operands};
 use crate::frontend::clang;
 use crate::frontend::ir::{Global, Kind, Space, Value};
 
@@ -18,8 +20,8 @@ pub fn has_own_value(global: GlobalValue) -> bool {
 }
 
 impl Lowering<'_, '_> {
-    pub(super) fn global(&mut self, index: usize, global: LLVMValueRef) -> Global {
-        self.values.insert(global, Value::Global(index));
+    /// Every global has its number already.
+    pub(super) fn global(&self, global: LLVMValueRef) -> Global {
         let space = match self.type_of(global).space().unwrap_or(Space::Global) {
             // These are the tables that clang makes for the initialisers of a C++ function's arrays.
             Space::Generic => Space::Constant,
@@ -33,16 +35,25 @@ impl Lowering<'_, '_> {
             let name = clang::demangle(&symbol).unwrap_or_else(|| symbol.into());
             name.rsplit("::").next().unwrap_or(&name).to_owned()
         });
-        Global { space, bytes: self.bytes(ty), setting, holds_shared_pointers: self.starts_with_local_address(global) }
+        let alignment = unsafe { LLVMPreferredAlignmentOfGlobal(self.layout, global) }.into();
+        Global { space, bytes: self.bytes(ty), alignment, points_to: self.addresses_in(global), setting }
     }
 
-    fn starts_with_local_address(&self, global: LLVMValueRef) -> bool {
-        unsafe {
-            let mut value = LLVMGetInitializer(global);
-            while !value.is_null() && LLVMIsAGlobalValue(value).is_null() {
-                value = if LLVMGetNumOperands(value) > 0 { LLVMGetOperand(value, 0) } else { std::ptr::null_mut() };
+    /// The globals that stand in a variable's initial value.
+    fn addresses_in(&self, global: LLVMValueRef) -> Vec<usize> {
+        let mut addresses = Vec::new();
+        let mut seen = FxHashSet::default();
+        let mut pending = vec![unsafe { LLVMGetInitializer(global) }];
+        while let Some(value) = pending.pop() {
+            if value.is_null() || !seen.insert(value) {
+                continue;
             }
-            !value.is_null() && self.type_of(value).space() == Some(Space::Local)
+            if let Some(&Value::Global(index)) = self.values.get(&value) {
+                addresses.push(index);
+            } else if unsafe { LLVMIsAGlobalValue(value) }.is_null() {
+                pending.extend(operands(value));
+            }
         }
+        addresses
     }
 }

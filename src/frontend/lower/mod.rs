@@ -45,8 +45,10 @@ pub fn lower_with(module: &inkwell::module::Module, language: Language, locate: 
         values: FxHashMap::default(),
         blocks: FxHashMap::default(),
     };
-    let globals = module.get_globals().enumerate().map(|(index, global)| lowering.global(index, global.as_value_ref()));
-    let globals = globals.collect();
+    for (index, global) in module.get_globals().enumerate() {
+        lowering.values.insert(global.as_value_ref(), Value::Global(index));
+    }
+    let globals = module.get_globals().map(|global| lowering.global(global.as_value_ref())).collect();
     Module { language, functions: defined.into_iter().map(|function| lowering.function(function)).collect(), globals }
 }
 
@@ -103,8 +105,19 @@ impl Lowering<'_, '_> {
             required_group: required.try_into().ok(),
             most_group_items: None,
             required_sub_group: sub_group.first().map(|&size| unsafe { LLVMConstIntGetZExtValue(size) }),
+            variable_bytes: self.variable_bytes(&raw_instructions),
             value_names: value_names(&raw_instructions),
         }
+    }
+
+    fn variable_bytes(&self, instructions: &[LLVMValueRef]) -> FxHashMap<usize, u64> {
+        let mut sizes = FxHashMap::default();
+        for (index, &raw) in instructions.iter().enumerate() {
+            if unsafe { LLVMGetInstructionOpcode(raw) } == LLVMOpcode::LLVMAlloca {
+                sizes.insert(index, self.bytes(unsafe { LLVMGetAllocatedType(raw) }));
+            }
+        }
+        sizes
     }
 
     fn block(&mut self, terminator: LLVMValueRef, instructions: std::ops::Range<usize>) -> Block {

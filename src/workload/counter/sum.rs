@@ -191,6 +191,7 @@ impl Sum {
         let mut counts = Counts {
             items: product(launch.global),
             group_items: product(launch.local),
+            local_bytes: summary.local_bytes.saturating_add(launch.shared_bytes.unwrap_or(0)),
             rows: launch.global[1] as f64,
             ..Counts::default()
         };
