@@ -44,7 +44,7 @@ fn main() {
     of_llvm("--system-libs").iter().for_each(|library| println!("cargo::rustc-link-lib={library}"));
 
     // `include_dir!` cannot tell cargo that a file was added to one of its folders.
-    for folder in ["hardware/devices", "datasets/corpus", "examples/kernels", "web/page", "src/frontend/cpp/include"] {
+    for folder in ["hardware", "datasets/corpus", "examples/kernels", "web/page", "src/frontend/cpp/include"] {
         println!("cargo::rerun-if-changed={folder}");
     }
 }

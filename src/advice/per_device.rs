@@ -82,7 +82,7 @@ impl Advice {
         }
         let target = platform.target();
         let on_target = on_gpu.unwrap_or(on_cpu);
-        if self.workload.counts.total[Operation::Double] > 0.0 && target.lacks_doubles() && !is_excluded(on_target) {
+        if self.workload.counts.total[Operation::Double] > 0.0 && !target.has_doubles() && !is_excluded(on_target) {
             self.warnings.push(format!("{} has no double precision, so this kernel may not build there", target.name));
         }
     }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::{Error, Project, installed};
-use crate::hardware::{Device, MEASURED_PLATFORMS, Platform, PlatformError};
+use crate::hardware::{Architecture, Device, MEASURED_PLATFORMS, Platform, PlatformError, Product};
 use crate::model::Model;
 use crate::system::files::{FileError, read_text_file};
 
@@ -32,10 +32,10 @@ pub fn known_hardware(model: &Model, default: &Platform) -> KnownHardware {
     KnownHardware { platforms: platforms.collect(), devices: devices.collect() }
 }
 
-/// A device or a platform as a file to edit. A shipped device keeps the sources of its figures.
+/// A device or a platform as a file to edit, or an architecture's table. What is shipped keeps its sources.
 pub fn platform_text(name: &str) -> Result<String, Error> {
-    match Device::shipped_text(name) {
-        Some(profile) => Ok(profile.into()),
+    match Product::with_id(name).map(Product::profile_text).or_else(|| Architecture::shipped_text(name)) {
+        Some(text) => Ok(text),
         None => Ok(Project::default().platform(Some(name))?.to_toml()),
     }
 }

@@ -1,67 +1,43 @@
-//! A device profile. `docs/hardware.md` describes each figure.
+//! One device, with every figure worked out. `docs/hardware.md` describes each.
 
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::Arc;
 
-use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use super::PlatformError;
+use super::architecture::{Architecture, Limits};
+use super::driver::{Costs, Driver, OpenCl};
+use super::link::Link;
 use crate::frontend::DeviceMacros;
-use crate::system::files::embedded_texts;
 use crate::workload::{Operation, Tally};
 
-pub const FORMAT_VERSION: u32 = 1;
+/// How many times slower than single precision the doubles of a device that has none are taken to be.
+const MISSING_DOUBLES_SLOWDOWN: f64 = 64.0;
 
-static SHIPPED: Dir = include_dir!("$CARGO_MANIFEST_DIR/hardware/devices");
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+/// Its figures start as what its architecture and driver give. A profile or a measurement may replace any of them,
+/// so they count before the architecture's. It is stored as a profile.
+#[derive(Clone, Debug, PartialEq)]
 pub struct Device {
-    pub version: u32,
     pub name: String,
     pub kind: DeviceKind,
+    pub architecture: Arc<Architecture>,
+    pub driver: Arc<Driver>,
     pub compute_units: u32,
     pub warp_width: u32,
     pub resident_items: u32,
+    /// What it holds with every unit busy. The rates are for this clock.
     pub clock_hz: f64,
+    pub base_clock_hz: f64,
     pub launch_seconds: f64,
     pub rates: Rates,
     pub memory: Memory,
-    /// For a CPU. Without them, typical ones stand in.
+    pub limits: Limits,
+    /// For a CPU.
     pub costs: Option<Costs>,
+    /// Only a CPU may have none.
     pub link: Option<Link>,
     /// Without it, the device has the common extensions and no vendor's.
     pub opencl: Option<Arc<OpenCl>>,
-}
-
-/// What the device's driver tells a kernel through macros.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct OpenCl {
-    /// The version of OpenCL, such as `"3.0"`.
-    pub version: String,
-    /// The extensions, and the features of OpenCL C 3.0.
-    pub extensions: Vec<String>,
-}
-
-const OPENCL_VERSIONS: [&str; 8] = ["1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"];
-
-/// Cycles of one core, as the device's driver compiles them.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Costs {
-    /// An ordinary scalar instruction among independent ones.
-    pub instruction: f64,
-    /// A call such as `exp` or `sin`.
-    pub math: f64,
-    /// An atomic on an address that no other core wants.
-    pub atomic: f64,
-}
-
-impl Default for Costs {
-    fn default() -> Self {
-        Costs { instruction: 0.25, math: 40.0, atomic: 20.0 }
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -80,12 +56,15 @@ impl DeviceKind {
 }
 
 /// Peak operations a second, with a fused multiply-add as two.
+///
+/// A precision that the device lacks has a stand-in, so that a time can be worked out. It is never shown or stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rates {
     pub single: f64,
     pub double: f64,
     pub half: f64,
+    /// Of multiply-adds.
     pub integer: f64,
     pub special: f64,
 }
@@ -93,59 +72,93 @@ pub struct Rates {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Memory {
+    /// Unknown for most devices that use the host's memory.
+    pub bytes: Option<u64>,
+    /// The data sheet's.
+    pub peak_bandwidth: Option<f64>,
+    /// What a plain read or copy reaches.
     pub bandwidth: f64,
     pub latency_seconds: f64,
     pub cache_bytes: u64,
     pub cache_bandwidth: f64,
     pub first_level_bytes: u64,
     pub local_bandwidth: f64,
+    /// The least that is fetched from main memory.
     pub line_bytes: u64,
 }
 
-/// The time of a copy is piecewise linear in its size, as in LogGP (Alexandrov et al., 1995).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Link {
-    pub to_device: Vec<Segment>,
-    pub from_device: Vec<Segment>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Segment {
-    pub from_bytes: u64,
-    pub latency_seconds: f64,
-    pub bandwidth: f64,
-}
-
 impl Device {
-    pub fn shipped_ids() -> impl Iterator<Item = &'static str> {
-        embedded_texts(&SHIPPED).map(|(file, _)| file.trim_end_matches(".toml"))
+    /// What an architecture gives for these units, this clock and the data sheet's bandwidth, under its usual driver.
+    pub fn new(architecture: Arc<Architecture>, compute_units: u32, clock_hz: f64, peak_bandwidth: f64) -> Device {
+        let driver = Driver::shipped(&architecture.driver).expect("an architecture names a shipped driver");
+        Device::under(driver, architecture, compute_units, clock_hz, peak_bandwidth)
     }
 
-    /// The file of a shipped profile, with the source of each figure.
-    pub fn shipped_text(id: &str) -> Option<&'static str> {
-        embedded_texts(&SHIPPED).find(|(file, _)| file.strip_suffix(".toml") == Some(id)).map(|(_, text)| text)
-    }
-
-    pub fn shipped(id: &str) -> Option<Device> {
-        static PARSED: LazyLock<Vec<OnceLock<Device>>> =
-            LazyLock::new(|| vec![OnceLock::new(); SHIPPED.entries().len()]);
-        let index = Device::shipped_ids().position(|shipped| shipped == id)?;
-        let parse = || {
-            let text = Device::shipped_text(id).unwrap_or_default();
-            toml::from_str(text).expect("a test reads every shipped profile")
-        };
-        Some(PARSED[index].get_or_init(parse).clone())
+    /// The same under another driver.
+    pub fn under(
+        driver: Arc<Driver>,
+        architecture: Arc<Architecture>,
+        compute_units: u32,
+        clock_hz: f64,
+        peak_bandwidth: f64,
+    ) -> Device {
+        let Architecture { unit, issue, memory, latency, .. } = &*architecture;
+        let unit_cycles = f64::from(compute_units) * clock_hz;
+        let single = 2.0 * unit_cycles * issue.single;
+        let bandwidth = peak_bandwidth * memory.efficiency;
+        Device {
+            name: format!("{} with {compute_units} units", architecture.name),
+            kind: architecture.kind,
+            compute_units,
+            warp_width: unit.warp_width,
+            resident_items: unit.resident_items,
+            clock_hz,
+            base_clock_hz: clock_hz,
+            launch_seconds: driver.launch_seconds,
+            rates: Rates {
+                single,
+                double: match issue.double {
+                    0.0 => single / MISSING_DOUBLES_SLOWDOWN,
+                    lanes => 2.0 * unit_cycles * lanes,
+                },
+                half: match issue.half {
+                    0.0 => single,
+                    lanes => 2.0 * unit_cycles * lanes,
+                },
+                integer: 2.0 * unit_cycles * issue.integer_multiply,
+                special: unit_cycles * issue.special,
+            },
+            memory: Memory {
+                bytes: None,
+                peak_bandwidth: Some(peak_bandwidth),
+                bandwidth,
+                latency_seconds: latency.memory / clock_hz,
+                cache_bytes: unit.cache_bytes.saturating_mul(compute_units.into()).min(Limits::NONE),
+                cache_bandwidth: (unit_cycles * memory.cache_bytes_per_cycle).max(bandwidth),
+                first_level_bytes: unit.first_level_bytes,
+                local_bandwidth: unit_cycles * memory.local_bytes_per_cycle,
+                line_bytes: memory.sector_bytes,
+            },
+            limits: architecture.limits.within(driver.limits),
+            costs: driver.costs,
+            link: Link::named(&architecture.link, &driver),
+            opencl: driver.opencl_on(&architecture).map(Arc::new),
+            architecture,
+            driver,
+        }
     }
 
     /// Some of its compute units, with their share of everything else, as when the others are busy too.
     pub fn part(&self, compute_units: u32) -> Device {
-        let (mut part, share) = (self.clone(), f64::from(compute_units) / f64::from(self.compute_units));
-        let (Rates { single, double, half, integer, special }, memory) = (&mut part.rates, &mut part.memory);
-        let bandwidths = [&mut memory.bandwidth, &mut memory.cache_bandwidth, &mut memory.local_bandwidth];
-        [single, double, half, integer, special].into_iter().chain(bandwidths).for_each(|rate| *rate *= share);
-        memory.cache_bytes = (memory.cache_bytes as f64 * share).ceil() as u64;
+        let mut part = self.clone();
+        let share = f64::from(compute_units) / f64::from(self.compute_units);
+        let Rates { single, double, half, integer, special } = &mut part.rates;
+        let Memory { peak_bandwidth, bandwidth, cache_bandwidth, local_bandwidth, cache_bytes, .. } = &mut part.memory;
+        let rates = [single, double, half, integer, special, bandwidth, cache_bandwidth, local_bandwidth];
+        for rate in rates.into_iter().chain(peak_bandwidth) {
+            *rate *= share;
+        }
+        *cache_bytes = (*cache_bytes as f64 * share).ceil() as u64;
         Device { name: format!("{compute_units} of {}", self.name), compute_units, ..part }
     }
 
@@ -155,9 +168,24 @@ impl Device {
         if self.kind == DeviceKind::Gpu { macros.with_wavefront(self.warp_width) } else { macros }
     }
 
-    /// Whether its driver is known to have no double precision.
-    pub fn lacks_doubles(&self) -> bool {
-        self.opencl.as_ref().is_some_and(|opencl| !opencl.extensions.iter().any(|name| name.ends_with("_fp64")))
+    /// Its driver's word counts where that is known, since a driver may emulate doubles or hide them.
+    pub fn has_doubles(&self) -> bool {
+        self.opencl.as_deref().map_or(self.architecture.issue.double > 0.0, OpenCl::has_doubles)
+    }
+
+    /// Whether it computes in half precision in any language. NVIDIA's cards do in CUDA, but list no `cl_khr_fp16`.
+    pub fn has_half(&self) -> bool {
+        self.architecture.issue.half > 0.0 || self.opencl.as_ref().is_some_and(|opencl| opencl.has("cl_khr_fp16"))
+    }
+
+    /// Gives each precision that it lacks the stand-in for its present rate of single precision.
+    pub fn reset_missing_rates(&mut self) {
+        if !self.has_doubles() {
+            self.rates.double = self.rates.single / MISSING_DOUBLES_SLOWDOWN;
+        }
+        if !self.has_half() {
+            self.rates.half = self.rates.single;
+        }
     }
 
     /// For this mix of precisions.
@@ -172,77 +200,48 @@ impl Device {
     }
 
     pub fn check(&self) -> Result<(), PlatformError> {
-        let refuse = |problem: String| Err(PlatformError::Invalid(format!("{}: {problem}", self.name)));
-        let (rates, memory, costs) = (&self.rates, &self.memory, self.costs.unwrap_or_default());
-        let figures = [
-            ("compute_units", self.compute_units.into()),
+        self.find_problem().map_err(|problem| PlatformError::Invalid(format!("{}: {problem}", self.name)))
+    }
+
+    fn find_problem(&self) -> Result<(), String> {
+        let Device { rates, memory, limits, .. } = self;
+        // A figure comes before those that follow from it, so that the one that was written is named.
+        let mut figures = vec![("compute_units", self.compute_units.into()), ("clock_hz", self.clock_hz)];
+        figures.extend(memory.peak_bandwidth.map(|bandwidth| ("memory.peak_bandwidth", bandwidth)));
+        figures.extend(memory.bytes.map(|bytes| ("memory.bytes", bytes as f64)));
+        figures.extend([
+            ("base_clock_hz", self.base_clock_hz),
             ("warp_width", self.warp_width.into()),
             ("resident_items", self.resident_items.into()),
-            ("clock_hz", self.clock_hz),
             ("launch_seconds", self.launch_seconds),
             ("rates.single", rates.single),
             ("rates.double", rates.double),
             ("rates.half", rates.half),
             ("rates.integer", rates.integer),
             ("rates.special", rates.special),
-            ("costs.instruction", costs.instruction),
-            ("costs.math", costs.math),
-            ("costs.atomic", costs.atomic),
             ("memory.bandwidth", memory.bandwidth),
             ("memory.latency_seconds", memory.latency_seconds),
             ("memory.cache_bytes", memory.cache_bytes as f64),
             ("memory.cache_bandwidth", memory.cache_bandwidth),
             ("memory.local_bandwidth", memory.local_bandwidth),
             ("memory.line_bytes", memory.line_bytes as f64),
-        ];
-        if self.version != FORMAT_VERSION {
-            return refuse(format!(
-                "the profile has version {}, and this kerncast reads {FORMAT_VERSION}",
-                self.version
-            ));
-        } else if let Some((name, value)) = figures.iter().find(|(_, value)| !(1e-30..1e30).contains(value)) {
-            return refuse(format!("`{name}` must be a positive number, not {value}"));
-        } else if self.kind == DeviceKind::Gpu && self.link.is_none() {
-            return refuse("a GPU needs a [link]".into());
+            ("limits.group_items", limits.group_items as f64),
+            ("limits.registers", limits.registers as f64),
+        ]);
+        figures.extend(limits.group_sizes.map(|size| ("limits.group_sizes", size as f64)));
+        if let Some(Costs { instruction, math, atomic }) = self.costs {
+            figures.extend([("costs.instruction", instruction), ("costs.math", math), ("costs.atomic", atomic)]);
         }
-        if let Some(OpenCl { version, extensions }) = self.opencl.as_deref() {
-            if !OPENCL_VERSIONS.contains(&version.as_str()) {
-                return refuse(format!("`opencl.version` must be one of {}", OPENCL_VERSIONS.join(", ")));
-            }
-            let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-            if let Some(bad) = extensions.iter().find(|name| !name.chars().all(is_letter)) {
-                return refuse(format!("`opencl.extensions` takes one name in each string, not `{bad}`"));
-            }
+        if let Some((name, value)) = figures.iter().find(|(_, value)| !(1e-30..1e30).contains(value)) {
+            return Err(format!("`{name}` must be a positive number, not {value}"));
         }
-        for (name, segments) in
-            self.link.iter().flat_map(|link| [("to_device", &link.to_device), ("from_device", &link.from_device)])
-        {
-            let is_sound = |segment: &Segment| {
-                (0.0..1e30).contains(&segment.latency_seconds) && (1e-30..1e30).contains(&segment.bandwidth)
-            };
-            if segments.first().is_none_or(|first| first.from_bytes > 0)
-                || !segments.is_sorted_by_key(|segment| segment.from_bytes)
-            {
-                return refuse(format!("the segments of `link.{name}` must start from 0 bytes and rise"));
-            } else if !segments.iter().all(is_sound) {
-                return refuse(format!("`link.{name}` needs a positive bandwidth and no negative latency"));
-            }
+        if let Some(opencl) = &self.opencl {
+            opencl.check()?;
         }
-        Ok(())
+        match &self.link {
+            Some(link) => link.check(),
+            None if self.kind == DeviceKind::Gpu => Err("a GPU needs a `link`".into()),
+            None => Ok(()),
+        }
     }
-}
-
-impl Link {
-    pub fn seconds_to_device(&self, bytes: f64) -> f64 {
-        copy_seconds(&self.to_device, bytes)
-    }
-
-    pub fn seconds_from_device(&self, bytes: f64) -> f64 {
-        copy_seconds(&self.from_device, bytes)
-    }
-}
-
-fn copy_seconds(segments: &[Segment], bytes: f64) -> f64 {
-    let segment = segments.iter().rfind(|segment| segment.from_bytes as f64 <= bytes).filter(|_| bytes > 0.0);
-    segment.map_or(0.0, |segment| segment.latency_seconds + bytes / segment.bandwidth)
 }

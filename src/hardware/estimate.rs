@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::cpu::Cpu;
-use super::device::{Device, DeviceKind, Link};
+use super::device::{Device, DeviceKind};
 use super::gpu::Gpu;
+use super::link::Link;
 use super::platform::Platform;
 use crate::launch::Launch;
 use crate::workload::{Access, AccessCount, Counts, Pattern, RegionCount, Summary, Tally};

@@ -4,7 +4,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::collective::Collectives;
-use super::device::{Device, DeviceKind, FORMAT_VERSION};
+use super::device::{Device, DeviceKind};
+use super::profile::{FORMAT_VERSION, check_version};
 
 pub const DEFAULT_PLATFORM: &str = "gtx970";
 const MEASURED_CPU: &str = "core-i7-3820";
@@ -63,17 +64,12 @@ impl Platform {
     /// Reads a platform file, or a device profile to stand beside the default platform's other device.
     pub fn from_toml(text: &str) -> Result<Platform, PlatformError> {
         let invalid = |error: toml::de::Error| PlatformError::Invalid(error.to_string().trim_end().into());
-        if toml::from_str::<toml::Table>(text).map_err(invalid)?.contains_key("kind") {
+        if Device::is_profile(&toml::from_str(text).map_err(invalid)?) {
             let device: Device = toml::from_str(text).map_err(invalid)?;
             return Platform::of(device.name.clone(), vec![device]);
         }
         let file: PlatformFile = toml::from_str(text).map_err(invalid)?;
-        if file.version != FORMAT_VERSION {
-            return Err(PlatformError::Invalid(format!(
-                "it has version {}, and this kerncast reads {FORMAT_VERSION}",
-                file.version
-            )));
-        }
+        check_version(file.version.into()).map_err(PlatformError::Invalid)?;
         let device = |entry: toml::Value| match entry {
             toml::Value::String(id) => Device::shipped(&id).ok_or(PlatformError::Unknown(id)),
             profile => profile.try_into().map_err(invalid),
@@ -135,18 +131,6 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_shipped_profile_is_sound_and_names_its_sources() {
-        for id in Device::shipped_ids() {
-            let platform = Platform::named(id).unwrap();
-            assert_eq!(Platform::from_toml(&platform.to_toml()).unwrap(), platform);
-            let figures = Device::shipped_text(id).unwrap().lines().filter(|line| line.contains(" = "));
-            for line in figures.filter(|line| !["version", "name", "kind"].iter().any(|key| line.starts_with(key))) {
-                assert!(line.contains('#'), "{id}: no source for `{line}`");
-            }
-        }
-    }
-
-    #[test]
     fn any_cpu_pairs_with_any_gpu() {
         let platform = Platform::named("a100+ryzen-7-3700x").unwrap();
         assert!(platform.cpu.name.contains("3700X") && platform.target().name.contains("A100"));
@@ -158,19 +142,5 @@ mod tests {
     fn a_bad_figure_is_named() {
         let text = Platform::default().to_toml().replacen("compute_units = 4", "compute_units = 0", 1);
         assert!(Platform::from_toml(&text).unwrap_err().to_string().contains("`compute_units`"));
-    }
-
-    #[test]
-    fn a_link_is_piecewise_linear() {
-        let segment = |from_bytes, latency_seconds, bandwidth| crate::hardware::Segment {
-            from_bytes,
-            latency_seconds,
-            bandwidth,
-        };
-        let link = crate::hardware::Link {
-            to_device: vec![segment(0, 1.0, 10.0), segment(100, 6.0, 20.0)],
-            from_device: Vec::new(),
-        };
-        assert_eq!([0.0, 50.0, 200.0].map(|bytes| link.seconds_to_device(bytes)), [0.0, 6.0, 16.0]);
     }
 }

@@ -2,6 +2,8 @@
 
 mod answers;
 mod balancing;
+mod catalogue;
+mod clpeak_logs;
 mod coarsening;
 mod command_line;
 mod common_sense;
@@ -27,6 +29,7 @@ mod machine;
 mod matrix_files;
 mod oclgrind;
 mod planning;
+mod profiles;
 mod public_data;
 mod random_kernels;
 mod random_loops;

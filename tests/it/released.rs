@@ -16,6 +16,13 @@ fn text_of(name: &str) -> String {
     std::fs::read_to_string(fixture(name)).unwrap()
 }
 
+fn holds_all_of(read: &Value, stored: &Value) -> bool {
+    match stored {
+        Value::Object(entries) => entries.iter().all(|(key, value)| holds_all_of(&read[key], value)),
+        _ => read == stored,
+    }
+}
+
 fn predict(flags: &[&str]) -> Value {
     let mut command =
         Sandbox::with(&[]).command(&[&["predict", "kernels.cl", "--global", "4096", "--json"], flags].concat());
@@ -56,14 +63,26 @@ fn a_bundle_answers_with_what_it_learned() {
 
 #[test]
 fn a_platform_and_a_profile_keep_every_figure() {
-    let table = |text: &str| text.parse::<toml::Table>().unwrap();
-    let calibrated = text_of("platform.toml");
-    assert_eq!(table(&Platform::from_toml(&calibrated).unwrap().to_toml()), table(&calibrated));
+    for (file, stored_as) in
+        [("platform.toml", "cpu"), ("pair.toml", "cpu"), ("pair.toml", "gpu"), ("profile.toml", "")]
+    {
+        let platform = Platform::from_toml(&text_of(file)).unwrap();
+        assert_eq!(Platform::from_toml(&platform.to_toml()).unwrap(), platform, "{file}");
 
-    let profile = Platform::from_toml(&text_of("profile.toml")).unwrap().gpu.unwrap();
-    assert_eq!(json!([profile.name, profile.compute_units]), json!(["NVIDIA GTX 970", 13]));
-    let stored = table(&text_of("profile.toml"));
-    assert_eq!(Some(profile.memory.bandwidth), stored["memory"]["bandwidth"].as_float());
+        let whole: Value = toml::from_str(&text_of(file)).unwrap();
+        let stored = whole.get(stored_as).unwrap_or(&whole);
+        let device = if stored_as == "cpu" { &platform.cpu } else { platform.target() };
+        let read = json!({
+            "version": 1, "name": device.name, "kind": device.kind, "compute_units": device.compute_units,
+            "warp_width": device.warp_width, "resident_items": device.resident_items, "clock_hz": device.clock_hz,
+            "launch_seconds": device.launch_seconds, "rates": device.rates, "memory": device.memory,
+            "costs": device.costs, "link": device.link,
+        });
+        assert!(holds_all_of(&read, stored), "{file}: {read}");
+    }
+    let calibrated = |text: &str| toml::from_str::<Value>(text).unwrap()["collectives"].take();
+    let written = Platform::from_toml(&text_of("platform.toml")).unwrap().to_toml();
+    assert_eq!(calibrated(&written), calibrated(&text_of("platform.toml")));
     for file in ["platform.toml", "profile.toml", "platform.toml+a100"] {
         assert!(predict(&["--platform", file])["kernels"][0]["workload"]["seconds"]["cpu"].as_f64() > Some(0.0));
     }

@@ -4,7 +4,7 @@ use indicatif::ProgressBar;
 
 use super::fit::fit_link;
 use super::typical::reported_profile;
-use crate::hardware::{Costs, Device, DeviceKind, Link, Segment};
+use crate::hardware::{Costs, Device, DeviceKind, Link, LinkKind, Segment};
 use crate::machine::probe::{Argument, Collective, DeviceInfo, Element, Fill, Probe, ProbeError, Run, Timing, Variant};
 
 /// How many steps the progress bar makes for one device.
@@ -87,6 +87,7 @@ impl Benchmarks<'_> {
 
         self.announce("copies");
         device.link = Some(Link {
+            kind: if info.kind == DeviceKind::Cpu { LinkKind::Copy } else { LinkKind::Bus },
             to_device: self.link(Collective::Broadcast, large)?,
             from_device: self.link(Collective::Gather, large)?,
         });

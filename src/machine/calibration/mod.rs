@@ -15,7 +15,9 @@ pub use self::typical::reported_profile;
 use self::typical::typical_device;
 use super::Machine;
 use super::probe::{Collective, Probe, ProbeError};
-use crate::hardware::{CollectiveModel, Collectives, Device, DeviceKind, Link, Platform, PlatformError, Segment};
+use crate::hardware::{
+    CollectiveModel, Collectives, Device, DeviceKind, Link, LinkKind, Platform, PlatformError, Segment,
+};
 
 const SMALL_COPY_BYTES: u64 = 1 << 10;
 const LARGE_COPY_BYTES: u64 = 16 << 20;
@@ -57,7 +59,11 @@ pub fn measure_link_roughly(probe: &mut Probe, device: usize) -> Result<Link, Pr
         let bandwidth = LARGE_COPY_BYTES as f64 / (large - small).max(1e-9);
         Ok(vec![Segment { from_bytes: 0, latency_seconds: small, bandwidth }])
     };
-    Ok(Link { to_device: measure(Collective::Broadcast)?, from_device: measure(Collective::Gather)? })
+    Ok(Link {
+        kind: LinkKind::Bus,
+        to_device: measure(Collective::Broadcast)?,
+        from_device: measure(Collective::Gather)?,
+    })
 }
 
 fn measure_collective(

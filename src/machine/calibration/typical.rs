@@ -1,6 +1,6 @@
 //! A first profile for a device of which little is known yet.
 
-use crate::hardware::{Device, DeviceKind};
+use crate::hardware::{Architecture, Device, DeviceKind, Memory};
 use crate::machine::probe::DeviceInfo;
 
 /// A recent shipped device of this kind, scaled to these units and this clock. A clock of zero is unknown.
@@ -16,7 +16,11 @@ pub fn typical_device(name: &str, kind: DeviceKind, compute_units: u32, clock_hz
     }
     device.memory.cache_bandwidth *= scale;
     device.memory.local_bandwidth *= scale;
-    Device { name: name.into(), compute_units, clock_hz, opencl: None, ..device }
+    let architecture = Architecture::base(kind);
+    let Device { rates, memory, launch_seconds, link, .. } = device;
+    let base = Device::new(architecture, compute_units, clock_hz, memory.bandwidth);
+    let memory = Memory { bytes: None, peak_bandwidth: None, ..memory };
+    Device { name: name.into(), rates, memory, launch_seconds, link, ..base }
 }
 
 /// A profile from what the driver says, with nothing measured.

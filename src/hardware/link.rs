@@ -1,0 +1,116 @@
+//! How data gets from the host's memory to a device and back.
+
+use itertools::iproduct;
+use serde::{Deserialize, Serialize};
+
+use super::driver::Driver;
+
+/// Bytes a second in one lane of each generation of PCI Express, after its line code.
+const PCIE_LANE_BANDWIDTHS: [(u32, f64); 6] =
+    [(1, 0.25e9), (2, 0.5e9), (3, 0.985e9), (4, 1.969e9), (5, 3.938e9), (6, 7.563e9)];
+const PCIE_WIDTHS: [u32; 5] = [16, 8, 4, 2, 1];
+
+/// The time of a copy is piecewise linear in its size, as in LogGP (Alexandrov et al., 1995).
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Link {
+    pub kind: LinkKind,
+    pub to_device: Vec<Segment>,
+    pub from_device: Vec<Segment>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum LinkKind {
+    /// The device has a memory of its own.
+    Bus,
+    /// The GPU works in the host's memory. A buffer is mapped, which costs a call and moves nothing.
+    Shared,
+    /// A CPU's driver copies between the program's memory and its own buffers.
+    Copy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    ToDevice,
+    FromDevice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Segment {
+    pub from_bytes: u64,
+    /// The cost of each call.
+    pub latency_seconds: f64,
+    pub bandwidth: f64,
+}
+
+impl Link {
+    /// `shared`, `copy`, or a generation and a width such as `pcie4x16`, under this driver.
+    pub fn named(name: &str, driver: &Driver) -> Option<Link> {
+        let (kind, bandwidth) = match name {
+            "shared" => (LinkKind::Shared, driver.copy_bandwidth),
+            "copy" => (LinkKind::Copy, driver.copy_bandwidth),
+            // A driver first copies ordinary memory into pages that the device can reach.
+            bus => (LinkKind::Bus, 1.0 / (1.0 / pcie_bandwidth(bus)? + 1.0 / driver.copy_bandwidth)),
+        };
+        let segments = vec![Segment { from_bytes: 0, latency_seconds: driver.copy_seconds, bandwidth }];
+        Some(Link { kind, to_device: segments.clone(), from_device: segments })
+    }
+
+    /// The name that gives exactly this link, if one does.
+    pub(super) fn name(&self, driver: &Driver) -> Option<String> {
+        let buses = iproduct!(PCIE_LANE_BANDWIDTHS, PCIE_WIDTHS)
+            .map(|((generation, _), width)| format!("pcie{generation}x{width}"));
+        let mut names = ["shared", "copy"].map(String::from).into_iter().chain(buses);
+        names.find(|name| Link::named(name, driver).as_ref() == Some(self))
+    }
+
+    /// The time of `calls` calls of equal size, which move `bytes` in all.
+    pub fn seconds(&self, direction: Direction, calls: f64, bytes: f64) -> f64 {
+        if calls <= 0.0 {
+            return 0.0;
+        }
+        let segments = match direction {
+            Direction::ToDevice => &self.to_device,
+            Direction::FromDevice => &self.from_device,
+        };
+        let moved = if self.kind == LinkKind::Shared { 0.0 } else { bytes };
+        let segment = segments.iter().rfind(|segment| segment.from_bytes as f64 <= moved / calls);
+        segment.map_or(0.0, |segment| calls * segment.latency_seconds + moved / segment.bandwidth)
+    }
+
+    /// One call, or none where there are no bytes.
+    pub fn seconds_to_device(&self, bytes: f64) -> f64 {
+        self.seconds(Direction::ToDevice, f64::from(bytes > 0.0), bytes)
+    }
+
+    /// One call, or none where there are no bytes.
+    pub fn seconds_from_device(&self, bytes: f64) -> f64 {
+        self.seconds(Direction::FromDevice, f64::from(bytes > 0.0), bytes)
+    }
+
+    pub(super) fn check(&self) -> Result<(), String> {
+        let is_sound = |segment: &Segment| {
+            (0.0..1e30).contains(&segment.latency_seconds) && (1e-30..1e30).contains(&segment.bandwidth)
+        };
+        for (name, segments) in [("to_device", &self.to_device), ("from_device", &self.from_device)] {
+            let starts_at_zero = segments.first().is_some_and(|first| first.from_bytes == 0);
+            if !starts_at_zero || !segments.is_sorted_by_key(|segment| segment.from_bytes) {
+                return Err(format!("the segments of `link.{name}` must start from 0 bytes and rise"));
+            }
+            if !segments.iter().all(is_sound) {
+                return Err(format!("`link.{name}` needs a positive bandwidth and no negative latency"));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn pcie_bandwidth(name: &str) -> Option<f64> {
+    let (generation, width) = name.strip_prefix("pcie")?.split_once('x')?;
+    let (_, of_lane) = PCIE_LANE_BANDWIDTHS.into_iter().find(|&(known, _)| generation.parse() == Ok(known))?;
+    let width = width.parse().ok().filter(|width| PCIE_WIDTHS.contains(width))?;
+    Some(of_lane * f64::from(width))
+}
