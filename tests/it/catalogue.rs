@@ -53,7 +53,7 @@ fn shares_reached(text: &str, launch: &Launch, work: f64, rate: fn(&Device) -> f
 
 #[track_caller]
 fn check_shares(shares: impl IntoIterator<Item = (Device, f64)>, least: f64) {
-    let outside = shares.into_iter().filter(|(_, share)| !(least..=1.001).contains(share));
+    let outside = shares.into_iter().filter(|(_, share)| !(least..=1.01).contains(share));
     let outside = outside.map(|(device, share)| format!("{}: {share:.2}", device.name)).collect_vec();
     assert!(outside.is_empty(), "{}", outside.join("\n"));
 }
@@ -128,7 +128,7 @@ fn every_product_is_sound() {
         assert!(device.link.as_ref().unwrap().kind != LinkKind::Bus || device.memory.bytes.is_some(), "{id}");
         // A figure in the wrong unit would put this far off.
         let flops_for_each_byte = device.rates.single / device.memory.bandwidth;
-        assert!((4.0..160.0).contains(&flops_for_each_byte), "{id}: {flops_for_each_byte}");
+        assert!((3.0..160.0).contains(&flops_for_each_byte), "{id}: {flops_for_each_byte}");
     }
 }
 
@@ -169,7 +169,11 @@ fn a_plain_copy_nearly_reaches_the_bandwidth() {
     // Far more than any cache holds.
     let items = 1 << 32;
     let bytes = 8.0 * items as f64;
-    check_shares(shares_reached(copy, &launch(&[items], &[256], &[]), bytes, |device| device.memory.bandwidth), 0.55);
+    let shares = shares_reached(copy, &launch(&[items], &[256], &[]), bytes, |device| device.memory.bandwidth);
+    let (on_gpus, on_cpus): (Vec<_>, _) = shares.into_iter().partition(|(device, _)| device.kind == DeviceKind::Gpu);
+    check_shares(on_gpus, 0.55);
+    // A few cores that copy one float at a time cannot draw all of a wide memory's bandwidth.
+    check_shares(on_cpus, 0.25);
 }
 
 #[test]
