@@ -50,6 +50,9 @@ const LOGS: [(&str, &str, &str); 37] = [
 /// instruction, which is not a figure that the catalogue's rates share.
 const CHAINING_PLATFORMS: [&str; 2] = ["Portable Computing Language", "AMD Accelerated Parallel Processing"];
 
+/// Words in the headings of the integer tests that are not for 32 bits.
+const NARROW_INTEGERS: [&str; 3] = ["Fast", "char", "short"];
+
 struct Comparison {
     id: &'static str,
     heading: &'static str,
@@ -68,11 +71,8 @@ fn best_figure(text: &str, heading: &str) -> Option<f64> {
         match plain.or(tagged).and_then(|figure| figure.split_whitespace().next()?.parse::<f64>().ok()) {
             Some(figure) => figures.extend(is_under.then_some(figure)),
             None => {
-                let title = line.split_once("display=\"").map_or(line, |(_, title)| title);
-                is_under = title.starts_with(heading)
-                    && !["Fast", "24", "char", "short"]
-                        .iter()
-                        .any(|kind| title.split('"').next().is_some_and(|title| title.contains(kind)));
+                let title = line.split_once("display=\"").and_then(|(_, rest)| rest.split('"').next()).unwrap_or(line);
+                is_under = title.starts_with(heading) && !NARROW_INTEGERS.iter().any(|kind| title.contains(kind));
             }
         }
     }
@@ -88,6 +88,7 @@ fn compare(log: &str, marker: &str, id: &'static str) -> Vec<Comparison> {
         device.kind == DeviceKind::Cpu && !is_xml && CHAINING_PLATFORMS.iter().any(|platform| log.contains(platform));
     let figures = [
         ("Global memory bandwidth", device.memory.bandwidth, false),
+        ("DRAM bandwidth", device.memory.bandwidth, false),
         ("Single-precision compute", device.rates.single, is_chained),
         ("Double-precision compute", device.rates.double, is_chained),
         ("Half-precision compute", device.rates.half, is_chained),
