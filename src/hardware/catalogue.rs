@@ -105,23 +105,25 @@ impl Product {
     pub fn profile_text(&self) -> String {
         let device = self.device();
         let Product { name, architecture, compute_units, link, source, boost_mhz, .. } = self;
-        let mut text = format!("# Source: {source}.\nversion = {FORMAT_VERSION}\nname = {name:?}\n");
+        let mut text = format!("# The source of its figures: {source}.\nversion = {FORMAT_VERSION}\nname = {name:?}\n");
         let mut line = |setting: String, comment: &str| _ = writeln!(text, "{setting:<38} # {comment}");
         line(format!("architecture = {architecture:?}"), &format!("`kerncast platforms {architecture}` prints it"));
-        line(format!("driver = {:?}", device.driver.id), &device.driver.name);
-        line(format!("compute_units = {compute_units}"), "data sheet");
+        if let Some(driver) = &self.driver {
+            line(format!("driver = {driver:?}"), &device.driver.name);
+        }
+        line(format!("compute_units = {compute_units}"), "cores or multiprocessors");
         let held = format!("typical with every unit busy, not measured; the boost clock is {boost_mhz} MHz");
-        let clock_source = if self.held_mhz.is_some() { &held } else { "data sheet: the boost clock" };
+        let clock_source = if self.held_mhz.is_some() { &held } else { "the boost clock" };
         line(format!("clock_hz = {:e}", device.clock_hz), clock_source);
-        line(format!("base_clock_hz = {:e}", device.base_clock_hz), "data sheet");
-        line(format!("link = {link:?}"), "data sheet");
+        line(format!("base_clock_hz = {:e}", device.base_clock_hz), "the base clock");
+        line(format!("link = {link:?}"), "to the host's memory");
         if let Some(bandwidth) = device.memory.peak_bandwidth {
-            line(format!("memory.peak_bandwidth = {bandwidth:e}"), "data sheet");
+            line(format!("memory.peak_bandwidth = {bandwidth:e}"), "bytes a second, in theory");
         }
         if let Some(bytes) = device.memory.bytes {
-            line(format!("memory.bytes = {bytes}"), "data sheet");
+            line(format!("memory.bytes = {bytes}"), "of main memory");
         }
-        line(format!("memory.cache_bytes = {}", device.memory.cache_bytes), "data sheet: the last level");
+        line(format!("memory.cache_bytes = {}", device.memory.cache_bytes), "of the last level");
 
         text += "\n# These follow from the lines above. To give one yourself, remove the `#` before it.\n";
         for (key, value, rule) in derived_figures(&device) {

@@ -29,7 +29,7 @@ pub struct Driver {
     pub opencl: Option<OpenCl>,
     /// For a CPU.
     pub costs: Option<Costs>,
-    /// A CPU's limits are all its driver's.
+    /// Those that are tighter than the architecture's. A CPU's limits are all its driver's.
     #[serde(default)]
     pub limits: Limits,
 }

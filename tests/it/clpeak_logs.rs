@@ -32,8 +32,9 @@ const LOGS: [(&str, &str, &str); 37] = [
     ("more/AMD_MI250X.log", "", "radeon-mi250x"),
     ("more/AMD_Ryzen_5_1600.log", "", "ryzen-5-1600"),
     ("more/GeForce_GTX_1080_Ti.log", "", "gtx-1080-ti"),
-    ("more/GeForce_GTX_1660_Ti.log", "", "gtx-1660-ti"),
-    ("more/GeForce_RTX_2060.log", "", "rtx-2060"),
+    // The clocks in these two logs are those of the parts for laptops.
+    ("more/GeForce_GTX_1660_Ti.log", "", "gtx-1660-ti-laptop"),
+    ("more/GeForce_RTX_2060.log", "", "rtx-2060-laptop"),
     ("more/GeForce_RTX_2080_Super.log", "", "rtx-2080-super"),
     ("more/GeForce_RTX_5060.xml", "backend=\"CUDA\"", "rtx-5060"),
     ("more/Intel_i7-7800X.log", "", "core-i7-7800x"),
@@ -46,7 +47,7 @@ const LOGS: [(&str, &str, &str); 37] = [
     ("more/Tesla_T4.log", "", "t4"),
 ];
 
-/// On a CPU, these run clpeak's one chain of floats for one work-item at a time. That times the latency of an
+/// On a CPU, these run clpeak's one chain of operations for one work-item at a time. That times the latency of an
 /// instruction, which is not a figure that the catalogue's rates share.
 const CHAINING_PLATFORMS: [&str; 2] = ["Portable Computing Language", "AMD Accelerated Parallel Processing"];
 
@@ -92,7 +93,7 @@ fn compare(log: &str, marker: &str, id: &'static str) -> Vec<Comparison> {
         ("Single-precision compute", device.rates.single, is_chained),
         ("Double-precision compute", device.rates.double, is_chained),
         ("Half-precision compute", device.rates.half, is_chained),
-        ("Integer compute", device.rates.integer, false),
+        ("Integer compute", device.rates.integer, is_chained),
     ];
     let logged = figures.into_iter().filter_map(|(heading, listed, is_latency)| {
         Some(Comparison { id, heading, listed, logged: best_figure(section, heading)?, is_latency })
