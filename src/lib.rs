@@ -68,12 +68,14 @@ pub use workload::LaunchError;
 /// What an [`Advisor`] takes and gives, beyond the names at the top of the crate.
 pub mod advisor {
     pub use crate::advice::{
-        Assessment, BreakEven, Coarsening, DeviceExplanation, Explanation, Mapping, Roofline, ScaledLaunch, Scaling,
+        Assessment, BreakEven, Ceiling, Coarsening, DeviceExplanation, Explanation, Mapping, Roofline, RuledOut,
+        ScaledLaunch, Scaling,
     };
     pub use crate::analysis::KernelAnalysis;
     pub use crate::app::{IrregularLoop, Limits, WORKER_COMMAND, WorkerPool, run_worker};
     pub use crate::frontend::{Diagnostic, Position, Severity};
-    pub use crate::hardware::{Bottleneck, Device, DeviceTime, Estimate, PlatformError};
+    pub use crate::hardware::names::NameError;
+    pub use crate::hardware::{Bottleneck, Device, DeviceTime, Estimate, Excess, Obstacle, PlatformError};
     pub use crate::model::BundleError;
     pub use crate::workload::{Counts, FullLaunch, Operation};
 }

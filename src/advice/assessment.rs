@@ -1,5 +1,6 @@
 //! The analytical part of the advice.
 
+use super::RuledOut;
 use crate::hardware::{Estimate, Platform};
 use crate::launch::Launch;
 use crate::model::features::Situation;
@@ -12,7 +13,9 @@ use crate::workload::{Counts, FullLaunch, Summary};
 pub struct Assessment {
     pub launch: FullLaunch,
     pub counts: Counts,
+    /// It has a time even for a device that is ruled out, and that time means nothing.
     pub estimate: Estimate,
+    pub ruled_out: RuledOut,
 }
 
 impl Assessment {
@@ -24,9 +27,12 @@ impl Assessment {
     ) -> Result<Self, Stopped> {
         let mut launch = FullLaunch::within(summary, asked, deadline)?;
         launch.sub_group_width = platform.target().warp_width.into();
+        for device in platform.devices() {
+            launch.fit_guessed_group(device.limits.group_items, device.limits.group_sizes);
+        }
         let counts = summary.count_within(&launch, deadline)?;
         let estimate = Estimate::new(platform, summary, &counts, asked);
-        Ok(Assessment { launch, counts, estimate })
+        Ok(Assessment { launch, counts, estimate, ruled_out: RuledOut::default() })
     }
 
     pub(crate) fn mapping_input(&self, summary: &Summary, platform: &Platform) -> MappingInput {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Assessment;
-use crate::hardware::Platform;
+use crate::hardware::{Excess, Platform};
 use crate::model::FACTORS;
 use crate::model::heads::CoarseningHead;
 use crate::rewrite::coarsen::{Coarsenable, Request};
@@ -47,8 +47,11 @@ impl Coarsening {
         let busy = |factor: u32| (workload.counts.items / f64::from(factor) / enough).min(1.0);
         speedups.iter_mut().zip(FACTORS).for_each(|(speedup, factor)| *speedup *= busy(factor) / busy(1));
         let applies = |factor| {
-            kernel.coarsenable[dimension]
-                .is_some_and(|kernel| kernel.sizes(&workload.coarsening_request(factor, dimension)).is_ok())
+            let request = workload.coarsening_request(factor, dimension);
+            // The group never grows, and keeps its local memory. But each merged work-item brings its private arrays.
+            let private_bytes = kernel.summary.private_bytes.saturating_mul(factor.into());
+            Excess::of(private_bytes, target.limits.private_bytes).is_none()
+                && kernel.coarsenable[dimension].is_some_and(|kernel| kernel.sizes(&request).is_ok())
         };
         let ranked = FACTORS
             .into_iter()
@@ -60,8 +63,9 @@ impl Coarsening {
         let learned = &head.head.layout.platforms[learned];
         // What a GPU gains says little about a CPU.
         let is_sure = |speedup| speedup >= LEAST_GAIN && (platform.gpu.is_some() || learned.target == target.name);
+        let can_run = workload.ruled_out.on(target.kind).is_none();
         Coarsening {
-            factor: ranked.first().filter(|(_, speedup)| is_sure(*speedup)).map_or(1, |(factor, _)| *factor),
+            factor: ranked.first().filter(|(_, speedup)| can_run && is_sure(*speedup)).map_or(1, |(factor, _)| *factor),
             dimension,
             learned_on: Some(learned.name.clone()),
             speedups,

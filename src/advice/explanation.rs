@@ -7,7 +7,8 @@ use crate::hardware::{Bottleneck, Device, DeviceTime, LineCost, line_costs};
 use crate::system::deadline::{Deadline, Stopped};
 
 pub struct Explanation {
-    pub cpu: DeviceExplanation,
+    /// A device that cannot run the launch has none.
+    pub cpu: Option<DeviceExplanation>,
     pub gpu: Option<DeviceExplanation>,
     /// Flops for each byte of global memory. There is none for a kernel that moves no such byte.
     pub arithmetic_intensity: Option<f64>,
@@ -38,12 +39,15 @@ pub struct Roofline {
 impl Explanation {
     /// `advice` was made in the same setting.
     pub(crate) fn new(setting: Setting, advice: &Advice, deadline: &Deadline) -> Result<Explanation, Stopped> {
-        let explain = |device| DeviceExplanation::new(device, setting.kernel, advice, deadline);
+        let explain = |device: Option<&Device>| {
+            let running = device.filter(|device| advice.mapping.can_run_on(device.kind));
+            running.map(|device| DeviceExplanation::new(device, setting.kernel, advice, deadline)).transpose()
+        };
         let total = &advice.workload.counts.total;
         let mut scaler = Scaler::new(setting, advice, deadline);
         Ok(Explanation {
-            cpu: explain(&setting.platform.cpu)?,
-            gpu: setting.platform.gpu.as_ref().map(explain).transpose()?,
+            cpu: explain(Some(&setting.platform.cpu))?,
+            gpu: explain(setting.platform.gpu.as_ref())?,
             arithmetic_intensity: (total.global_bytes() > 0.0).then(|| total.flops() / total.global_bytes()),
             copied: scaler.scaling(false)?,
             resident: scaler.scaling(true)?,

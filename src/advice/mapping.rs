@@ -1,6 +1,6 @@
 //! The choice between the CPU and the GPU, and how sure it is.
 
-use super::{Assessment, Setting};
+use super::{Assessment, RuledOut, Setting};
 use crate::hardware::{DeviceKind, Estimate};
 use crate::model::heads::{MappingHead, MappingInput};
 use crate::workload::Terms;
@@ -18,10 +18,11 @@ const CLEAR_DISAGREEMENT: f64 = 0.7;
 
 #[derive(Clone, Debug)]
 pub struct Mapping {
+    /// Where no device can run the launch, this means nothing, and [`Mapping::advised`] gives none.
     pub device: DeviceKind,
     /// The chance that this is the faster device.
     pub confidence: f64,
-    /// The CPU's time over the GPU's, copies included.
+    /// The CPU's time over the GPU's, copies included. It is infinite where only the GPU can run the launch.
     pub gpu_speedup: f64,
     /// The platform whose measurements back this. There is none where only the estimate does.
     pub learned_on: Option<String>,
@@ -29,10 +30,14 @@ pub struct Mapping {
     pub doubts: Vec<String>,
     /// The user chose the device, whatever the prediction.
     pub pinned: bool,
+    pub ruled_out: RuledOut,
 }
 
 impl Mapping {
     pub(super) fn new(setting: Setting, workload: &Assessment) -> Mapping {
+        if let Some(forced) = Mapping::forced(workload.ruled_out, setting.platform) {
+            return forced;
+        }
         let mut mapping = Mapping::from_counts(setting, workload);
         let uncertainty = workload.counts.uncertainty.filter(Uncertainty::is_large);
         mapping.doubts.extend(uncertainty.as_ref().map(describe_uncertainty));
@@ -98,15 +103,18 @@ impl Mapping {
             learned_on: None,
             doubts: Vec::new(),
             pinned: false,
+            ruled_out: RuledOut::default(),
         }
     }
 
     /// The time on the CPU and on the GPU, copies included: the estimate's, moved apart or together to
-    /// have this speed-up. The GPU's is infinite where there is none.
+    /// have this speed-up. It is infinite on a device that is missing, or that cannot run the launch.
     pub fn seconds(&self, estimate: &Estimate) -> [f64; 2] {
-        let Some(gpu) = estimate.gpu else { return [estimate.cpu.total(), f64::INFINITY] };
+        let cpu = Some(estimate.cpu.total()).filter(|_| self.can_run_on(DeviceKind::Cpu));
+        let gpu = estimate.gpu.filter(|_| self.can_run_on(DeviceKind::Gpu)).map(|gpu| gpu.total() + estimate.transfer);
+        let (Some(cpu), Some(gpu)) = (cpu, gpu) else { return [cpu, gpu].map(|time| time.unwrap_or(f64::INFINITY)) };
         let correction = (self.gpu_speedup / estimate.gpu_speedup()).sqrt();
-        [estimate.cpu.total() * correction, (gpu.total() + estimate.transfer) / correction]
+        [cpu * correction, gpu / correction]
     }
 
     /// Overrides the device. The confidence stays the chance that the device is the faster one.

@@ -5,6 +5,7 @@ mod coarsening;
 mod explanation;
 mod mapping;
 mod per_device;
+mod ruled_out;
 mod scaling;
 mod warnings;
 
@@ -13,7 +14,8 @@ pub use self::coarsening::{Candidate, Coarsening};
 pub use self::explanation::{DeviceExplanation, Explanation, Roofline};
 pub use self::mapping::Mapping;
 pub use self::per_device::CountedVariant;
-pub use self::scaling::{BreakEven, ScaledLaunch, Scaling};
+pub use self::ruled_out::RuledOut;
+pub use self::scaling::{BreakEven, Ceiling, ScaledLaunch, Scaling};
 use crate::analysis::KernelAnalysis;
 use crate::hardware::{DeviceKind, Platform};
 use crate::launch::Launch;
@@ -46,7 +48,7 @@ impl Advice {
     pub(crate) fn new(setting: Setting, launch: Launch, deadline: &Deadline) -> Result<Advice, Stopped> {
         let Setting { model, kernel, platform } = setting;
         let workload =
-            Assessment::new(&kernel.summary, &launch, platform, deadline)?.with_cpu_variant(setting, deadline)?;
+            Assessment::new(&kernel.summary, &launch, platform, deadline)?.on_each_device(setting, deadline)?;
         let mapping = Mapping::new(setting, &workload);
         let candidate = Candidate { vector: &kernel.vector, summary: &kernel.summary, coarsenable: kernel.coarsenable };
         let mut advice = Advice {
@@ -57,7 +59,7 @@ impl Advice {
             mapping,
             workload,
         };
-        advice.heed_builds(setting);
+        advice.note_builds(setting);
         Ok(advice)
     }
 
@@ -68,9 +70,12 @@ impl Advice {
         Launch { data_bytes, resident, shared_bytes, ..spelled_out }
     }
 
-    /// Takes the user's choice of device, whatever the prediction.
+    /// Takes the user's choice of device, whatever the prediction, if the device can run the launch.
     pub(crate) fn pin(&mut self, device: DeviceKind, platform: &Platform) {
-        if platform.gpu.is_some() {
+        if !self.mapping.can_run_on(device) {
+            let name = <&str>::from(device).to_uppercase();
+            self.warnings.push(format!("kerncast.toml pins this kernel to the {name}, which cannot run this launch"));
+        } else if platform.gpu.is_some() {
             self.mapping.pin(device);
         } else if device == DeviceKind::Gpu {
             self.warnings.push(format!("kerncast.toml pins this kernel to the GPU, and {} has none", platform.name));

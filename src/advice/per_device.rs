@@ -1,8 +1,8 @@
 //! What changes in the advice where a kernel is another program on one of the devices.
 
-use super::{Advice, Assessment, Setting};
+use super::{Advice, Assessment, RuledOut, Setting};
 use crate::analysis::{Build, KernelAnalysis, Variant};
-use crate::hardware::{Device, DeviceKind, DeviceTime};
+use crate::hardware::{Device, DeviceTime};
 use crate::system::deadline::{Deadline, Stopped};
 use crate::workload::{Counts, FullLaunch, Operation, Summary};
 
@@ -11,6 +11,7 @@ pub struct CountedVariant<'a> {
     /// There is none where only the sub-groups differ.
     pub variant: Option<&'a Variant>,
     pub summary: &'a Summary,
+    pub launch: FullLaunch,
     pub counts: Counts,
 }
 
@@ -25,8 +26,7 @@ impl<'a> CountedVariant<'a> {
         let width = device.warp_width.into();
         let (variant, launch) = match kernel.build_on(device) {
             Build::Different(variant) => {
-                let asked = workload.launch.to_launch(&kernel.summary).narrowed_to(&variant.summary);
-                (Some(variant.as_ref()), FullLaunch::within(&variant.summary, &asked, deadline)?)
+                (Some(variant.as_ref()), workload.launch.for_variant(&kernel.summary, &variant.summary, deadline)?)
             }
             _ if width != workload.launch.sub_group_width && kernel.summary.depends_on_sub_group_width() => {
                 (None, workload.launch.clone())
@@ -34,8 +34,9 @@ impl<'a> CountedVariant<'a> {
             _ => return Ok(None),
         };
         let summary = variant.map_or(&kernel.summary, |variant| &variant.summary);
-        let counts = summary.count_within(&launch.with_sub_group_width(width), deadline)?;
-        Ok(Some(CountedVariant { variant, summary, counts }))
+        let launch = launch.with_sub_group_width(width);
+        let counts = summary.count_within(&launch, deadline)?;
+        Ok(Some(CountedVariant { variant, summary, launch, counts }))
     }
 
     pub fn time_on(&self, device: &Device) -> DeviceTime {
@@ -44,46 +45,40 @@ impl<'a> CountedVariant<'a> {
 }
 
 impl Assessment {
-    /// Takes the CPU's time from the CPU's own form of the kernel.
-    pub(super) fn with_cpu_variant(mut self, setting: Setting, deadline: &Deadline) -> Result<Self, Stopped> {
-        let cpu = &setting.platform.cpu;
-        if let Some(counted) = CountedVariant::new(setting.kernel, &self, cpu, deadline)? {
-            self.estimate.cpu = counted.time_on(cpu);
+    /// Takes the CPU's time from the CPU's own form of the kernel, and finds the devices that cannot run the launch.
+    pub(super) fn on_each_device(mut self, setting: Setting, deadline: &Deadline) -> Result<Self, Stopped> {
+        let Setting { kernel, platform, .. } = setting;
+        let on_cpu = CountedVariant::new(kernel, &self, &platform.cpu, deadline)?;
+        if let Some(counted) = &on_cpu {
+            self.estimate.cpu = counted.time_on(&platform.cpu);
         }
+        self.ruled_out = RuledOut {
+            cpu: self.obstacle_on(&platform.cpu, kernel, on_cpu.as_ref()),
+            gpu: platform.gpu.as_ref().and_then(|gpu| self.obstacle_on(gpu, kernel, None)),
+        };
         Ok(self)
     }
 }
 
 impl Advice {
-    /// Never advises a device that the source rules out, and says where another device's branch stands in.
-    pub(super) fn heed_builds(&mut self, Setting { kernel, platform, .. }: Setting) {
-        let on_cpu = kernel.build_on(&platform.cpu);
-        let on_gpu = platform.gpu.as_ref().map(|gpu| kernel.build_on(gpu));
-        let is_excluded = |build: &Build| matches!(build, Build::Excluded);
-        for (device, build) in platform.devices().zip([on_cpu].into_iter().chain(on_gpu)) {
+    /// Says where a device does not compile the kernel as it was counted.
+    pub(super) fn note_builds(&mut self, Setting { kernel, platform, .. }: Setting) {
+        for device in platform.devices() {
             let name = &device.name;
-            let warning = match build {
-                Build::Same | Build::Different(_) => continue,
-                Build::Excluded => {
-                    format!("the source rules this kernel out on {name}, so its time there means nothing")
+            let has_double_literals = self.workload.counts.total[Operation::Double] > 0.0
+                && !device.has_doubles()
+                && self.mapping.can_run_on(device.kind);
+            let warning = match kernel.build_on(device) {
+                Build::Same if has_double_literals => {
+                    format!("{name} has no double precision, so its compiler reads a literal such as `1.0` as `1.0f`")
                 }
+                Build::Same | Build::Different(_) | Build::Excluded => continue,
                 Build::Failed(error) => {
                     format!("another device's branch stands in on {name}, with whose macros {error}")
                 }
                 Build::Unknown => format!("another device's branch stands in on {name}"),
             };
             self.warnings.push(warning);
-        }
-        if let Some(on_gpu) = on_gpu
-            && is_excluded(on_gpu) != is_excluded(on_cpu)
-        {
-            self.mapping.device = if is_excluded(on_gpu) { DeviceKind::Cpu } else { DeviceKind::Gpu };
-            self.mapping.confidence = 1.0;
-        }
-        let target = platform.target();
-        let on_target = on_gpu.unwrap_or(on_cpu);
-        if self.workload.counts.total[Operation::Double] > 0.0 && !target.has_doubles() && !is_excluded(on_target) {
-            self.warnings.push(format!("{} has no double precision, so this kernel may not build there", target.name));
         }
     }
 }

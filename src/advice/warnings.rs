@@ -10,13 +10,13 @@ pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platfor
     let launch = &workload.launch;
     let is_cpp = summary.language.is_cpp();
     let item = Terms::of(summary.language).item;
-    let mut warnings = Vec::new();
+    let mut warnings = mapping.ruled_out.warnings(platform, summary);
     if let Some(overflow) = workload.counts.overflow.filter(|overflow| !overflow.is_assumed) {
         warnings.push(describe_overflow(summary, &overflow));
     }
     let uncounted = summary.uncounted_calls_in(&workload.counts);
     warnings.extend(uncounted.unique_by(|call| &call.omission).map(describe_uncounted));
-    if mapping.learned_on.is_none() && platform.gpu.is_some() {
+    if mapping.learned_on.is_none() && platform.gpu.is_some() && !mapping.is_forced() {
         warnings.push(format!(
             "there are no mapping measurements for {}, so the device rests on the estimate alone",
             platform.name

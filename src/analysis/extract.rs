@@ -7,6 +7,7 @@ use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
 use super::launch_comments::LaunchComments;
+use super::precisions::{needs_doubles, needs_half};
 use crate::frontend::ir::Module;
 use crate::frontend::syntax::Syntax;
 use crate::frontend::{self, CompileError, Diagnostic, NamedMacros, Position, Program, Source};
@@ -107,7 +108,9 @@ impl Extraction {
         let mut comments = LaunchComments::new(&program);
         let mut kernels = Vec::new();
         for (&function, (ast, position), summarised) in izip!(&functions, trees, queue.into_results()) {
-            let Summarised { summary, facts, counts } = summarised;
+            let Summarised { mut summary, facts, counts } = summarised;
+            summary.needs_doubles = needs_doubles(module, function, &syntax);
+            summary.needs_half = needs_half(module, function);
             let name = module.functions[function].name.clone();
             let ir = ir_graph(module, function, position, &facts, &counts);
             let coarsenable = [0, 1].map(|dimension| {

@@ -3,6 +3,7 @@
 mod extract;
 mod launch_comments;
 mod per_device;
+mod precisions;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};

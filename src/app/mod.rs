@@ -26,6 +26,7 @@ mod predict;
 mod project;
 mod question;
 mod runnables;
+mod this_machine;
 mod train;
 mod tune;
 mod workers;

@@ -12,7 +12,7 @@ use super::predict::advise;
 use super::{Call, Error, Project, find_shipped_platform};
 use crate::analysis::Analysis;
 use crate::frontend::{CompileError, Source, rebase_options};
-use crate::hardware::{Device, Platform};
+use crate::hardware::{Device, Platform, Product};
 use crate::launch::Launch;
 use crate::machine::measurements::Measurements;
 use crate::machine::{DeviceChoice, Machine};
@@ -107,8 +107,8 @@ fn plan_pipeline(call: &Call, pipeline: &Pipeline, files: PipelineFiles, hardwar
     let mut inputs = files.settings_files(pipeline, &project);
     inputs.extend_from_slice(&measurement_files);
 
-    let shipped_ids = pipeline.devices.iter().map(|listed| listed.profile.as_ref().unwrap_or(&listed.name));
-    let shipped: Vec<Device> = shipped_ids.filter_map(|id| Device::shipped(id)).collect();
+    let products = pipeline.devices.iter().filter_map(|listed| listed.product().ok()?);
+    let shipped: Vec<Device> = products.map(Product::device).collect();
     let mut reader = StepReader {
         call,
         pipeline,

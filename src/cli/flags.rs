@@ -101,7 +101,7 @@ struct LaunchFlags {
 
 #[derive(Args, Clone)]
 pub struct AdvisorFlags {
-    /// A name from `kerncast platforms`, a pair CPU+GPU, or a platform file [default: the installed one, or gtx970]
+    /// A device by any part of its name, a pair CPU+GPU, or a platform file [default: this machine if it is installed or recognised, or else a current desktop]
     #[arg(long, value_name = "NAME")]
     pub platform: Option<String>,
     /// A model bundle to use instead of the installed or the shipped one

@@ -57,7 +57,7 @@ enum Command {
     Calibrate(calibrate::Calibrate),
     /// Time kernels on this machine, into a file that `train` reads
     Measure(measure::Measure),
-    /// List the known hardware, or print one platform as a file to edit
+    /// List or search the known hardware, or print one platform as a file to edit
     Platforms(platforms::Platforms),
     /// List or download the public measurements
     Datasets(datasets::Datasets),

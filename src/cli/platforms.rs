@@ -14,6 +14,9 @@ use crate::wire::PlatformsResponse;
 pub struct Platforms {
     /// Print this device or platform as a TOML file, which --platform takes after you edit it
     name: Option<String>,
+    /// List only the devices with these words in their name, architecture or kind, such as "rtx 40" or "intel gpu"
+    #[arg(long, value_name = "WORDS", conflicts_with = "name")]
+    filter: Option<String>,
     /// Print JSON
     #[arg(long, conflicts_with = "name")]
     json: bool,
@@ -27,7 +30,8 @@ impl Platforms {
             return output::print(&app::platform_text(name)?);
         }
         let default = Project::find(Path::new("."))?.platform(self.advisor.platform.as_deref())?;
-        let response = PlatformsResponse::from(app::known_hardware(&*self.advisor.model()?, &default));
+        let response =
+            PlatformsResponse::from(app::known_hardware(&*self.advisor.model()?, &default, self.filter.as_deref()));
         if self.json { output::print_json(&response) } else { output::print(&known_hardware(response)) }
     }
 }

@@ -54,7 +54,7 @@ impl Serve {
             token: self.token.clone(),
             model: self.advisor.model()?,
             model_folder: self.advisor.model_folder(),
-            platform: Arc::new(Project::find(Path::new("."))?.platform(self.advisor.platform.as_deref())?),
+            platform: Arc::new(Project::find(Path::new("."))?.platform_to_serve(self.advisor.platform.as_deref())?),
             workers: self.advisor.workers(workers)?,
             admitted: workers + self.queue,
             body_bytes: usize::from(self.body_limit) << 20,

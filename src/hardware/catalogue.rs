@@ -83,6 +83,11 @@ impl Product {
         if self.link == "copy" { DeviceKind::Cpu } else { DeviceKind::Gpu }
     }
 
+    /// Whether it is an integrated GPU.
+    pub fn shares_host_memory(&self) -> bool {
+        self.link == "shared"
+    }
+
     pub fn device(&self) -> Device {
         let architecture = self.architecture();
         let driver = self.driver.as_ref().unwrap_or(&architecture.driver);

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// A fitted network may run away far from the sizes that were measured.
+const MAX_SLOWDOWN: f64 = 1000.0;
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Collectives {
@@ -46,6 +49,20 @@ impl CollectiveModel {
         (dot(&network.direct, &inputs)
             + network.units.iter().map(|unit| unit[3] * dot(unit, &inputs).tanh()).sum::<f64>())
         .exp()
+    }
+
+    /// The time of a copy that takes `alone` on an idle host, while this many devices copy the same way.
+    /// The count includes its own device, and need not be whole.
+    pub fn seconds_among(&self, devices: f64, bytes: f64, alone: f64) -> f64 {
+        let with_whole = |devices: f64| {
+            if devices < 2.0 {
+                alone
+            } else {
+                self.seconds(devices as usize, bytes).max(alone).min(alone * MAX_SLOWDOWN)
+            }
+        };
+        let fewer = with_whole(devices.floor());
+        fewer + devices.fract() * (with_whole(devices.ceil()) - fewer)
     }
 }
 

@@ -1,14 +1,18 @@
 //! A CPU, and the GPU beside it if there is one.
 
-use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::catalogue::Product;
 use super::collective::Collectives;
 use super::device::{Device, DeviceKind};
+use super::names::{self, NameError};
+use super::pairing::Part;
 use super::profile::{FORMAT_VERSION, check_version};
 
-pub const DEFAULT_PLATFORM: &str = "gtx970";
-const MEASURED_CPU: &str = "core-i7-3820";
+/// A current desktop, for where the user's own machine is not known.
+const DEFAULT_CPU: &str = "ryzen-7-5800x";
+const DEFAULT_GPU: &str = "rtx-3080";
+pub(super) const MEASURED_CPU: &str = "core-i7-3820";
 
 /// The platforms with public measurements, and their GPUs.
 pub const MEASURED_PLATFORMS: [(&str, &str); 5] = [
@@ -26,21 +30,20 @@ pub struct Platform {
     pub gpu: Option<Device>,
     /// Copies to and from several of the machine's devices at once.
     pub collectives: Option<Collectives>,
+    /// Where nothing named a platform: what this one is, and why it was taken.
+    #[serde(skip)]
+    pub chosen_as: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum PlatformError {
-    #[error(
-        "unknown platform `{0}`; give one of {measured}, or CPU+GPU from the devices {devices}",
-        measured = MEASURED_PLATFORMS.iter().map(|(name, _)| name).join(", "),
-        devices = Device::shipped_ids().join(", "),
-    )]
-    Unknown(String),
+    #[error(transparent)]
+    Name(#[from] NameError),
     #[error("bad platform: {0}")]
     Invalid(String),
 }
 
-/// Each device is the id of a shipped profile, or a profile of its own.
+/// Each device is the name of a shipped product, or a profile of its own.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct PlatformFile {
@@ -52,32 +55,9 @@ struct PlatformFile {
 }
 
 impl Platform {
-    /// A measured platform, a pair such as `ryzen-7-3700x+a100`, or one device beside the default platform's other.
-    pub fn named(name: &str) -> Result<Platform, PlatformError> {
-        let id = MEASURED_PLATFORMS.iter().find(|(measured, _)| *measured == name).map_or(name, |(_, gpu)| gpu);
-        // A plus sign in a query string arrives as a space.
-        let devices =
-            id.split(['+', ' ']).map(|id| Device::shipped(id).ok_or_else(|| PlatformError::Unknown(name.into())));
-        Platform::of(name.replace(' ', "+"), devices.try_collect()?)
-    }
-
-    /// Reads a platform file, or a device profile to stand beside the default platform's other device.
+    /// Reads a platform file, or a device's profile to stand beside a shipped device of the other kind.
     pub fn from_toml(text: &str) -> Result<Platform, PlatformError> {
-        let invalid = |error: toml::de::Error| PlatformError::Invalid(error.to_string().trim_end().into());
-        if Device::is_profile(&toml::from_str(text).map_err(invalid)?) {
-            let device: Device = toml::from_str(text).map_err(invalid)?;
-            return Platform::of(device.name.clone(), vec![device]);
-        }
-        let file: PlatformFile = toml::from_str(text).map_err(invalid)?;
-        check_version(file.version.into()).map_err(PlatformError::Invalid)?;
-        let device = |entry: toml::Value| match entry {
-            toml::Value::String(id) => Device::shipped(&id).ok_or(PlatformError::Unknown(id)),
-            profile => profile.try_into().map_err(invalid),
-        };
-        let (cpu, gpu) = (device(file.cpu)?, file.gpu.map(device).transpose()?);
-        let has_gpu = gpu.is_some();
-        let platform = Platform::of(file.name, [cpu].into_iter().chain(gpu).collect())?;
-        Ok(Platform { gpu: platform.gpu.filter(|_| has_gpu), collectives: file.collectives, ..platform })
+        Part::from_toml(text).map(Part::into_platform)
     }
 
     /// The platform as a file that [`Platform::from_toml`] reads.
@@ -94,53 +74,91 @@ impl Platform {
         [&self.cpu].into_iter().chain(&self.gpu)
     }
 
-    /// This platform with one of its devices replaced by a shipped one, or with a GPU added.
-    pub fn with(self, id: &str) -> Result<Platform, PlatformError> {
-        let (device, name) =
-            (Device::shipped(id).ok_or_else(|| PlatformError::Unknown(id.into()))?, format!("{}+{id}", self.name));
-        Ok(match device.kind {
-            DeviceKind::Cpu => Platform { name, cpu: device, collectives: None, ..self },
-            DeviceKind::Gpu => Platform { name, gpu: Some(device), collectives: None, ..self },
-        })
+    /// Both ids are in the catalogue.
+    pub(crate) fn of_shipped(name: &str, cpu: &str, gpu: &str) -> Platform {
+        let [cpu, gpu] = [cpu, gpu].map(shipped);
+        Platform { name: name.into(), cpu, gpu: Some(gpu), collectives: None, chosen_as: None }
     }
 
-    fn of(name: String, mut devices: Vec<Device>) -> Result<Platform, PlatformError> {
-        // What the model has learned is found by a device's name, and text from a web page has other kinds of space.
-        let name = name.replace(char::is_whitespace, " ");
-        for device in &mut devices {
-            device.name = device.name.replace(char::is_whitespace, " ");
-        }
-        devices.iter().try_for_each(Device::check)?;
-        let pick = |kind, default| match devices.iter().filter(|device| device.kind == kind).at_most_one() {
-            Ok(device) => Ok(device.cloned().or_else(|| Device::shipped(default)).expect("the defaults are shipped")),
-            Err(_) => Err(PlatformError::Invalid(format!("`{name}` must pair one CPU with one GPU"))),
+    pub(super) fn from_platform_file(text: &str) -> Result<Platform, PlatformError> {
+        let file: PlatformFile = toml::from_str(text)?;
+        check_version(file.version.into()).map_err(PlatformError::Invalid)?;
+        let name = plain_spaces(&file.name);
+        let device = |entry: toml::Value, kind: DeviceKind| {
+            let device = match entry {
+                toml::Value::String(product) => names::find_of_kind(&product, kind)?.device(),
+                profile => profile.try_into::<Device>()?.tidied()?,
+            };
+            let wrong_kind = || PlatformError::Invalid(format!("`{name}` must pair one CPU with one GPU"));
+            if device.kind == kind { Ok(device) } else { Err(wrong_kind()) }
         };
-        let (cpu, gpu) = (pick(DeviceKind::Cpu, MEASURED_CPU)?, pick(DeviceKind::Gpu, MEASURED_PLATFORMS[0].1)?);
-        Ok(Platform { name, cpu, gpu: Some(gpu), collectives: None })
+        let cpu = device(file.cpu, DeviceKind::Cpu)?;
+        let gpu = file.gpu.map(|gpu| device(gpu, DeviceKind::Gpu)).transpose()?;
+        Ok(Platform { name, cpu, gpu, collectives: file.collectives, chosen_as: None })
+    }
+
+    /// One device, beside the one that goes with it.
+    pub(super) fn around(name: String, device: Device) -> Platform {
+        let other = shipped(partner_of(&device));
+        let (cpu, gpu) = if device.kind == DeviceKind::Cpu { (device, other) } else { (other, device) };
+        Platform { name, cpu, gpu: Some(gpu), collectives: None, chosen_as: None }
+    }
+
+    /// What was measured of the links does not hold for another device.
+    pub(super) fn with_device(self, device: Device) -> Platform {
+        match device.kind {
+            DeviceKind::Cpu => Platform { cpu: device, collectives: None, chosen_as: None, ..self },
+            DeviceKind::Gpu => Platform { gpu: Some(device), collectives: None, chosen_as: None, ..self },
+        }
     }
 }
 
 impl Default for Platform {
+    /// A current desktop. It is the same on every machine.
     fn default() -> Self {
-        Platform::named(DEFAULT_PLATFORM).expect("the default platform is shipped")
+        Platform::of_shipped(&format!("{DEFAULT_CPU}+{DEFAULT_GPU}"), DEFAULT_CPU, DEFAULT_GPU)
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn any_cpu_pairs_with_any_gpu() {
-        let platform = Platform::named("a100+ryzen-7-3700x").unwrap();
-        assert!(platform.cpu.name.contains("3700X") && platform.target().name.contains("A100"));
-        assert!(Platform::named("a100+v100").unwrap_err().to_string().contains("one CPU with one GPU"));
-        assert!(Platform::named("h9000").unwrap_err().to_string().contains("tahiti"));
+impl Device {
+    /// What the model has learned is found by a device's name, and text from a web page has other kinds of space.
+    pub(super) fn tidied(self) -> Result<Device, PlatformError> {
+        let device = Device { name: plain_spaces(&self.name), ..self };
+        device.check()?;
+        Ok(device)
     }
+}
 
-    #[test]
-    fn a_bad_figure_is_named() {
-        let text = Platform::default().to_toml().replacen("compute_units = 4", "compute_units = 0", 1);
-        assert!(Platform::from_toml(&text).unwrap_err().to_string().contains("`compute_units`"));
+impl From<toml::de::Error> for PlatformError {
+    fn from(error: toml::de::Error) -> Self {
+        PlatformError::Invalid(error.to_string().trim_end().into())
     }
+}
+
+/// The id of the device that it was measured with, or of the other half of its chip, or else of the default's.
+fn partner_of(device: &Device) -> &'static str {
+    let is_product = |id: &str| Product::with_id(id).is_some_and(|product| product.name == device.name);
+    let (measured, default) = match device.kind {
+        DeviceKind::Cpu => (is_product(MEASURED_CPU).then_some(MEASURED_PLATFORMS[0].1), DEFAULT_GPU),
+        DeviceKind::Gpu => {
+            (MEASURED_PLATFORMS.iter().any(|(_, gpu)| is_product(gpu)).then_some(MEASURED_CPU), DEFAULT_CPU)
+        }
+    };
+    // Drivers print one name for both halves of such a chip.
+    let own = Product::all().iter().find(|product| product.name == device.name);
+    let shares_a_name = |other: &&Product| {
+        other.kind() != device.kind
+            && (other.other_names.contains(&device.name)
+                || own.is_some_and(|own| own.other_names.contains(&other.name)))
+    };
+    let other_half = Product::all().iter().find(shares_a_name).map(|product| product.id.as_str());
+    measured.or(other_half).unwrap_or(default)
+}
+
+fn shipped(id: &str) -> Device {
+    Device::shipped(id).expect("the id is from the catalogue")
+}
+
+fn plain_spaces(name: &str) -> String {
+    name.replace(char::is_whitespace, " ")
 }

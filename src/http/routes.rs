@@ -196,10 +196,14 @@ async fn graph(State(service): Shared, mut received: Received) -> Answer {
 }
 
 /// The known hardware.
-#[utoipa::path(get, path = "/platforms", responses((status = 200, description = "Platforms and devices.", body = PlatformsResponse), Failures))]
-async fn platforms(State(service): Shared) -> Answer {
-    let work = |settings: &Settings, call: &Call| {
-        Ok(json(PlatformsResponse::from(app::known_hardware(call.advisor.model(), &settings.platform))))
+#[utoipa::path(get, path = "/platforms",
+    params(("filter" = Option<String>, Query, description = "Words that each listed device has in its name, architecture or kind.")),
+    responses((status = 200, description = "Platforms and devices.", body = PlatformsResponse), Failures))]
+async fn platforms(State(service): Shared, mut received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
+        let filter = received.take("filter", str::parse::<String>)?;
+        let known = app::known_hardware(call.advisor.model(), &settings.platform, filter.as_deref());
+        Ok(json(PlatformsResponse::from(known)))
     };
     service.compute(work).await
 }

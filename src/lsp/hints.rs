@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::document::{ShownKernel, View};
 use crate::app::{Call, Error};
 use crate::render::phrases;
-use crate::wire::{Access, KernelPrediction, Place};
+use crate::wire::{Access, KernelPrediction, Mapping, Place};
 
 const STALE: &str = "This is from the last version that compiled.";
 const LABEL_COLUMNS: usize = 12;
@@ -29,14 +29,21 @@ pub fn inlay_hints(view: &View, parameters: &InlayHintParams) -> Value {
 fn labels(ShownKernel { program, kernel, advice, .. }: ShownKernel) -> Vec<(u32, String)> {
     let analysis = &program.advised.prediction.analysis;
     let KernelPrediction { mapping, coarsening, workload, place, .. } = KernelPrediction::new(analysis, kernel, advice);
-    let confidence = if mapping.pinned { "pinned".into() } else { format!("{:.0}%", mapping.confidence * 100.0) };
+    let confidence = match &mapping.ruled_out[..] {
+        [] if mapping.pinned => "pinned".into(),
+        [] => format!("{:.0}%", mapping.confidence * 100.0),
+        _ => "only".into(),
+    };
     let limit = match workload.bottleneck {
         "parallelism" => phrases::bottleneck(workload.bottleneck).into(),
         limit => format!("{limit}-bound"),
     };
     let by_hand = if coarsening.by_hand.is_some() && coarsening.factor > 1 { " by hand" } else { "" };
-    let verdict =
-        format!("{} {confidence} · coarsen ×{}{by_hand} · {limit}", mapping.device.to_uppercase(), coarsening.factor);
+    let verdict = if mapping.device == Mapping::NO_DEVICE {
+        "no device can run this launch".into()
+    } else {
+        format!("{} {confidence} · coarsen ×{}{by_hand} · {limit}", mapping.device.to_uppercase(), coarsening.factor)
+    };
     // The instances of a template stand on one line, so each says which it is.
     let is_instance = kernel.name.contains('<');
     let verdict = if is_instance { format!("{}: {verdict}", kernel.name) } else { verdict };
@@ -57,8 +64,10 @@ pub fn hover(call: &Call, view: &View, parameters: &HoverParams) -> Result<Value
     let own =
         explanation.lines.iter().find(|cost| cost.place.file.is_none() && program.line(cost.place.line) == Some(line));
     let share = own.map(|cost| {
-        let gpu = explanation.gpu.iter().map(|_| format!(", {:.0}% of the GPU's", cost.gpu * 100.0)).join("");
-        ("this line", format!("{:.0}% of the CPU's time{gpu}", cost.cpu * 100.0))
+        let of_cpu = explanation.cpu.as_ref().map(|_| format!("{:.0}% of the CPU's time", cost.cpu * 100.0));
+        let noun = if of_cpu.is_some() { "" } else { " time" };
+        let of_gpu = explanation.gpu.as_ref().map(|_| format!("{:.0}% of the GPU's{noun}", cost.gpu * 100.0));
+        ("this line", of_cpu.into_iter().chain(of_gpu).join(", "))
     });
     let fields = share
         .into_iter()

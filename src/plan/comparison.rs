@@ -9,6 +9,8 @@ pub struct Comparison {
     /// None of them is shorter than the plan.
     pub others: Vec<Alternative>,
     pub stream: Option<StreamComparison>,
+    /// The steps that some device cannot run, each with the reason.
+    pub warnings: Vec<String>,
 }
 
 pub struct Alternative {
@@ -35,7 +37,7 @@ impl Comparison {
     ) -> Result<Comparison, Stopped> {
         let plan = problem.plan(others.iter().map(|other| &other.schedule), deadline)?;
         others.extend([Alternative::new("HEFT", plan.heft), Alternative::new("RHOP alone", plan.rhop)]);
-        Ok(Comparison { problem, plan: Alternative::new("plan", plan.schedule), others, stream })
+        Ok(Comparison { problem, plan: Alternative::new("plan", plan.schedule), others, stream, warnings: Vec::new() })
     }
 
     pub fn all_mut(&mut self) -> impl Iterator<Item = &mut Alternative> {

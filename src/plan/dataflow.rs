@@ -5,21 +5,35 @@
 //! does not wait: it takes another copy of the buffer, so that repeats can overlap.
 
 use super::problem::{Data, DataId, Device, HOST, MemoryId, Need, Network, Origin, PlanError, Problem, Task, TaskId};
-use crate::hardware::Link;
+use super::room::{Output, Storage};
+use crate::hardware::{Collectives, Link};
 
 #[derive(Clone, Debug)]
 pub struct Dataflow {
     pub devices: Vec<Device>,
     /// For each memory after the host's.
-    pub links: Vec<Link>,
+    pub memories: Vec<DeviceMemory>,
+    /// How the links slow each other down. Without it, they do not.
+    pub collectives: Option<Collectives>,
     pub buffers: Vec<Buffer>,
     pub steps: Vec<Step>,
+    /// In words, where each step cannot run.
+    pub ruled_out: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeviceMemory {
+    pub link: Link,
+    /// In bytes. Every step fits by itself wherever it may run, and so do the buffers that start there.
+    pub capacity: Option<u64>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Buffer {
     pub name: String,
     pub bytes: f64,
+    /// What it takes of a device's memory. This leaves out whatever part of its size is a guess.
+    pub known_bytes: u64,
     /// Without one, it starts on the host if it is read before it is written.
     pub start: Option<MemoryId>,
     /// Without a word on it, whatever is written and never read goes to the host.
@@ -61,73 +75,127 @@ struct Current {
     users: Vec<TaskId>,
 }
 
-impl Buffer {
-    fn version(&self, origin: Origin, destination: Option<MemoryId>) -> Data {
-        Data { name: self.name.clone(), bytes: self.bytes, origin, destination }
-    }
+/// The tasks and the data so far.
+struct Unroller<'a> {
+    dataflow: &'a Dataflow,
+    tasks: Vec<Task>,
+    data: Vec<Data>,
+    storage: Storage,
+    versions: Vec<Vec<[Option<DataId>; 2]>>,
+    /// For each buffer.
+    currents: Vec<Current>,
+    /// The first task of the repeat that is being added.
+    first_task: TaskId,
 }
 
 impl Dataflow {
     pub fn unroll(&self, repeats: usize) -> Result<Unrolled, PlanError> {
-        let links: usize = self.steps.iter().map(|step| 2 * step.uses.len() + step.after.len()).sum();
+        let dependencies: usize = self.steps.iter().map(|step| 2 * step.uses.len() + step.after.len()).sum();
         Problem::check_size(
             self.steps.len().saturating_mul(repeats),
-            links.saturating_mul(repeats),
+            dependencies.saturating_mul(repeats),
             self.devices.len(),
         )?;
-        let (mut tasks, mut data, mut versions) = (Vec::new(), Vec::<Data>::new(), Vec::new());
-        let mut currents = vec![Current::default(); self.buffers.len()];
+        let mut unroller = Unroller::new(self);
         for repeat in 0..repeats {
-            let (first, suffix) = (tasks.len(), if repeats > 1 { format!("#{}", repeat + 1) } else { String::new() });
+            unroller.first_task = unroller.tasks.len();
+            let suffix = if repeats > 1 { format!("#{}", repeat + 1) } else { String::new() };
             for step in &self.steps {
-                let (task, follow) = (tasks.len(), |earlier| Need { task: Some(earlier), data: None, delay: 0.0 });
-                let mut needs: Vec<Need> = step.after.iter().map(|earlier| follow(first + earlier)).collect();
-                let take = |used: &Use| {
-                    let (buffer, current) = (&self.buffers[used.buffer], &mut currents[used.buffer]);
-                    let add = |data: &mut Vec<Data>, origin, destination| {
-                        data.push(buffer.version(origin, destination));
-                        data.len() - 1
-                    };
-                    let has_contents = current.data.is_some() || buffer.start.is_some();
-                    let input = (used.reads || used.writes && !used.overwrites && has_contents).then(|| {
-                        *current
-                            .data
-                            .get_or_insert_with(|| add(&mut data, Origin::Memory(buffer.start.unwrap_or(HOST)), None))
-                    });
-                    if let Some(input) = input {
-                        let writer = if let Origin::Task(writer) = data[input].origin { Some(writer) } else { None };
-                        needs.push(Need { task: writer, data: Some(input), delay: 0.0 });
-                        data[input].destination = None;
-                    }
-                    if used.writes {
-                        needs.extend(
-                            current.users.drain(..).filter(|&user| input.is_some() || user >= first).map(follow),
-                        );
-                    }
-                    current.users.push(task);
-                    let output = used.writes.then(|| {
-                        add(&mut data, Origin::Task(task), (buffer.ends_on_host != Some(false)).then_some(HOST))
-                    });
-                    current.data = output.or(current.data);
-                    [input, output]
-                };
-                versions.push(step.uses.iter().map(take).collect());
-                tasks.push(Task { name: format!("{}{suffix}", step.name), seconds: step.seconds.clone(), needs });
+                unroller.add_task(step, &suffix);
             }
-            for (buffer, current) in
-                self.buffers.iter().zip(&mut currents).filter(|(buffer, _)| buffer.is_streamed || repeat + 1 == repeats)
-            {
-                match (std::mem::take(current).data, buffer.start) {
-                    _ if buffer.ends_on_host != Some(true) => {}
-                    (Some(last), _) => data[last].destination = Some(HOST),
-                    (None, Some(start)) => data.push(buffer.version(Origin::Memory(start), Some(HOST))),
-                    (None, None) => {}
+            for (index, buffer) in self.buffers.iter().enumerate() {
+                if buffer.is_streamed || repeat + 1 == repeats {
+                    unroller.end_buffer(index);
                 }
             }
         }
-        Ok(Unrolled {
-            problem: Problem::new(self.devices.clone(), Network::Star(self.links.clone()), tasks, data)?,
-            versions,
-        })
+        let Unroller { tasks, data, storage, versions, .. } = unroller;
+        let network = Network::Star(self.memories.iter().map(|memory| memory.link.clone()).collect());
+        let problem = Problem::new(self.devices.clone(), network, tasks, data)?;
+        Ok(Unrolled { problem: Problem { storage, collectives: self.collectives.clone(), ..problem }, versions })
     }
+}
+
+impl<'a> Unroller<'a> {
+    fn new(dataflow: &'a Dataflow) -> Self {
+        let of_devices = dataflow.memories.iter().map(|memory| memory.capacity);
+        Unroller {
+            dataflow,
+            tasks: Vec::new(),
+            data: Vec::new(),
+            storage: Storage { capacities: [None].into_iter().chain(of_devices).collect(), ..Storage::default() },
+            versions: Vec::new(),
+            currents: vec![Current::default(); dataflow.buffers.len()],
+            first_task: 0,
+        }
+    }
+
+    fn add_task(&mut self, step: &Step, suffix: &str) {
+        let mut needs: Vec<Need> = step.after.iter().map(|earlier| follow(self.first_task + earlier)).collect();
+        let versions: Vec<_> = step.uses.iter().map(|used| self.add_use(used, &mut needs)).collect();
+        let outputs = versions.iter().filter_map(|&[input, output]| Some(Output { data: output?, replaces: input }));
+        self.storage.outputs.push(outputs.collect());
+        self.versions.push(versions);
+        self.tasks.push(Task { name: format!("{}{suffix}", step.name), seconds: step.seconds.clone(), needs });
+    }
+
+    /// Gives the version that the next task takes, and the one that it leaves.
+    fn add_use(&mut self, used: &Use, needs: &mut Vec<Need>) -> [Option<DataId>; 2] {
+        let task = self.tasks.len();
+        let buffer = &self.dataflow.buffers[used.buffer];
+        let mut current = std::mem::take(&mut self.currents[used.buffer]);
+        let has_contents = current.data.is_some() || buffer.start.is_some();
+        let mut input = None;
+        if used.reads || used.writes && !used.overwrites && has_contents {
+            let data = current.data.unwrap_or_else(|| self.add_first_version(buffer, None));
+            let writer = if let Origin::Task(writer) = self.data[data].origin { Some(writer) } else { None };
+            needs.push(Need { task: writer, data: Some(data), delay: 0.0 });
+            self.data[data].destination = None;
+            input = Some(data);
+        }
+        let mut output = None;
+        if used.writes {
+            let hinders = |&user: &TaskId| input.is_some() || user >= self.first_task;
+            needs.extend(current.users.drain(..).filter(hinders).map(follow));
+            let destination = (buffer.ends_on_host != Some(false)).then_some(HOST);
+            output = Some(self.add_version(buffer, Origin::Task(task), destination));
+        }
+        current.users.push(task);
+        current.data = output.or(input).or(current.data);
+        self.currents[used.buffer] = current;
+        [input, output]
+    }
+
+    fn end_buffer(&mut self, index: usize) {
+        let buffer = &self.dataflow.buffers[index];
+        let last = std::mem::take(&mut self.currents[index]).data;
+        if buffer.ends_on_host != Some(true) {
+            return;
+        }
+        if let Some(last) = last {
+            self.data[last].destination = Some(HOST);
+        } else if buffer.start.is_some() {
+            self.add_first_version(buffer, Some(HOST));
+        }
+    }
+
+    /// What a buffer holds before any step writes it. A later repeat's takes its room only when it is needed.
+    fn add_first_version(&mut self, buffer: &Buffer, destination: Option<MemoryId>) -> DataId {
+        let memory = buffer.start.unwrap_or(HOST);
+        let data = self.add_version(buffer, Origin::Memory(memory), destination);
+        if memory != HOST && (self.first_task == 0 || !buffer.is_streamed) {
+            self.storage.present.push((data, memory));
+        }
+        data
+    }
+
+    fn add_version(&mut self, buffer: &Buffer, origin: Origin, destination: Option<MemoryId>) -> DataId {
+        self.data.push(Data { name: buffer.name.clone(), bytes: buffer.bytes, origin, destination });
+        self.storage.sizes.push(buffer.known_bytes);
+        self.data.len() - 1
+    }
+}
+
+fn follow(earlier: TaskId) -> Need {
+    Need { task: Some(earlier), data: None, delay: 0.0 }
 }

@@ -1,12 +1,14 @@
 //! Places a graph of tasks on devices. Only [`pipeline`] knows kernels; the rest knows times and sizes.
 
 mod comparison;
+mod copies;
 pub mod dataflow;
 mod error;
 pub mod pipeline;
 mod problem;
 mod region;
 mod rhop;
+mod room;
 mod schedule;
 mod search;
 mod stream;

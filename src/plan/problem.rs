@@ -4,7 +4,8 @@ use itertools::Itertools;
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use crate::hardware::Link;
+use super::room::Storage;
+use crate::hardware::{Collectives, Link};
 
 pub type TaskId = usize;
 pub type DataId = usize;
@@ -29,6 +30,9 @@ pub struct Problem {
     pub network: Network,
     pub tasks: Vec<Task>,
     pub data: Vec<Data>,
+    /// These two are for a star. The second tells how its links slow each other down.
+    pub(super) storage: Storage,
+    pub(super) collectives: Option<Collectives>,
     /// Every task comes after those that it needs.
     pub(super) order: Vec<TaskId>,
     /// For each task: those that need it, and the data that it must deliver to a memory.
@@ -111,7 +115,18 @@ impl Problem {
             .iter()
             .positions(|data| matches!(data.origin, Origin::Memory(_)) && data.destination.is_some())
             .collect();
-        Ok(Problem { order: sort(&tasks)?, devices, network, tasks, data, followers, deliveries, errands })
+        Ok(Problem {
+            order: sort(&tasks)?,
+            devices,
+            network,
+            tasks,
+            data,
+            storage: Storage::default(),
+            collectives: None,
+            followers,
+            deliveries,
+            errands,
+        })
     }
 
     /// To be asked before anything of that size is built.
@@ -206,6 +221,10 @@ impl Problem {
 }
 
 impl Task {
+    pub fn inputs(&self) -> impl Iterator<Item = DataId> {
+        self.needs.iter().filter_map(|need| need.data)
+    }
+
     pub fn best_device(&self) -> DeviceId {
         self.seconds.iter().position_min_by(|a, b| a.total_cmp(b)).unwrap_or(0)
     }

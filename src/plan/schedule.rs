@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::problem::{DataId, DeviceId, HOST, MemoryId, Network, Origin, Problem, TaskId};
+use super::copies::Copies;
+use super::problem::{DataId, DeviceId, HOST, MemoryId, Network, Problem, TaskId};
 use super::timeline::Timeline;
 
 #[derive(Clone, Debug, Default)]
@@ -40,15 +41,12 @@ pub struct Simulator<'a> {
     shortest: Vec<f64>,
     /// For each task, the least time from its finish to the end.
     tails: Vec<f64>,
-    /// Of a star: for each memory its link to the host and from it, and for each piece of data its arrival there.
-    links: Vec<[Timeline; 2]>,
-    arrivals: Vec<Vec<f64>>,
-    transfers: Vec<Transfer>,
+    /// Only a star has any.
+    copies: Copies<'a>,
 }
 
 impl<'a> Simulator<'a> {
     pub fn new(problem: &'a Problem) -> Self {
-        let memories = if let Network::Star(links) = &problem.network { links.len() + 1 } else { 0 };
         let shortest = |device| problem.tasks.iter().map(|task| task.seconds[device]).fold(f64::INFINITY, f64::min);
         Simulator {
             problem,
@@ -62,20 +60,28 @@ impl<'a> Simulator<'a> {
                 .zip(&problem.tasks)
                 .map(|(rank, task)| rank - task.least_seconds())
                 .collect(),
-            links: vec![Default::default(); memories],
-            arrivals: vec![vec![f64::NAN; problem.data.len()]; memories],
-            transfers: Vec::new(),
+            copies: Copies::new(problem),
         }
     }
 
     /// A task with no device in `placement`, or one that it may not run on, goes where it finishes
     /// first. There is no makespan once it is sure to exceed `most`.
     pub fn run(&mut self, order: &[TaskId], placement: impl Fn(TaskId) -> Option<DeviceId>, most: f64) -> Option<f64> {
+        let makespan = self.place_all(order, placement, most);
+        self.work += std::mem::take(&mut self.copies.work);
+        makespan
+    }
+
+    fn place_all(
+        &mut self,
+        order: &[TaskId],
+        placement: impl Fn(TaskId) -> Option<DeviceId>,
+        most: f64,
+    ) -> Option<f64> {
         let problem = self.problem;
-        self.devices.iter_mut().chain(self.links.iter_mut().flatten()).for_each(Timeline::clear);
-        self.arrivals.iter_mut().for_each(|arrivals| arrivals.fill(f64::NAN));
-        self.transfers.clear();
-        self.work += (problem.devices.len() + self.arrivals.len() * problem.data.len() / 16) as u64;
+        self.devices.iter_mut().for_each(Timeline::clear);
+        self.copies.clear();
+        self.work += problem.devices.len() as u64;
         let mut makespan: f64 = 0.0;
         for &task in order {
             let seconds = &problem.tasks[task].seconds;
@@ -88,20 +94,17 @@ impl<'a> Simulator<'a> {
             }
             self.devices[device].reserve(slot.start, slot.finish, self.shortest[device]);
             self.slots[task] = slot;
-            makespan = makespan.max(slot.finish);
-            for &data in &problem.deliveries[task] {
-                makespan = makespan.max(self.fetch(data, problem.data[data].destination.unwrap_or(HOST), 0.0, true));
-            }
+            makespan = makespan.max(slot.finish).max(self.copies.complete(task, slot));
         }
         for &data in &problem.errands {
-            makespan = makespan.max(self.fetch(data, problem.data[data].destination.unwrap_or(HOST), 0.0, true));
+            makespan = makespan.max(self.copies.deliver(data));
         }
         (makespan <= most).then_some(makespan)
     }
 
     pub fn schedule(&mut self, order: &[TaskId], placement: impl Fn(TaskId) -> Option<DeviceId>) -> Schedule {
         let (makespan, problem) = (self.run(order, placement, f64::INFINITY).unwrap_or(f64::INFINITY), self.problem);
-        let mut transfers = self.transfers.clone();
+        let mut transfers = self.copies.transfers.clone();
         if let Network::Mesh(_) = problem.network {
             let needs = problem
                 .tasks
@@ -136,19 +139,23 @@ impl<'a> Simulator<'a> {
         best.1
     }
 
-    /// Its copies take their places on the links only if it `commits`.
+    /// Its data takes room in the memory, and its copies their places on the links, only if it `commits`.
     fn slot(&mut self, task: TaskId, device: DeviceId, commits: bool) -> Slot {
-        let (problem, mut ready, mut last_copy) = (self.problem, 0.0_f64, 0.0);
+        let problem = self.problem;
         let (needs, seconds, memory) =
             (&problem.tasks[task].needs, problem.tasks[task].seconds[device], problem.devices[device].memory);
+        let mut ready = if commits { self.copies.make_room(task, memory) } else { 0.0 };
+        let mut last_copy = 0.0;
         self.work += 4 + needs.len() as u64;
         for need in needs {
             let earlier = need.task.map(|earlier| self.slots[earlier]);
             ready = ready.max(match (&problem.network, need.data) {
                 (Network::Star(_), Some(data)) => {
-                    let (is_new, arrival) =
-                        (self.arrivals[memory][data].is_nan(), self.fetch(data, memory, last_copy, commits));
-                    last_copy = if is_new && !commits && self.home(data).0 != memory { arrival } else { last_copy };
+                    let is_missing = self.copies.is_missing(data, memory);
+                    let arrival = self.copies.fetch(data, memory, last_copy, commits);
+                    if is_missing && !commits {
+                        last_copy = arrival;
+                    }
                     arrival
                 }
                 _ => earlier.map_or(0.0, |earlier| earlier.finish + problem.lag(need, earlier.device, device)),
@@ -156,33 +163,6 @@ impl<'a> Simulator<'a> {
         }
         let start = self.devices[device].earliest(ready, seconds, &mut self.work);
         Slot { device, start, finish: start + seconds }
-    }
-
-    /// Where data comes to be, and when.
-    fn home(&self, data: DataId) -> (MemoryId, f64) {
-        match self.problem.data[data].origin {
-            Origin::Task(task) => (self.problem.devices[self.slots[task].device].memory, self.slots[task].finish),
-            Origin::Memory(memory) => (memory, 0.0),
-        }
-    }
-
-    /// When data is in a memory of a star. It is copied there once, by way of the host.
-    fn fetch(&mut self, data: DataId, to: MemoryId, not_before: f64, commits: bool) -> f64 {
-        let (home, made) = self.home(data);
-        if to == home || !self.arrivals[to][data].is_nan() {
-            return if to == home { made } else { self.arrivals[to][data] };
-        }
-        let (from, ready) = if to == HOST { (home, made) } else { (HOST, self.fetch(data, HOST, 0.0, commits)) };
-        let seconds = self.problem.network.seconds(self.problem.data[data].bytes, from, to);
-        let link = &mut self.links[from.max(to)][usize::from(from == HOST)];
-        let start = link.earliest(ready.max(not_before), seconds, &mut self.work);
-        self.work += 8;
-        if commits {
-            link.reserve(start, start + seconds, f64::MIN_POSITIVE.max(seconds / 64.0));
-            self.arrivals[to][data] = start + seconds;
-            self.transfers.push(Transfer { data, from, to, start, finish: start + seconds });
-        }
-        start + seconds
     }
 }
 
@@ -203,7 +183,14 @@ impl Problem {
             |task| self.tasks[task].seconds[device(task)],
             |from, to, need| self.lag(need, device(from), device(to)),
         );
-        Simulator::new(self).schedule(&self.by_falling(&ranks), |task| Some(device(task)))
+        let mut simulator = Simulator::new(self);
+        let by_rank = simulator.schedule(&self.by_falling(&ranks), |task| Some(device(task)));
+        if !self.storage.is_tight() {
+            return by_rank;
+        }
+        // The ranks start every repeat at once, where the program's own order keeps less data alive.
+        let in_order = simulator.schedule(&self.order, |task| Some(device(task)));
+        if in_order.makespan < by_rank.makespan { in_order } else { by_rank }
     }
 
     pub(super) fn mean_ranks(&self) -> Vec<f64> {

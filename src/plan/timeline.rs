@@ -29,6 +29,19 @@ impl Timeline {
         later.iter().take(MAX_GAPS_TRIED).find(fits).map_or(self.end, |gap| gap.0.max(ready))
     }
 
+    /// How much of this span is taken. Each gap that is looked at adds to `work`.
+    pub fn busy_seconds(&self, from: f64, to: f64, work: &mut u64) -> f64 {
+        let to = to.min(self.end);
+        let later = &self.gaps[self.gaps.partition_point(|gap| gap.1 <= from)..];
+        let mut busy = to - from;
+        for gap in later.iter().take(MAX_GAPS_TRIED).take_while(|gap| gap.0 < to) {
+            busy -= gap.1.min(to) - gap.0.max(from);
+            *work += 1;
+        }
+        *work += 1;
+        busy.max(0.0)
+    }
+
     /// `start` comes from [`Timeline::earliest`].
     pub fn reserve(&mut self, start: f64, finish: f64, shortest: f64) {
         let is_of_use = |gap: &(f64, f64)| gap.0 + shortest <= gap.1;

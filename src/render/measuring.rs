@@ -35,7 +35,7 @@ pub fn tuning(kernel: &TunedKernel) -> String {
         text += &format!("  winner     {VERDICT}{choice}{VERDICT:#} along dimension {}\n", kernel.dimension);
     }
     let predicted = &kernel.predicted;
-    let device = <&str>::from(predicted.device).to_uppercase();
+    let device = predicted.device.to_uppercase();
     text + &format!("  predicted  {device} ×{} on {}\n", predicted.factor, plain(&predicted.platform))
 }
 

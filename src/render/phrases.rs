@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::units;
-use crate::wire::{Access, BreakEven, KernelExplanation, KernelPrediction, Loop, PlatformName};
+use crate::hardware::DeviceKind;
+use crate::wire::{Access, BreakEven, KernelExplanation, KernelPrediction, LargestLaunch, Loop, Mapping, PlatformName};
 
 /// Less divergence than this is not worth a line.
 const LEAST_DIVERGENCE: f64 = 0.05;
@@ -13,11 +14,10 @@ const AXES: [char; 3] = ['x', 'y', 'z'];
 /// A label, which is empty where the one before goes on, and its text.
 pub type Field = (&'static str, String);
 
-pub fn platform(PlatformName { name, cpu, gpu }: &PlatformName) -> String {
-    match gpu {
-        Some(gpu) => format!("On {name}: {cpu} or {gpu}"),
-        None => format!("On {name}: {cpu}"),
-    }
+pub fn platform(PlatformName { name, cpu, gpu, chosen_as }: &PlatformName) -> String {
+    let devices = [cpu].into_iter().chain(gpu).join(" or ");
+    let why = chosen_as.as_ref().map(|chosen_as| format!(" ({chosen_as})")).unwrap_or_default();
+    format!("On {name}: {devices}{why}")
 }
 
 /// The two decisions come first, each with its verdict before two spaces.
@@ -47,19 +47,29 @@ pub fn reasons(kernel: &KernelExplanation) -> Vec<Field> {
     if divergence >= LEAST_DIVERGENCE {
         fields.push(("divergence", format!("{:.0}% of a warp's lanes idle", divergence * 100.0)));
     }
-    for (name, time) in [("CPU", Some(&kernel.cpu)), ("GPU", kernel.gpu.as_ref())] {
+    for (name, time) in [("CPU", kernel.cpu.as_ref()), ("GPU", kernel.gpu.as_ref())] {
         let Some(time) = time else { continue };
         let [compute, memory, latency, launch] =
             [time.compute, time.memory, time.latency, time.launch].map(units::seconds);
         let parts = format!("compute {compute}, memory {memory}, latency {latency}, launch {launch}");
         fields.push((name, format!("the bottleneck is {}; {parts}", bottleneck(time.bottleneck))));
     }
-    if kernel.gpu.is_some() {
-        let block = kernel.prediction.launch.block.as_deref();
-        fields.push(("break-even", format!("with the data copied, {}", break_even(&kernel.break_even.copied, block))));
-        fields.push(("", format!("with the data resident, {}", break_even(&kernel.break_even.resident, block))));
-    }
+    fields.extend(under_one_label("break-even", break_evens(kernel).into_iter()));
     fields
+}
+
+/// There are none unless both devices can run the kernel at some size.
+fn break_evens(kernel: &KernelExplanation) -> Vec<String> {
+    if !kernel.scaling.resident.iter().any(|launch| launch.cpu.is_some() && launch.gpu.is_some()) {
+        return Vec::new();
+    }
+    let block = kernel.prediction.launch.block.as_deref();
+    let mut lines = vec![
+        format!("with the data copied, {}", break_even(&kernel.break_even.copied, block)),
+        format!("with the data resident, {}", break_even(&kernel.break_even.resident, block)),
+    ];
+    lines.extend(kernel.break_even.up_to.as_ref().map(|largest| ceiling(largest, block)));
+    lines
 }
 
 pub fn bottleneck(name: &str) -> &str {
@@ -90,9 +100,15 @@ pub(super) fn under_one_label(label: &'static str, texts: impl Iterator<Item = S
 
 fn device(kernel: &KernelPrediction) -> String {
     let mapping = &kernel.mapping;
-    let is_gpu_faster = mapping.gpu_speedup > 1.0;
-    let ratio = units::digits(if is_gpu_faster { mapping.gpu_speedup } else { 1.0 / mapping.gpu_speedup.max(1e-30) });
-    let basis = if kernel.workload.seconds.gpu.is_none() {
+    if mapping.device == Mapping::NO_DEVICE {
+        return "NONE  no device can run this launch".into();
+    }
+    let speedup = mapping.gpu_speedup.unwrap_or(f64::INFINITY);
+    let is_gpu_faster = speedup > 1.0;
+    let ratio = units::digits(if is_gpu_faster { speedup } else { 1.0 / speedup.max(1e-30) });
+    let basis = if let [other] = &mapping.ruled_out[..] {
+        format!("the {} cannot run this launch", other.device.to_uppercase())
+    } else if kernel.workload.seconds.gpu.is_none() {
         "the only device".into()
     } else if mapping.pinned {
         let faster = if is_gpu_faster { "GPU" } else { "CPU" };
@@ -128,10 +144,15 @@ fn work(kernel: &KernelPrediction) -> String {
 
 fn estimate(kernel: &KernelPrediction) -> String {
     let seconds = &kernel.workload.seconds;
-    let mut text = format!("CPU {}", units::seconds(seconds.cpu));
-    if let Some(gpu) = seconds.gpu {
-        text += &format!(", GPU {}", units::seconds(gpu));
-    }
+    let on_device = |(kind, time): (DeviceKind, Option<f64>)| {
+        let name = <&str>::from(kind).to_uppercase();
+        match time {
+            Some(time) => Some(format!("{name} {}", units::seconds(time))),
+            None => kernel.mapping.rules_out(kind).then(|| format!("{name} cannot run it")),
+        }
+    };
+    let times = [(DeviceKind::Cpu, seconds.cpu), (DeviceKind::Gpu, seconds.gpu)];
+    let mut text = times.into_iter().filter_map(on_device).join(", ");
     if seconds.transfer > 0.0 {
         text += &format!(" + {} of copies", units::seconds(seconds.transfer));
     }
@@ -149,20 +170,34 @@ fn buffers(kernel: &KernelExplanation) -> String {
         .join(", ")
 }
 
-/// A kernel that is launched in blocks is told its grid.
 fn break_even(break_even: &BreakEven, block: Option<&[u64]>) -> String {
     match break_even {
         BreakEven::Always => "the GPU wins at every size".into(),
         BreakEven::Never => "the GPU does not take over as the problem grows".into(),
         BreakEven::Above { global, data_bytes } => {
-            let size = match block {
-                Some(block) => format!(
-                    "grid size of {}",
-                    global.iter().zip(block).map(|(threads, &block)| threads.div_ceil(block)).join(",")
-                ),
-                None => format!("global size of {}", global.iter().join(",")),
-            };
-            format!("the GPU wins from a {size} ({})", units::bytes(data_bytes.0))
+            format!("the GPU wins from a {} ({})", launch_size(global, block), units::bytes(data_bytes.0))
         }
+    }
+}
+
+fn ceiling(largest: &LargestLaunch, block: Option<&[u64]>) -> String {
+    let cause = match &largest.argument {
+        Some(name) => format!("`{name}` overflows"),
+        None if largest.limit == "memory" => "the data outgrows the GPU's memory".into(),
+        None => "an index overflows".into(),
+    };
+    format!("both hold up to a {}, soon after which {cause}", launch_size(&largest.global, block))
+}
+
+/// A kernel that is launched in blocks is told its grid.
+fn launch_size(global: &[u64], block: Option<&[u64]>) -> String {
+    match block {
+        Some(block) => {
+            format!(
+                "grid size of {}",
+                global.iter().zip(block).map(|(threads, &block)| threads.div_ceil(block)).join(",")
+            )
+        }
+        None => format!("global size of {}", global.iter().join(",")),
     }
 }

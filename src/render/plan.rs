@@ -34,6 +34,7 @@ pub fn plan(planned: &Planned) -> String {
     text += &format!("{}\n{}", events(&response, time), placements(&response, time));
     let mut notes = streams(&response, time);
     notes.extend(phrases::under_one_label("assumed", response.assumptions.iter().take(SHOWN_ROWS).cloned()));
+    notes.extend(response.warnings.iter().take(SHOWN_ROWS).map(|warning| ("warning", warning.clone())));
     if !notes.is_empty() {
         text += &format!("\n{}", fields(notes));
     }

@@ -7,8 +7,8 @@ use utoipa::ToSchema;
 
 use super::failure::Diagnostic;
 use super::prediction::{KernelPrediction, ModelName, Place, PlatformName};
-use super::{Count, HottestBlock, rounded};
-use crate::advice::{self, Advice, DeviceExplanation, Explanation};
+use super::{Count, HottestBlock, rounded, rounded_if_finite};
+use crate::advice::{self, Advice, Ceiling, DeviceExplanation, Explanation};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::app::Explained;
 use crate::frontend::Position;
@@ -28,7 +28,8 @@ pub struct KernelExplanation {
     pub prediction: KernelPrediction,
     /// Flops for each byte of global memory. Null when it moves none.
     pub arithmetic_intensity: Option<f64>,
-    pub cpu: DeviceTime,
+    /// Each is null where the device cannot run the launch.
+    pub cpu: Option<DeviceTime>,
     pub gpu: Option<DeviceTime>,
     pub lines: Vec<LineShare>,
     pub accesses: Vec<Access>,
@@ -72,8 +73,8 @@ pub struct Scalings {
 pub struct ScaledLaunch {
     pub global: Vec<u64>,
     pub data_bytes: Count,
-    /// In seconds, copies included.
-    pub cpu: f64,
+    /// In seconds, copies included. Null on a device that cannot run this size.
+    pub cpu: Option<f64>,
     pub gpu: Option<f64>,
 }
 
@@ -115,6 +116,18 @@ pub struct Buffer {
 pub struct BreakEvens {
     pub copied: BreakEven,
     pub resident: BreakEven,
+    /// Both hold up to this launch. Null where no size that was tried is too large.
+    pub up_to: Option<LargestLaunch>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct LargestLaunch {
+    pub global: Vec<u64>,
+    pub data_bytes: Count,
+    /// What stops a larger one: `memory`, or the overflow of an `argument` or of an `index`.
+    pub limit: &'static str,
+    /// The name of the argument that would overflow.
+    pub argument: Option<String>,
 }
 
 /// Where the advice turns to the GPU as the problem grows.
@@ -153,12 +166,16 @@ impl KernelExplanation {
         KernelExplanation {
             prediction: KernelPrediction::new(analysis, kernel, advice),
             arithmetic_intensity: arithmetic_intensity.map(rounded),
-            cpu: cpu.into(),
+            cpu: cpu.as_ref().map(Into::into),
             gpu: gpu.as_ref().map(Into::into),
             lines: LineShare::all(explanation, &analysis.files),
             accesses: Access::all(analysis, kernel, advice),
             buffers: footprints.filter_map(|(name, footprint)| Some(Buffer::new(name.as_ref()?, footprint))).collect(),
-            break_even: BreakEvens { copied: (&copied.break_even).into(), resident: (&resident.break_even).into() },
+            break_even: BreakEvens {
+                copied: (&copied.break_even).into(),
+                resident: (&resident.break_even).into(),
+                up_to: resident.largest.as_ref().map(Into::into),
+            },
             scaling: Scalings {
                 copied: copied.points.iter().map(Into::into).collect(),
                 resident: resident.points.iter().map(Into::into).collect(),
@@ -189,7 +206,7 @@ impl LineShare {
     /// Each line that costs anything on either device, in the order of the source.
     fn all(explanation: &Explanation, files: &[String]) -> Vec<LineShare> {
         let mut shares = BTreeMap::<Position, LineShare>::new();
-        let on_cpu = explanation.cpu.lines.iter().map(|cost| (cost, false));
+        let on_cpu = explanation.cpu.iter().flat_map(|cpu| &cpu.lines).map(|cost| (cost, false));
         let on_gpu = explanation.gpu.iter().flat_map(|gpu| &gpu.lines).map(|cost| (cost, true));
         for (cost, is_on_gpu) in on_cpu.chain(on_gpu) {
             let position = Position { file: cost.file, line: cost.line, column: 0 };
@@ -245,8 +262,8 @@ impl From<&advice::ScaledLaunch> for ScaledLaunch {
         ScaledLaunch {
             global: point.global.clone(),
             data_bytes: Count(point.data_bytes.round()),
-            cpu: rounded(cpu),
-            gpu: gpu.is_finite().then(|| rounded(gpu)),
+            cpu: rounded_if_finite(cpu),
+            gpu: rounded_if_finite(gpu),
         }
     }
 }
@@ -260,5 +277,16 @@ impl From<&advice::BreakEven> for BreakEven {
                 BreakEven::Above { global: global.clone(), data_bytes: Count(data_bytes.round()) }
             }
         }
+    }
+}
+
+impl From<&(advice::ScaledLaunch, Ceiling)> for LargestLaunch {
+    fn from((launch, ceiling): &(advice::ScaledLaunch, Ceiling)) -> Self {
+        let (limit, argument) = match ceiling {
+            Ceiling::Memory => ("memory", None),
+            Ceiling::Argument(name) => ("argument", Some(name.clone())),
+            Ceiling::Index => ("index", None),
+        };
+        LargestLaunch { global: launch.global.clone(), data_bytes: Count(launch.data_bytes.round()), limit, argument }
     }
 }

@@ -26,7 +26,8 @@ pub struct TunedKernel {
 #[derive(Serialize)]
 pub struct PredictedChoice {
     pub platform: String,
-    pub device: DeviceKind,
+    /// `none` where no device of the platform can run the launch.
+    pub device: &'static str,
     pub factor: u32,
 }
 
@@ -60,7 +61,7 @@ impl From<&Tuning> for TunedKernel {
             dimension: runnable.dimension(),
             predicted: PredictedChoice {
                 platform: platform.clone(),
-                device: advice.mapping.device,
+                device: super::Mapping::from(&advice.mapping).device,
                 factor: advice.coarsening.factor,
             },
             trials: trials.iter().map(Into::into).collect(),

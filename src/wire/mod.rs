@@ -17,14 +17,14 @@ mod request;
 pub use self::balance::BalanceResponse;
 pub use self::clusters::HottestBlock;
 pub use self::coarsening::CoarsenResponse;
-pub use self::explanation::{Access, BreakEven, ExplainResponse, KernelExplanation};
+pub use self::explanation::{Access, BreakEven, ExplainResponse, KernelExplanation, LargestLaunch};
 pub use self::failure::{Code, Diagnostic, Failure};
 pub use self::graph::{GraphResponse, ViewName};
 pub use self::measuring::{MeasureResponse, TuneResponse, TunedKernel};
 pub use self::plan::PlanResponse;
 pub use self::platforms::PlatformsResponse;
 pub use self::prediction::{
-    FilePrediction, Item, KernelPrediction, Loop, Place, PlatformName, PredictResponse, Results,
+    FilePrediction, Item, KernelPrediction, Loop, Mapping, Place, PlatformName, PredictResponse, Results,
 };
 pub use self::request::{Batch, KernelRequest, SourceText, Sweep};
 
@@ -50,4 +50,9 @@ fn rounded(value: f64) -> f64 {
     let exponent = if value.is_normal() { 3 - value.abs().log10().floor() as i32 } else { return 0.0 };
     let scale = 10_f64.powi(exponent.abs().min(300));
     if exponent < 0 { (value / scale).round() * scale } else { (value * scale).round() / scale }
+}
+
+/// JSON has no infinity.
+fn rounded_if_finite(value: f64) -> Option<f64> {
+    value.is_finite().then(|| rounded(value))
 }

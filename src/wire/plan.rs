@@ -27,6 +27,8 @@ pub struct PlanResponse {
     /// Null for a task graph, and after a real run.
     pub platform: Option<PlatformName>,
     pub assumptions: Vec<String>,
+    /// The steps that some device cannot run, each with the reason.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -76,7 +78,7 @@ pub struct StreamSplit {
 
 impl From<&Planned> for PlanResponse {
     fn from(planned: &Planned) -> Self {
-        let Comparison { problem, plan, others, stream } = &planned.comparison;
+        let Comparison { problem, plan, others, stream, warnings } = &planned.comparison;
         let tasks = problem.tasks.iter().zip(&plan.schedule.slots).map(|(task, slot)| PlannedTask {
             name: task.name.clone(),
             device: problem.devices[slot.device].name.clone(),
@@ -104,6 +106,7 @@ impl From<&Planned> for PlanResponse {
             }),
             platform: planned.platform.as_ref().map(Into::into),
             assumptions: planned.assumptions.clone(),
+            warnings: warnings.clone(),
         }
     }
 }

@@ -5,10 +5,12 @@ use utoipa::ToSchema;
 
 use super::prediction::PlatformName;
 use crate::app::KnownHardware;
+use crate::hardware::Product;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct PlatformsResponse {
     pub default: String,
+    /// Empty under a filter.
     pub platforms: Vec<MeasuredPlatform>,
     /// Any CPU pairs with any GPU, as `CPU+GPU`.
     pub devices: Vec<DeviceSummary>,
@@ -28,15 +30,17 @@ pub struct DeviceSummary {
     pub name: String,
     /// `cpu` or `gpu`.
     pub kind: &'static str,
+    pub architecture: &'static str,
     pub compute_units: u32,
     /// Peak, in single precision.
     pub flops_per_second: f64,
     pub bytes_per_second: f64,
+    /// Null where it depends on the host.
+    pub memory_bytes: Option<u64>,
 }
 
 impl From<KnownHardware> for PlatformsResponse {
-    fn from(KnownHardware { platforms, devices }: KnownHardware) -> Self {
-        let default = platforms[0].platform.name.clone();
+    fn from(KnownHardware { default, platforms, products }: KnownHardware) -> Self {
         let platforms = platforms.into_iter().map(|known| {
             let mapping = known.has_learned_mapping.then_some("mapping");
             let coarsening = known.has_learned_coarsening.then_some("coarsening");
@@ -45,14 +49,23 @@ impl From<KnownHardware> for PlatformsResponse {
                 measured: mapping.into_iter().chain(coarsening).collect(),
             }
         });
-        let devices = devices.into_iter().map(|(id, device)| DeviceSummary {
-            id,
+        let devices = products.into_iter().map(DeviceSummary::from).collect();
+        PlatformsResponse { default: default.name, platforms: platforms.collect(), devices }
+    }
+}
+
+impl From<&'static Product> for DeviceSummary {
+    fn from(product: &'static Product) -> Self {
+        let device = product.device();
+        DeviceSummary {
+            id: &product.id,
             name: device.name,
             kind: device.kind.into(),
+            architecture: &product.architecture,
             compute_units: device.compute_units,
             flops_per_second: device.rates.single,
             bytes_per_second: device.memory.bandwidth,
-        });
-        PlatformsResponse { default, platforms: platforms.collect(), devices: devices.collect() }
+            memory_bytes: device.memory.bytes,
+        }
     }
 }

@@ -6,12 +6,12 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::failure::{Diagnostic, Failure};
-use super::{Count, rounded};
-use crate::advice::Advice;
+use super::{Count, rounded, rounded_if_finite};
+use crate::advice::{self, Advice};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::app::Prediction;
 use crate::frontend::{Language, Position};
-use crate::hardware::Platform;
+use crate::hardware::{DeviceKind, Platform};
 use crate::model::{FACTORS, Model};
 use crate::workload::Operation;
 
@@ -68,6 +68,9 @@ pub struct PlatformName {
     pub cpu: String,
     /// Null on a machine with only a CPU.
     pub gpu: Option<String>,
+    /// Why it is the default, for the text alone. The JSON is the same from the command line and the service.
+    #[serde(skip)]
+    pub chosen_as: Option<String>,
 }
 
 /// A line of source.
@@ -98,16 +101,30 @@ pub struct KernelPrediction {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Mapping {
-    /// `cpu` or `gpu`.
+    /// `cpu` or `gpu`, or `none` where no device can run the launch.
     pub device: &'static str,
     /// The chance that this is the faster device.
     pub confidence: f64,
-    /// The CPU's time over the GPU's, copies included. Zero when there is no GPU.
-    pub gpu_speedup: f64,
+    /// The CPU's time over the GPU's, copies included. Zero when no GPU can run the launch, and null when only the GPU can.
+    pub gpu_speedup: Option<f64>,
     /// The platform whose measurements back this, or null where only the estimate does.
     pub learned_on: Option<String>,
     /// `kerncast.toml` chose the device.
     pub pinned: bool,
+    /// The devices that cannot run the launch. They have no times, and `warnings` gives each reason in words.
+    pub ruled_out: Vec<RuledOut>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct RuledOut {
+    /// `cpu` or `gpu`.
+    pub device: &'static str,
+    /// `group_size`, `group_side`, `local_memory`, `declared_local_memory`, `private_memory`, `constant_memory`,
+    /// `memory`, `double_precision`, `half_precision`, or `source` where the source leaves the kernel out.
+    pub limit: &'static str,
+    /// What the launch needs and what the device allows, in work-items or in bytes. Null for a limit that is no number.
+    pub needed: Option<u64>,
+    pub most: Option<u64>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -181,8 +198,9 @@ pub struct Loop {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Seconds {
-    pub cpu: f64,
-    /// Without the copies. Null when there is no GPU.
+    /// Null when the CPU cannot run the launch.
+    pub cpu: Option<f64>,
+    /// Without the copies. Null when there is no GPU, or it cannot run the launch.
     pub gpu: Option<f64>,
     pub transfer: f64,
 }
@@ -212,6 +230,7 @@ impl From<&Platform> for PlatformName {
             name: platform.name.clone(),
             cpu: platform.cpu.name.clone(),
             gpu: platform.gpu.as_ref().map(|gpu| gpu.name.clone()),
+            chosen_as: platform.chosen_as.clone(),
         }
     }
 }
@@ -240,13 +259,7 @@ impl KernelPrediction {
             name: kernel.name.clone(),
             place: Place::new(&analysis.files, kernel.position),
             language: language.is_cpp().then_some(language),
-            mapping: Mapping {
-                device: mapping.device.into(),
-                confidence: rounded(mapping.confidence),
-                gpu_speedup: rounded(mapping.gpu_speedup),
-                learned_on: mapping.learned_on.clone(),
-                pinned: mapping.pinned,
-            },
+            mapping: mapping.into(),
             coarsening: Coarsening {
                 factor: coarsening.factor,
                 dimension: coarsening.dimension,
@@ -270,11 +283,43 @@ impl KernelPrediction {
     }
 }
 
+impl From<&advice::Mapping> for Mapping {
+    fn from(mapping: &advice::Mapping) -> Self {
+        let ruled_out = [DeviceKind::Cpu, DeviceKind::Gpu].into_iter().filter_map(|kind| {
+            let obstacle = mapping.ruled_out.on(kind)?;
+            Some(RuledOut {
+                device: kind.into(),
+                limit: obstacle.into(),
+                needed: obstacle.excess().map(|excess| excess.needed),
+                most: obstacle.excess().map(|excess| excess.most),
+            })
+        });
+        Mapping {
+            device: mapping.advised().map_or(Mapping::NO_DEVICE, Into::into),
+            confidence: rounded(mapping.confidence),
+            gpu_speedup: rounded_if_finite(mapping.gpu_speedup),
+            learned_on: mapping.learned_on.clone(),
+            pinned: mapping.pinned,
+            ruled_out: ruled_out.collect(),
+        }
+    }
+}
+
+impl Mapping {
+    pub const NO_DEVICE: &str = "none";
+
+    pub fn rules_out(&self, kind: DeviceKind) -> bool {
+        self.ruled_out.iter().any(|ruled_out| ruled_out.device == <&str>::from(kind))
+    }
+}
+
 impl Workload {
     fn new(analysis: &Analysis, advice: &Advice) -> Self {
         use Operation::*;
         let counts = &advice.workload.counts;
         let estimate = &advice.workload.estimate;
+        let cpu = Some(estimate.cpu).filter(|_| advice.mapping.can_run_on(DeviceKind::Cpu));
+        let gpu = estimate.gpu.filter(|_| advice.mapping.can_run_on(DeviceKind::Gpu));
         let total = |operations: &[Operation]| Count(counts.total.sum(operations).round());
         let loops = counts.source_loops().into_iter().map(|count| Loop {
             place: Place::new(&analysis.files, count.position),
@@ -299,9 +344,9 @@ impl Workload {
             divergence: (counts.divergence * 1e3).round().abs() / 1e3,
             loops: loops.collect(),
             seconds: Seconds {
-                cpu: rounded(estimate.cpu.total()),
-                gpu: estimate.gpu.map(|gpu| rounded(gpu.total())),
-                transfer: rounded(estimate.transfer),
+                cpu: cpu.map(|cpu| rounded(cpu.total())),
+                gpu: gpu.map(|gpu| rounded(gpu.total())),
+                transfer: gpu.map_or(0.0, |_| rounded(estimate.transfer)),
             },
             bottleneck: estimate.bottleneck(advice.mapping.device).into(),
         }

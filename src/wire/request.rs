@@ -25,7 +25,7 @@ pub struct KernelRequest {
     pub options: Option<String>,
     /// The text of each header, by the path that includes it. No other file can be read.
     pub headers: Option<BTreeMap<String, String>>,
-    /// A name from `GET /platforms`, or a pair of its devices as `CPU+GPU`.
+    /// A name from `GET /platforms`, a device by any part of the name that its driver prints, or a pair as `CPU+GPU`.
     pub platform: Option<String>,
     pub launch: Option<Launch>,
     /// What the irregular loops run over: the text of a Matrix Market file, an edge list or a list of row lengths.

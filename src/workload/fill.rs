@@ -37,12 +37,22 @@ pub struct FullLaunch {
     pub sub_group_width: u64,
     /// Whether the sizes were worked out from the size of the data, and so may not be the real ones.
     pub is_inferred: bool,
+    pub given: Given,
     pub(super) arguments: Vec<Scalar>,
     pub(super) trips: BTreeMap<u32, f64>,
     pub(super) shares: BTreeMap<u32, f64>,
     pub(super) rows: Option<RowShape>,
     /// What was filled in: a bit for each argument, and whether any size was.
     pub(super) assumed: Inputs,
+}
+
+/// The sizes that the user gave or the source fixes. Only these can rule a device out.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Given {
+    /// The global size, or an argument that bounds the ids of each dimension.
+    pub global: bool,
+    pub local: bool,
+    pub data_bytes: Option<u64>,
 }
 
 impl FullLaunch {
@@ -75,16 +85,21 @@ impl FullLaunch {
             given => given,
         };
         let given = |argument: &Argument| launch.args.get(&argument.name);
-        let extents: [u64; 3] = std::array::from_fn(|dimension| {
+        let guarded = |dimension: usize| {
             let guards = summary.arguments.iter().filter(|argument| argument.role == Role::Size(Some(dimension as u8)));
-            let guarded = guards.filter_map(given).map(|size| size.to_float() as u64).max();
-            let unknown = if dimension < summary.dimensions { guarded.unwrap_or(scale) } else { 1 };
+            guards.filter_map(given).map(|size| size.to_float() as u64).max()
+        };
+        let extents: [u64; 3] = std::array::from_fn(|dimension| {
+            let unknown = if dimension < summary.dimensions { guarded(dimension).unwrap_or(scale) } else { 1 };
             let unknown = unknown.clamp(1, 1 << (48 / dimensions));
             if launch.global.is_empty() { unknown } else { padded(&launch.global)[dimension] }
         });
         let local = local_size(summary, launch, dimensions, extents);
         let rounded = std::array::from_fn(|dimension| extents[dimension].next_multiple_of(local[dimension]));
         let local_is_known = !launch.local.is_empty() || summary.required_group.is_some();
+        // A grid without a block became a global size by way of a guessed block.
+        let global_is_known = !launch.global.is_empty() && (local_is_known || !summary.language.is_cpp())
+            || (0..summary.dimensions).all(|dimension| guarded(dimension).is_some());
         let mut assumed = Inputs { sizes: launch.global.is_empty() || !local_is_known, ..Inputs::default() };
         let arguments = summary.arguments.iter().enumerate().map(|(index, argument)| {
             given(argument).unwrap_or_else(|| {
@@ -109,6 +124,7 @@ impl FullLaunch {
             shared_bytes: launch.shared_bytes.filter(|_| summary.takes_shared_bytes()),
             sub_group_width: super::WARP_ITEMS,
             is_inferred: launch.global.is_empty() && launch.data_bytes.is_some(),
+            given: Given { global: global_is_known, local: local_is_known, data_bytes: launch.data_bytes },
             arguments: arguments.collect(),
             trips: over_rows.chain(launch.trips.clone()).collect(),
             rows: launch.rows,
@@ -122,9 +138,44 @@ impl FullLaunch {
         FullLaunch { sub_group_width, ..self.clone() }
     }
 
+    /// Shrinks a guessed group until it has at most this many work-items, in all and along each dimension.
+    pub fn fit_guessed_group(&mut self, most_items: u64, most_sides: [u64; 3]) {
+        while !self.given.local {
+            let too_long = (0..3).find(|&dimension| self.local[dimension] > most_sides[dimension].max(1));
+            let is_too_large = self.local.iter().product::<u64>() > most_items.max(1);
+            let longest = self.local.iter().position_max().filter(|_| is_too_large);
+            let Some(dimension) = too_long.or(longest) else { return };
+            let mut smaller = (1..=self.local[dimension] / 2).rev();
+            self.local[dimension] = smaller.find(|&side| self.global[dimension].is_multiple_of(side)).unwrap_or(1);
+        }
+    }
+
+    /// The same launch for another form of the kernel, with the same parts of it guessed.
+    pub fn for_variant(&self, own: &Summary, variant: &Summary, deadline: &Deadline) -> Result<Self, Stopped> {
+        let mut launch = FullLaunch::within(variant, &self.to_launch(own).narrowed_to(variant), deadline)?;
+        launch.given = Given { local: self.given.local || variant.required_group.is_some(), ..self.given };
+        for (index, argument) in variant.arguments.iter().enumerate() {
+            let twin = own.arguments.iter().position(|twin| twin.name == argument.name);
+            if twin.is_some_and(|twin| self.assumed.arguments & Inputs::argument_bit(twin) != 0) {
+                launch.assumed.arguments |= Inputs::argument_bit(index);
+            }
+        }
+        Ok(launch)
+    }
+
+    /// The name of a problem size that would not fit its type in the launch [scaled](FullLaunch::scaled) by `factor`.
+    pub fn overflowing_argument<'a>(&self, summary: &'a Summary, factor: f64) -> Option<&'a str> {
+        let mut sizes = summary.arguments.iter().zip(&self.arguments);
+        let overflowing = sizes.find(|(argument, value)| {
+            matches!(argument.role, Role::Size(_)) && value.to_float() * factor > *argument.range().end() as f64
+        });
+        overflowing.map(|(argument, _)| argument.name.as_str())
+    }
+
     /// The same launch with its problem sizes times `factor`, in every dimension.
     pub fn scaled(&self, summary: &Summary, factor: f64) -> Self {
         let mut scaled = self.clone();
+        scaled.given.data_bytes = None;
         let grow = |size: f64| (size * factor).round().max(1.0);
         for dimension in (0..self.dimensions).filter(|&dimension| self.global[dimension] > 1) {
             let size = (grow(self.global[dimension] as f64) as u64).min(1 << (54 / self.dimensions));

@@ -33,6 +33,9 @@ pub struct Summary {
     pub local_bytes: u64,
     /// The private variables of one work-item that stay in memory, such as arrays that a variable indexes.
     pub private_bytes: u64,
+    /// Whether it builds only where the driver has these precisions. This takes the source, so `analysis` fills it in.
+    pub needs_doubles: bool,
+    pub needs_half: bool,
     /// The longest array that a variable indexes in global memory, where types or [planes](super::planes) say so.
     pub(super) longest_array: Option<u64>,
     /// The problem size that stands in when the launch gives none.

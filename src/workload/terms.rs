@@ -5,6 +5,8 @@ use crate::frontend::Language;
 pub struct Terms {
     /// The singular. The plural adds an `s`.
     pub item: &'static str,
+    pub group: &'static str,
+    pub local_memory: &'static str,
     pub group_size: &'static str,
     pub sub_groups: &'static str,
     pub unsigned_int: &'static str,
@@ -14,6 +16,8 @@ pub struct Terms {
 
 const OPENCL: Terms = Terms {
     item: "work-item",
+    group: "work-group",
+    local_memory: "local memory",
     group_size: "local size",
     sub_groups: "sub-groups",
     unsigned_int: "a `uint`",
@@ -21,6 +25,8 @@ const OPENCL: Terms = Terms {
 };
 const CUDA: Terms = Terms {
     item: "thread",
+    group: "block",
+    local_memory: "shared memory",
     group_size: "block size",
     sub_groups: "warp operations",
     unsigned_int: "an `unsigned`",

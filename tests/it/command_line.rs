@@ -11,6 +11,7 @@ use crate::support::{MATMUL, Outcome, SAXPY, Sandbox};
 fn predict_answers_in_words_and_in_json() {
     let sandbox = Sandbox::with(&[("saxpy.cl", SAXPY)]);
     let arguments = ["predict", "saxpy.cl", "--global", "1048576", "--local", "256", "--arg", "n=1000000"];
+    let arguments = [&arguments[..], &["--platform", "gtx970"]].concat();
     let text = sandbox.run(&arguments).success();
     assert!(
         ["NVIDIA GTX 970", "saxpy  saxpy.cl:1", "2 Mflop, 8 MB read, 4 MB written"]

@@ -72,7 +72,7 @@ fn each_device_is_timed_on_its_own_branch() {
     let seconds = |kernel: &Value, device: &str| kernel["workload"]["seconds"][device].as_f64().unwrap();
     assert_eq!(seconds(&by_device, "gpu"), seconds(&floats, "gpu"));
     assert_eq!(seconds(&by_device, "cpu"), seconds(&doubles, "cpu"));
-    assert!(seconds(&doubles, "gpu") > 5.0 * seconds(&floats, "gpu"));
+    assert!(doubles["workload"]["seconds"]["gpu"].is_null());
     let cpu_storing = |condition| seconds(&answer(&storing_more_if(condition))["kernels"][0], "cpu");
     assert!(cpu_storing("cl_khr_fp64") == cpu_storing("1") && cpu_storing("1") > cpu_storing("0"));
     assert_eq!(by_device["line"], 10);

@@ -72,7 +72,7 @@ fn open_edit_break_and_fix() {
     );
     let text = hover(&mut editor, &file, 4);
     assert!(
-        ["GTX 970", "break-even", "local size 256", "this line", "bottleneck"].iter().all(|part| text.contains(part)),
+        ["RTX 3080", "break-even", "local size 256", "this line", "bottleneck"].iter().all(|part| text.contains(part)),
         "{text}"
     );
 

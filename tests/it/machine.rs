@@ -153,7 +153,10 @@ fn measured(kernel_seconds: fn(u64) -> f64) -> Sandbox {
             record["seconds"]["kernel"] = json!(kernel_seconds(factor));
         } else if record["record"] == "device" {
             let cpu = serde_json::from_value(record["profile"].clone()).unwrap();
-            sandbox.write("mine.toml", Platform { name: "mine".into(), cpu, gpu: None, collectives: None }.to_toml());
+            sandbox.write(
+                "mine.toml",
+                Platform { name: "mine".into(), cpu, gpu: None, collectives: None, chosen_as: None }.to_toml(),
+            );
         }
         format!("{record}\n")
     };
@@ -169,7 +172,7 @@ fn adapt_installs_its_model_only_if_that_loses_less_time() {
     assert!(useless.run(&adapt).success().contains("nothing is installed") && !useless.path(".config").exists());
 
     let useful = measured(|factor| if factor == 8 { 0.3 } else { 1.0 });
-    let shipped = useful.json(&["predict", "k.cl"]);
+    let shipped = useful.json(&["predict", "k.cl", "--platform", "gtx970"]);
     assert!(useful.run(&adapt).success().contains("now the default platform"));
     let adapted = useful.json(&["predict", "k.cl"]);
     let coarsening = &adapted["kernels"][0]["coarsening"];

@@ -45,7 +45,7 @@ pub fn public_data(test: &str) -> Option<PathBuf> {
 pub const SAXPY: &str = include_str!("../../examples/kernels/saxpy.cl");
 pub const MATMUL: &str = include_str!("../../examples/kernels/matmul.cl");
 
-/// A folder to run the binary in, with a cache and settings of its own.
+/// A folder to run the binary in, with a cache, settings and a `/proc` and `/sys` of its own.
 pub struct Sandbox(tempfile::TempDir);
 
 pub struct Outcome {
@@ -88,6 +88,7 @@ impl Sandbox {
         command
             .env("XDG_CACHE_HOME", self.path(".cache"))
             .env("XDG_CONFIG_HOME", self.path(".config"))
+            .env("KERNCAST_SYSTEM_ROOT", self.path(".system"))
             .env("NO_PROXY", "127.0.0.1");
         command.env("POCL_CACHE_DIR", PathBuf::from(env!("CARGO_TARGET_TMPDIR")).join("pocl"));
         command

@@ -88,11 +88,11 @@ function lineRow({ file, line, shares, notes }, text, devices, coloured) {
  */
 export function showCosts(kernel, source) {
   redraw = () => showCosts(kernel, source);
-  /** @type {Device[]} */
-  const devices = kernel.gpu ? ["cpu", "gpu"] : ["cpu"];
-  const coloured = kernel.gpu ? (chosenDevice ?? kernel.mapping.device) : "cpu";
+  const devices = /** @type {Device[]} */ (["cpu", "gpu"]).filter((device) => kernel[device]);
+  const advised = kernel.mapping.device === "gpu" ? "gpu" : "cpu";
+  const coloured = devices.length > 1 ? (chosenDevice ?? advised) : advised;
   checkRadio(choice, coloured);
-  choice.hidden = !kernel.gpu;
+  choice.hidden = devices.length < 2;
 
   const texts = source.trimEnd().split("\n");
   const findings = findingsByPlace(kernel);

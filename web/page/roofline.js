@@ -26,7 +26,9 @@ export function showRoofline(kernel) {
   }));
 
   let note = `The kernel ${kernel.workload.flops > 0 ? "moves no global memory" : "does no flops"}, so it has no point on this plot.`;
-  if (intensity) {
+  if (roofs.length === 0) {
+    note = "No device can run this launch, so it has no point on this plot.";
+  } else if (intensity) {
     const reached = roofs.map(({ name, flops }) => `${prefixed(flops, "flop/s")} on the ${name}`).join(" and ");
     note = `At ${digits(intensity)} flop for each byte, the estimate reaches ${reached}.`;
     if (roofs.some(({ flops, bandwidth }) => flops > 1.05 * intensity * bandwidth)) note += " Caches can lift a point above its roof.";

@@ -9,6 +9,9 @@ import { extentOf, termsOf } from "./terms.js";
 /** @import { BreakEven, Device, Kernel } from "./wire.js" */
 /** @typedef {"copied" | "resident"} Data */
 
+/** @type {Device[]} */
+const DEVICES = ["cpu", "gpu"];
+
 const showPlot = logPlot(byId("scaling-plot", HTMLElement));
 const choice = byId("scaling-data", HTMLElement);
 /** @type {Data | null} Null follows the launch. */
@@ -37,16 +40,27 @@ function describe(kernel, breakEven) {
 }
 
 /** @param {Kernel} kernel */
+function describeCeiling(kernel) {
+  const largest = kernel.break_even.up_to;
+  if (!largest) return "";
+  const cause = largest.limit === "memory" ? "the data outgrows the GPU's memory" : `${largest.argument ?? "an index"} overflows`;
+  return ` Soon after ${extentOf(kernel, largest.global)}, ${cause}.`;
+}
+
+/** @param {Kernel} kernel */
 export function showScaling(kernel) {
   if (kernel.launch.resident !== shown?.launch.resident) chosenData = null;
   shown = kernel;
   const data = chosenData ?? (kernel.launch.resident ? "resident" : "copied");
   checkRadio(choice, data);
   const [launches, breakEven] = [kernel.scaling[data], kernel.break_even[data]];
-  /** @type {Device[]} */
-  const devices = kernel.gpu ? ["cpu", "gpu"] : ["cpu"];
+  const devices = DEVICES.filter((device) => launches.some((launch) => launch[device] !== null));
 
-  const note = kernel.gpu ? `With the data ${data}, ${describe(kernel, breakEven)}.` : "This platform has no GPU to break even with.";
+  let note = `With the data ${data}, ${describe(kernel, breakEven)}.${describeCeiling(kernel)}`;
+  if (devices.length < 2) {
+    const isRuledOut = kernel.mapping.ruled_out.length > 0;
+    note = isRuledOut ? "There is no size that both devices can run." : "This platform has no GPU to break even with.";
+  }
   byId("scaling-note", HTMLElement).textContent = note;
   const rules = [{ x: workItems(kernel.launch.global), label: "this launch", kind: "launch" }];
   if (breakEven.gpu_wins === "above") rules.push({ x: workItems(breakEven.global), label: "break-even", kind: "break-even" });
@@ -64,7 +78,7 @@ export function showScaling(kernel) {
   });
   const rows = launches.map((launch) => [
     extentOf(kernel, launch.global),
-    ...devices.map((device) => (launch[device] === null ? "none" : seconds(launch[device]))),
+    ...devices.map((device) => (launch[device] === null ? "cannot run" : seconds(launch[device]))),
   ]);
   const headings = [extent, ...devices.map((device) => device.toUpperCase())];
   fill(byId("scaling-table", HTMLElement), [dataTable(headings, rows)]);

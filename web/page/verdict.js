@@ -8,7 +8,10 @@ import { termsOf } from "./terms.js";
 
 /** @param {Kernel} kernel */
 function deviceReason({ gpu, mapping }) {
-  if (!gpu) return "the only device";
+  if (mapping.device === "none") return "no device can run this launch";
+  const [other] = mapping.ruled_out;
+  if (other) return `the ${other.device.toUpperCase()} cannot run this launch`;
+  if (!gpu || mapping.gpu_speedup === null) return "the only device";
   const ratio = mapping.device === "gpu" ? mapping.gpu_speedup : 1 / mapping.gpu_speedup;
   return `${percent(mapping.confidence)} sure, about ${digits(ratio)}× as fast`;
 }
@@ -48,14 +51,19 @@ const decision = (kind, { label, value, reason, note }) =>
 function facts({ name, launch, workload, buffers, cpu, gpu, assumptions }, platform) {
   const { transfer } = workload.seconds;
   const copies = transfer > 0 ? ` + ${seconds(transfer)} of copies` : "";
+  const cannotRun = (/** @type {string | null} */ device) => device && `${device} cannot run this launch`;
   const data = `${bytes(launch.data_bytes)} ${launch.resident ? "resident" : "copied"}`;
   const traffic = `${bytes(workload.global_read_bytes)} read, ${bytes(workload.global_write_bytes)} written`;
   const rows = {
     Launch: `${name}, ${launchSizes(launch)}, ${data}`,
     Work: `${prefixed(workload.flops, "flop")}, ${traffic}`,
     Buffers: buffers.map((buffer) => `${buffer.name} ${bytes(buffer.bytes)} ${buffer.direction}`).join(", "),
-    "CPU estimate": `${seconds(workload.seconds.cpu)} on ${platform.cpu}, limited by ${cpu.bottleneck}`,
-    "GPU estimate": gpu && `${seconds(workload.seconds.gpu ?? 0)}${copies} on ${platform.gpu}, limited by ${gpu.bottleneck}`,
+    "CPU estimate": cpu
+      ? `${seconds(workload.seconds.cpu ?? 0)} on ${platform.cpu}, limited by ${cpu.bottleneck}`
+      : cannotRun(platform.cpu),
+    "GPU estimate": gpu
+      ? `${seconds(workload.seconds.gpu ?? 0)}${copies} on ${platform.gpu}, limited by ${gpu.bottleneck}`
+      : cannotRun(platform.gpu),
     Assumed: assumptions.length > 0 && html("ul", { class: "assumed" }, ...assumptions.map((text) => html("li", {}, text))),
   };
   const pairs = Object.entries(rows).flatMap(([term, value]) => (value ? [html("dt", {}, term), html("dd", {}, value)] : []));
@@ -69,10 +77,10 @@ function facts({ name, launch, workload, buffers, cpu, gpu, assumptions }, platf
 export function showVerdict(kernel, platform) {
   const { mapping, coarsening } = kernel;
   const device = decision(mapping.device, {
-    label: "Run on the",
-    value: mapping.device.toUpperCase(),
+    label: mapping.device === "none" ? "Runs" : "Run on the",
+    value: mapping.device === "none" ? "nowhere" : mapping.device.toUpperCase(),
     reason: deviceReason(kernel),
-    note: kernel.gpu ? basis(mapping.learned_on) : "",
+    note: kernel.cpu && kernel.gpu ? basis(mapping.learned_on) : "",
   });
   const factor = decision("factor", {
     label: "Coarsen",
@@ -89,4 +97,6 @@ export function showVerdict(kernel, platform) {
 
 /** @param {Kernel} kernel */
 export const verdictInBrief = ({ name, mapping, coarsening }) =>
-  `${name}: ${mapping.device.toUpperCase()}, coarsen ×${coarsening.factor}`;
+  mapping.device === "none"
+    ? `${name}: no device can run this launch`
+    : `${name}: ${mapping.device.toUpperCase()}, coarsen ×${coarsening.factor}`;

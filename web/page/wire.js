@@ -8,8 +8,9 @@
  * @typedef {{default: string, platforms: Platform[], devices: {id: string, name: string, kind: Device}[]}} Platforms
  * @typedef {{platform: Platform, kernels: Kernel[], diagnostics: Diagnostic[]}} Explanation
  * @typedef {{bottleneck: string, roofline: {peak_flops: number, bandwidth: number, flops: number}}} DeviceTime
- * @typedef {{global: number[], cpu: number, gpu: number | null}} ScaledLaunch
+ * @typedef {{global: number[], cpu: number | null, gpu: number | null}} ScaledLaunch
  * @typedef {{gpu_wins: "always" | "never"} | {gpu_wins: "above", global: number[], data_bytes: number}} BreakEven
+ * @typedef {{global: number[], limit: "memory" | "argument" | "index", argument: string | null}} LargestLaunch
  * @typedef {Place & {buffer: string | null, pattern: string, stride_bytes: number | null,
  *   read_bytes: number, write_bytes: number}} Access
  */
@@ -19,7 +20,8 @@
  * @property {string} name
  * @property {number} line
  * @property {"cuda" | "hip"} [language] Absent for OpenCL.
- * @property {{device: Device, confidence: number, gpu_speedup: number, learned_on: string | null}} mapping
+ * @property {{device: Device | "none", confidence: number, gpu_speedup: number | null, learned_on: string | null,
+ *   ruled_out: {device: Device}[]}} mapping
  * @property {{factor: number, dimension: number, learned_on: string | null, speedups: Record<string, number>,
  *   by_hand?: boolean}} coarsening
  * @property {{global: number[], local: number[], grid?: number[], block?: number[], shared_bytes?: number,
@@ -28,12 +30,12 @@
  * @property {string[]} assumptions
  * @property {string[]} warnings
  * @property {number | null} arithmetic_intensity
- * @property {DeviceTime} cpu
+ * @property {DeviceTime | null} cpu
  * @property {DeviceTime | null} gpu
  * @property {(Place & Record<Device, number>)[]} lines
  * @property {Access[]} accesses
  * @property {{name: string, bytes: number, direction: string}[]} buffers
- * @property {{copied: BreakEven, resident: BreakEven}} break_even
+ * @property {{copied: BreakEven, resident: BreakEven, up_to: LargestLaunch | null}} break_even
  * @property {{copied: ScaledLaunch[], resident: ScaledLaunch[]}} scaling
  */
 
@@ -43,7 +45,7 @@
  * @property {number} global_read_bytes
  * @property {number} global_write_bytes
  * @property {(Place & {trips: number, basis: string})[]} loops
- * @property {{cpu: number, gpu: number | null, transfer: number}} seconds
+ * @property {{cpu: number | null, gpu: number | null, transfer: number}} seconds
  */
 
 /**

@@ -44,6 +44,18 @@ describe("the answer", () => {
     assert.match(await textOf(page, "#verdict"), /Ryzen 7 3700X[^]*V100/);
   }));
 
+  it("gives no time to a device that cannot run the launch", inTab(async (page) => {
+    const isSound = async () => assert.doesNotMatch(await page.locator("main").innerHTML(), /NaN|Infinity|undefined|null/);
+    await enter(page, "Global size", "1024 1024");
+    await enter(page, "Local size", "64 32");
+    assert.match(await textOf(page, "#verdict"), /Run on the CPU\s+the GPU cannot run this launch[^]*the limit is 1024/);
+    assert.equal(await page.locator(".plot .gpu").count(), 0);
+    await isSound();
+    await enter(page, "Local size", "256 256");
+    assert.match(await textOf(page, "#verdict"), /Runs nowhere\s+no device can run this launch/);
+    await isSound();
+  }));
+
   it("speaks of grids and blocks for CUDA, and offers no rewrite", inTab(async (page) => {
     await choose(page, "#example", "saxpy.cu");
     assert.equal(await page.getAttribute("[name=grid]", "placeholder"), "4096");

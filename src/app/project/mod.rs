@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::launch::resolve;
-use super::platforms::{find_platform, platform_files};
+use super::platforms::{find_platform, own_platform, platform_files};
 use super::{Advisor, Call, Error, installed, predict};
 use crate::advice::Advice;
 use crate::analysis::Analysis;
@@ -112,13 +112,22 @@ impl Project {
         Ok(Source { options: options.join(" "), preludes: all_preludes, language, ..source })
     }
 
-    /// The platform that the user asked for, or else the project's, or else the installed one, or else the default.
+    /// The platform that the user asked for, or else the project's, or else the installed one. Without any of those it
+    /// is this machine if its CPU and GPU are recognised, and else a current desktop.
     pub fn platform(&self, asked: Option<&str>) -> Result<Platform, Error> {
+        self.named_platform(asked).unwrap_or_else(|| Ok(own_platform()))
+    }
+
+    /// The same for a service, which never takes the machine that it runs on for its clients'.
+    pub(crate) fn platform_to_serve(&self, asked: Option<&str>) -> Result<Platform, Error> {
+        self.named_platform(asked).unwrap_or_else(|| Ok(Platform::default()))
+    }
+
+    fn named_platform(&self, asked: Option<&str>) -> Option<Result<Platform, Error>> {
         match (asked, &self.platform) {
-            (Some(name), _) => find_platform(name, Path::new("")),
-            (None, Some(name)) => find_platform(name, &self.folder),
-            (None, None) if installed::platform_path().exists() => find_platform(installed::NAME, Path::new("")),
-            (None, None) => Ok(Platform::default()),
+            (Some(name), _) => Some(find_platform(name, Path::new(""))),
+            (None, Some(name)) => Some(find_platform(name, &self.folder)),
+            (None, None) => installed::platform_path().exists().then(|| find_platform(installed::NAME, Path::new(""))),
         }
     }
 

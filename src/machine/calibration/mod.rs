@@ -89,5 +89,5 @@ fn platform_of(name: &str, devices: &[Device]) -> Platform {
         tracing::warn!("there is no CPU among the devices, so a typical one with {cores} cores stands in");
         typical_device("A typical CPU", DeviceKind::Cpu, cores as u32, 0.0)
     });
-    Platform { name: name.into(), cpu, gpu: first_of(DeviceKind::Gpu), collectives: None }
+    Platform { name: name.into(), cpu, gpu: first_of(DeviceKind::Gpu), collectives: None, chosen_as: None }
 }

@@ -42,7 +42,7 @@ impl AnalysedPipeline<'_> {
             others.push(Alternative::new("naive stream", compared.naive.schedule(&problem)));
             streams = Some(compared);
         }
-        Ok(Comparison::new(problem, others, streams, deadline)?)
+        Ok(Comparison { warnings: dataflow.ruled_out, ..Comparison::new(problem, others, streams, deadline)? })
     }
 
     fn compare_streams(

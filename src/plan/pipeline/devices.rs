@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::file::PipelineDevice;
-use crate::hardware::{Device, DeviceKind, Link, Platform, PlatformError};
+use crate::hardware::{Collectives, Device, DeviceKind, Link, Platform, PlatformError, Product, names};
+use crate::plan::dataflow::DeviceMemory;
 use crate::plan::task_graph::Names;
 use crate::plan::{self, DeviceId, HOST, PlanError, PlanningError, Problem};
 
@@ -59,26 +60,51 @@ impl Devices {
         self.0.iter().positions(|target| target.kind == kind).collect()
     }
 
-    /// The devices as the planner takes them, and the link of each memory after the host's.
-    pub fn for_plan(&self) -> (Vec<plan::Device>, Vec<Link>) {
+    /// The devices as the planner takes them, and each memory after the host's.
+    pub fn for_plan(&self) -> (Vec<plan::Device>, Vec<DeviceMemory>) {
         let mut devices = Vec::new();
-        let mut links = Vec::new();
+        let mut memories = Vec::new();
         for target in &self.0 {
-            links.extend(target.link.clone());
-            let memory = if target.link.is_some() { links.len() } else { HOST };
+            memories.extend(target.link.clone().map(|link| DeviceMemory { link, capacity: target.capacity() }));
+            let memory = if target.link.is_some() { memories.len() } else { HOST };
             devices.push(plan::Device { name: target.name.clone(), memory });
         }
-        (devices, links)
+        (devices, memories)
+    }
+
+    /// What was measured of the platform's links holds only where each link here is one of its GPU's.
+    pub fn collectives_of(&self, platform: &Platform) -> Option<Collectives> {
+        let mut linked = self.0.iter().filter(|target| target.link.is_some());
+        let is_own =
+            |target: &Target| target.profile.as_ref().is_some_and(|profile| profile.link == platform.target().link);
+        platform.collectives.clone().filter(|_| linked.all(is_own))
+    }
+}
+
+impl Target {
+    /// The size of its memory, where that is known.
+    pub fn capacity(&self) -> Option<u64> {
+        self.profile.as_ref()?.memory.bytes
+    }
+}
+
+impl PipelineDevice {
+    /// The shipped product that it names, unless it is the platform's `cpu` or `gpu`.
+    pub fn product(&self) -> Result<Option<&'static Product>, PlatformError> {
+        match self.profile.as_ref().unwrap_or(&self.name).as_str() {
+            "cpu" | "gpu" => Ok(None),
+            name => Ok(Some(names::find(name)?)),
+        }
     }
 }
 
 fn profile_of(entry: &PipelineDevice, platform: &Platform) -> Result<Device, PlanningError> {
     let name = &entry.name;
     let no_gpu = || PlanError(format!("the device `{name}` is unreachable: {} has no GPU", platform.name));
-    let whole = match entry.profile.as_ref().unwrap_or(name).as_str() {
-        "cpu" => platform.cpu.clone(),
-        "gpu" => platform.gpu.clone().ok_or_else(no_gpu)?,
-        id => Device::shipped(id).ok_or_else(|| PlatformError::Unknown(id.into()))?,
+    let whole = match entry.product()? {
+        Some(product) => product.device(),
+        None if entry.profile.as_ref().unwrap_or(name) == "cpu" => platform.cpu.clone(),
+        None => platform.gpu.clone().ok_or_else(no_gpu)?,
     };
     let most = whole.compute_units;
     if name == "host" || entry.cores.is_some_and(|cores| !(1..=most).contains(&cores)) {

@@ -46,7 +46,7 @@ pub struct Pipeline {
 #[serde(deny_unknown_fields)]
 pub struct PipelineDevice {
     pub name: String,
-    /// `cpu`, `gpu` or the id of a shipped profile. Without this, the name says which.
+    /// `cpu`, `gpu` or the name of a shipped device. Without this, the name says which.
     pub profile: Option<String>,
     /// There are this many such devices, numbered from 1.
     pub count: Option<usize>,

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use super::file::{Pipeline, PipelineStep, StepArgument};
 use crate::advice::{Advice, CountedVariant};
-use crate::analysis::{Analysis, Build, KernelAnalysis};
+use crate::analysis::{Analysis, KernelAnalysis};
 use crate::frontend::Source;
-use crate::hardware::{Device, DeviceTime, Platform};
+use crate::hardware::{Device, DeviceTime, Obstacle, Platform};
 use crate::launch::{Launch, Scalar};
 use crate::plan::PlanError;
 use crate::plan::dataflow::Use;
@@ -87,21 +87,30 @@ impl StepKernel {
         self.advice.workload.counts.buffers[binding.in_kernel]
     }
 
-    /// The model corrects the estimate for the platform's own two devices. There is no time where the source rules the device out.
-    pub(super) fn seconds(&self, device: &Device, platform: &Platform) -> Option<f64> {
+    /// The part of a buffer's footprint that rests on no guess, for each binding.
+    pub(super) fn known_bytes(&self) -> impl Iterator<Item = (&Binding, f64)> {
+        let workload = &self.advice.workload;
+        let sizes = self.summary().known_buffer_bytes(&workload.counts, &workload.launch);
+        self.bindings.iter().map(move |binding| (binding, sizes[binding.in_kernel]))
+    }
+
+    /// The model corrects the estimate for the platform's own two devices.
+    pub(super) fn seconds(&self, device: &Device, platform: &Platform) -> Result<f64, Obstacle> {
         let workload = &self.advice.workload;
         let kernel = &self.analysis.kernels[self.index];
-        if matches!(kernel.build_on(device), Build::Excluded) {
-            return None;
-        }
         if let Some(position) = platform.devices().position(|known| known == device) {
-            return Some(self.advice.mapping.seconds(&workload.estimate)[position]);
+            let obstacle = workload.ruled_out.on(device.kind);
+            return obstacle.map_or(Ok(self.advice.mapping.seconds(&workload.estimate)[position]), Err);
         }
-        let time = match without_deadline(|deadline| CountedVariant::new(kernel, workload, device, deadline)) {
+        let variant = without_deadline(|deadline| CountedVariant::new(kernel, workload, device, deadline));
+        if let Some(obstacle) = workload.obstacle_on(device, kernel, variant.as_ref()) {
+            return Err(obstacle);
+        }
+        let time = match variant {
             Some(counted) => counted.time_on(device),
             None => DeviceTime::new(device, self.summary(), &workload.counts),
         };
-        Some(time.total())
+        Ok(time.total())
     }
 
     /// What the kernel does to a buffer of `bytes`.

@@ -19,6 +19,8 @@ pub struct AnalysedPipeline<'a> {
     pub steps: Vec<AnalysedStep>,
     /// The size of each of the pipeline's buffers.
     pub bytes: Vec<f64>,
+    /// The same without what is a guess. Only this counts against a device's memory.
+    pub known_bytes: Vec<u64>,
 }
 
 pub struct AnalysedStep {
@@ -38,6 +40,7 @@ impl<'a> AnalysedPipeline<'a> {
     ) -> Result<Self, PlanError> {
         let names = pipeline.step_names();
         let bytes = buffer_bytes(pipeline, &names, &kernels)?;
+        let known_bytes = known_buffer_bytes(pipeline, &kernels);
         let mut steps = Vec::new();
         for (step, name, kernel) in izip!(&pipeline.steps, names, kernels) {
             let mut uses = listed_uses(pipeline, step, &name)?;
@@ -46,7 +49,7 @@ impl<'a> AnalysedPipeline<'a> {
             }
             steps.push(AnalysedStep { name, uses: one_for_each_buffer(uses), kernel });
         }
-        Ok(AnalysedPipeline { pipeline, platform, steps, bytes })
+        Ok(AnalysedPipeline { pipeline, platform, steps, bytes, known_bytes })
     }
 
     /// What the kernels' launches left out, and the buffers that no step needs.
@@ -120,4 +123,12 @@ fn buffer_bytes(pipeline: &Pipeline, names: &[String], kernels: &[Option<StepKer
         _ => Err(PlanError(format!("the buffer `{name}` needs its size, as `bytes` from zero up"))),
     };
     pipeline.buffers.keys().zip(sizes).map(check).collect()
+}
+
+fn known_buffer_bytes(pipeline: &Pipeline, kernels: &[Option<StepKernel>]) -> Vec<u64> {
+    let mut reached = vec![0.0_f64; pipeline.buffers.len()];
+    for (binding, bytes) in kernels.iter().flatten().flat_map(StepKernel::known_bytes) {
+        reached[binding.in_pipeline] = reached[binding.in_pipeline].max(bytes);
+    }
+    pipeline.buffers.values().zip(reached).map(|(buffer, reached)| buffer.bytes.unwrap_or(reached) as u64).collect()
 }

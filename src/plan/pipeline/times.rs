@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 
 use super::file::End;
 use super::{AnalysedPipeline, Devices};
+use crate::hardware::{Excess, Obstacle};
 use crate::plan::dataflow::{Buffer, Dataflow, Step};
 use crate::plan::task_graph::Names;
 use crate::plan::{self, DeviceId, HOST, PlanError};
@@ -22,67 +23,112 @@ pub struct StepOnDevice {
     pub device: DeviceId,
 }
 
+/// What a step takes on one device.
+#[derive(Clone, Copy)]
+enum StepTime {
+    Seconds(f64),
+    RuledOut(Obstacle),
+    /// It has no time there, or is pinned elsewhere.
+    NotOffered,
+}
+
 impl AnalysedPipeline<'_> {
     pub fn dataflow(&self, devices: &Devices, measured: &MeasuredTimes) -> Result<Dataflow, PlanError> {
         let names = Names::new("step", self.steps.iter().map(|step| &step.name))?;
-        let (placed, links) = devices.for_plan();
+        let (placed, memories) = devices.for_plan();
         let buffers = self.buffers(devices, &placed)?;
+        check_starting_buffers(&buffers, devices, &placed)?;
         let mut steps = Vec::new();
+        let mut ruled_out = Vec::new();
         for (index, step) in self.steps.iter().enumerate() {
             let user = format!("step `{}`", step.name);
-            let seconds = self.seconds(index, &user, devices, measured)?;
+            let times = self.times(index, &user, devices, measured)?;
+            let reasons = self.reasons(index, &times, devices);
+            let seconds = times.iter().map(StepTime::seconds).collect_vec();
+            if !seconds.iter().any(|seconds| seconds.is_finite()) {
+                return Err(PlanError(if reasons.is_empty() {
+                    format!("{user} needs a `kernel`, or `seconds` on a device that it may use")
+                } else {
+                    format!("{user} cannot run {}", reasons.join(", nor "))
+                }));
+            }
+            ruled_out.extend(reasons.iter().map(|reason| format!("{user} cannot run {reason}")));
             let after =
                 self.pipeline.steps[index].after.iter().map(|earlier| names.find(earlier, &user)).try_collect()?;
             steps.push(Step { name: step.name.clone(), seconds, uses: step.uses.clone(), after });
         }
-        Ok(Dataflow { devices: placed, links, buffers, steps })
+        let collectives = devices.collectives_of(self.platform);
+        Ok(Dataflow { devices: placed, memories, collectives, buffers, steps, ruled_out })
     }
 
     fn buffers(&self, devices: &Devices, placed: &[plan::Device]) -> Result<Vec<Buffer>, PlanError> {
         let mut buffers = Vec::new();
-        for ((name, given), &bytes) in self.pipeline.buffers.iter().zip(&self.bytes) {
+        for ((name, given), &bytes, &known_bytes) in izip!(&self.pipeline.buffers, &self.bytes, &self.known_bytes) {
             let start = match given.start.as_deref() {
                 None => None,
                 Some("host") => Some(HOST),
                 Some(device) => Some(placed[devices.named(device, &format!("buffer `{name}`"))?[0]].memory),
             };
             let ends_on_host = given.end.map(|end| end == End::Host);
-            buffers.push(Buffer { name: name.clone(), bytes, start, ends_on_host, is_streamed: given.streamed });
+            buffers.push(Buffer {
+                name: name.clone(),
+                bytes,
+                known_bytes,
+                start,
+                ends_on_host,
+                is_streamed: given.streamed,
+            });
         }
         Ok(buffers)
     }
 
-    /// A step's time on each device, which is infinite where it may not run.
-    fn seconds(
+    /// A real time shows that the kernel runs on a device. But the buffers must fit, whatever the time comes from.
+    fn times(
         &self,
         step: usize,
         user: &str,
         devices: &Devices,
         measured: &MeasuredTimes,
-    ) -> Result<Vec<f64>, PlanError> {
+    ) -> Result<Vec<StepTime>, PlanError> {
         let kernel = self.steps[step].kernel.as_ref();
-        let mut seconds = Vec::new();
+        let mut times = Vec::new();
         for (device, target) in devices.0.iter().enumerate() {
-            let estimate = || kernel?.seconds(target.profile.as_ref()?, self.platform);
-            seconds.push(measured.get(&StepOnDevice { step, device }).copied().or_else(estimate));
+            times.push(match (measured.get(&StepOnDevice { step, device }), kernel, &target.profile) {
+                (Some(&seconds), ..) => StepTime::Seconds(seconds),
+                (None, Some(kernel), Some(profile)) => {
+                    kernel.seconds(profile, self.platform).map_or_else(StepTime::RuledOut, StepTime::Seconds)
+                }
+                _ => StepTime::NotOffered,
+            });
         }
         for (name, &given) in &self.pipeline.steps[step].seconds {
             if !(0.0..MAX_STEP_SECONDS).contains(&given) {
                 return Err(PlanError(format!("{user} cannot take {given} seconds")));
             }
             for device in devices.named(name, user)? {
-                seconds[device] = Some(given);
+                times[device] = StepTime::Seconds(given);
             }
         }
-        if let Some(allowed) = self.pinned_devices(step, user, devices)? {
-            for device in (0..seconds.len()).filter(|device| !allowed.contains(device)) {
-                seconds[device] = None;
+        let allowed = self.pinned_devices(step, user, devices)?;
+        let bytes = self.steps[step].uses.iter().map(|used| self.known_bytes[used.buffer]).fold(0, u64::saturating_add);
+        for (device, (time, target)) in times.iter_mut().zip(&devices.0).enumerate() {
+            if allowed.as_ref().is_some_and(|allowed| !allowed.contains(&device)) {
+                *time = StepTime::NotOffered;
+            } else if let (StepTime::Seconds(_), Some(excess)) = (*time, Excess::of(bytes, target.capacity())) {
+                *time = StepTime::RuledOut(Obstacle::Memory(excess));
             }
         }
-        if seconds.iter().all(Option::is_none) {
-            return Err(PlanError(format!("{user} needs a `kernel`, or `seconds` on a device that it may use")));
-        }
-        Ok(seconds.into_iter().map(|seconds| seconds.unwrap_or(f64::INFINITY)).collect())
+        Ok(times)
+    }
+
+    /// Where a step cannot run, and why. The devices of one group have one reason.
+    fn reasons(&self, step: usize, times: &[StepTime], devices: &Devices) -> Vec<String> {
+        let language = self.steps[step].kernel.as_ref().map(|kernel| kernel.summary().language).unwrap_or_default();
+        let reasons = times.iter().zip(&devices.0).filter_map(|(time, target)| match time {
+            StepTime::RuledOut(obstacle) => Some(format!("on {}: {}", target.group, obstacle.reason(language))),
+            StepTime::Seconds(_) | StepTime::NotOffered => None,
+        });
+        reasons.unique().collect()
     }
 
     /// The step's own pin comes first. The project's pin of its kernel holds where there is such a device.
@@ -94,4 +140,25 @@ impl AnalysedPipeline<'_> {
         let pinned = mapping.filter(|mapping| mapping.pinned).map(|mapping| devices.of_kind(mapping.device));
         Ok(pinned.filter(|pinned| !pinned.is_empty()))
     }
+}
+
+impl StepTime {
+    /// The planner takes an infinite time to mean that a step may not run there.
+    fn seconds(&self) -> f64 {
+        if let StepTime::Seconds(seconds) = self { *seconds } else { f64::INFINITY }
+    }
+}
+
+fn check_starting_buffers(buffers: &[Buffer], devices: &Devices, placed: &[plan::Device]) -> Result<(), PlanError> {
+    for (target, device) in devices.0.iter().zip(placed).filter(|(_, device)| device.memory != HOST) {
+        let starting = buffers.iter().filter(|buffer| buffer.start == Some(device.memory));
+        let bytes = starting.map(|buffer| buffer.known_bytes).fold(0, u64::saturating_add);
+        if let Some(Excess { needed, most }) = Excess::of(bytes, target.capacity()) {
+            let name = &target.name;
+            return Err(PlanError(format!(
+                "the buffers that start on {name} have {needed} bytes, and it holds {most}"
+            )));
+        }
+    }
+    Ok(())
 }

@@ -21,7 +21,7 @@ pub fn platforms_of(measurements: &Measurements) -> Vec<Platform> {
         let name = cpu.iter().chain(&gpu).map(|device| &device.name).join(" + ");
         if !name.is_empty() {
             let cpu = cpu.cloned().unwrap_or_else(|| Platform::default().cpu);
-            platforms.push(Platform { name, cpu, gpu: gpu.cloned(), collectives: None });
+            platforms.push(Platform { name, cpu, gpu: gpu.cloned(), collectives: None, chosen_as: None });
         }
     }
     platforms
