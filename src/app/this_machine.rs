@@ -1,14 +1,12 @@
 //! Recognises this machine's CPU and GPU from what Linux lists in `/proc` and `/sys`. Nothing is run, and no driver is loaded.
 
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader};
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::hardware::{DeviceKind, PciId, Product, names};
+use crate::system::host::{cpu_name, root};
 
-/// Names the folder that holds `proc` and `sys`, where that is not `/`.
-const ROOT_VARIABLE: &str = "KERNCAST_SYSTEM_ROOT";
 /// NVIDIA, AMD and Intel. A server's console has a display adapter too, which computes nothing.
 const GPU_VENDORS: [u16; 3] = [0x10de, 0x1002, 0x8086];
 /// The PCI classes of display controllers and of processing accelerators.
@@ -33,10 +31,7 @@ pub enum Unrecognised {
 
 /// The hardware does not change while kerncast runs, so it is read once.
 pub fn this_machine() -> Result<Recognised, Unrecognised> {
-    static RECOGNISED: LazyLock<Result<Recognised, Unrecognised>> = LazyLock::new(|| {
-        let root = std::env::var_os(ROOT_VARIABLE).filter(|root| !root.is_empty());
-        recognise(&root.map_or_else(|| PathBuf::from("/"), PathBuf::from))
-    });
+    static RECOGNISED: LazyLock<Result<Recognised, Unrecognised>> = LazyLock::new(|| recognise(&root()));
     RECOGNISED.clone()
 }
 
@@ -46,15 +41,6 @@ fn recognise(root: &Path) -> Result<Recognised, Unrecognised> {
         names::products_printed_as(&name).into_iter().find(|product| product.kind() == DeviceKind::Cpu)
     });
     Ok(Recognised { cpu: cpu.ok_or(Unrecognised::Cpu { gpu: &gpu.id })?, gpu })
-}
-
-/// Reads no further than the first processor, since the kernel makes the text for each as it is read.
-fn cpu_name(root: &Path) -> Option<String> {
-    let lines = BufReader::new(File::open(root.join("proc/cpuinfo")).ok()?).lines().map_while(Result::ok);
-    lines.take_while(|line| !line.is_empty()).find_map(|line| {
-        let (key, value) = line.split_once(':')?;
-        (key.trim() == "model name").then(|| value.trim().into())
-    })
 }
 
 /// In the order of their addresses. The kernel keeps these ids, so reading them wakes no sleeping GPU.

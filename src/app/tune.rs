@@ -31,6 +31,7 @@ pub fn tune(call: &Call, path: &Path, order: &RunOrder, trials: usize) -> Result
     let mut measurer = Measurer::new(machine, &coarsen);
     let mut tunings: Vec<Tuning> = Vec::new();
     for runnable in runnables {
+        let runnable = measurer.machine.fit_group(&runnable)?.into_owned();
         let advice = predicted_for(call, &question, &runnable)?;
         let trials = measurer.tune(&runnable, &advice.coarsening.shortlist(trials))?;
         match tunings.iter_mut().find(|tuning| tuning.runnable.kernel.name == runnable.kernel.name) {

@@ -20,7 +20,7 @@ pub struct Calibrate {
     /// The platform's name
     #[arg(long, default_value = installed::NAME)]
     name: String,
-    /// Read the figures from this log of clpeak, and run nothing
+    /// Read the figures from these results of clpeak, as text or XML, and run nothing
     #[arg(long, value_name = "LOG", conflicts_with_all = ["quick", "device", "timeout"])]
     clpeak: Option<PathBuf>,
     /// Take a few seconds, for rough figures

@@ -24,6 +24,7 @@ pub struct Tune {
 
 impl Tune {
     pub fn run(&self) -> Result<(), Stop> {
+        super::logs::start();
         output::or_json_failure(self.flags.kernel.json, self.tune())
     }
 

@@ -1,14 +1,15 @@
 //! Times kernels on devices, at one factor or at all of them.
 
 use indicatif::ProgressBar;
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 
 use super::calibration::reported_profile;
 use super::measurements::{MeasurementFile, Outcome, Record, Row};
 use super::probe::{ProbeError, Run, Variant};
 use super::{Machine, Runnable};
 use crate::frontend::{CompileError, Source};
-use crate::hardware::Platform;
+use crate::hardware::names::products_printed_as;
+use crate::hardware::{Device, Platform};
 use crate::model::FACTORS;
 use crate::rewrite::coarsen::Request;
 use crate::rewrite::{CoarsenedKernel, RewriteError};
@@ -59,9 +60,13 @@ impl<'a> Measurer<'a> {
         file: &mut MeasurementFile,
         progress: &ProgressBar,
     ) -> Result<(), MeasuringError> {
+        self.machine.keep_stored_names(|name| {
+            file.contents.devices.contains_key(name) || platform.devices().any(|device| device.name == name)
+        });
         self.record_devices(platform, file)?;
+        let runnables: Vec<_> = runnables.iter().map(|runnable| self.machine.fit_group(runnable)).try_collect()?;
         let mut trials = Vec::new();
-        for runnable in runnables {
+        for runnable in &runnables {
             for (&device, factor) in iproduct!(&runnable.build.devices, FACTORS) {
                 if factor == 1 || with_factors && runnable.at_every_factor {
                     trials.push(Trial { runnable, device, factor, dimension: runnable.dimension() });
@@ -79,21 +84,14 @@ impl<'a> Measurer<'a> {
 
     /// A factor's time counts only if its output matches the original's. Only an interruption is an error.
     pub fn time(&mut self, trial: Trial) -> Result<Outcome, ProbeError> {
-        let Runnable { build, kernel, case, workload, .. } = trial.runnable;
+        let Runnable { kernel, case, workload, .. } = trial.runnable;
         let arguments = match case.setup.arguments(&kernel.summary, &workload.launch, &workload.counts) {
             Ok(arguments) => arguments,
             Err(problem) => return Ok(Outcome::Failed(problem)),
         };
-        let original = Variant {
-            source: build.own_text.text.clone(),
-            options: build.own_text.options.clone(),
-            kernel: case.kernel.clone(),
-            global: case.global.clone(),
-            local: case.local.clone(),
-        };
         let mut run = Run {
             device: self.machine.devices[trial.device].index,
-            variant: original,
+            variant: trial.runnable.unchanged(),
             reference: None,
             in_any_order: workload.counts.total[Operation::Atomic] > 0.0,
             arguments,
@@ -131,7 +129,7 @@ impl<'a> Measurer<'a> {
 
     fn record_devices(&self, platform: &Platform, file: &mut MeasurementFile) -> Result<(), FileError> {
         for info in &self.machine.devices {
-            let calibrated = platform.devices().find(|device| device.name == info.name);
+            let calibrated = platform.devices().find(|device| device.name == info.name && !is_from_catalogue(device));
             let recorded = file.contents.devices.get(&info.name);
             let is_outdated = calibrated.is_some() && calibrated != recorded;
             if recorded.is_none() || is_outdated {
@@ -166,4 +164,9 @@ impl<'a> Measurer<'a> {
         }
         Ok(file.append(Record::Timing(Row { case: case.clone(), device, factor, dimension, outcome }))?)
     }
+}
+
+/// The default platform may name this very device. Its figures must not replace a calibration's in a file.
+fn is_from_catalogue(device: &Device) -> bool {
+    products_printed_as(&device.name).iter().any(|product| product.device() == *device)
 }

@@ -2,6 +2,7 @@
 
 pub mod calibration;
 mod devices;
+mod groups;
 mod measure;
 pub mod measurements;
 pub mod probe;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::measurements::{Case, Program};
-use super::probe::Setup;
+use super::probe::{Setup, Variant};
 use crate::advice::Assessment;
 use crate::analysis::KernelAnalysis;
 use crate::frontend::{OwnText, Source};
@@ -51,6 +51,17 @@ impl Runnable {
         let Launch { global, local, args, .. } = workload.launch.to_launch(&kernel.summary);
         let case = Case { source: build.program.id.clone(), kernel: kernel.name.clone(), global, local, args, setup };
         Runnable { build: build.clone(), kernel: kernel.clone(), asked, case, workload, at_every_factor: true }
+    }
+
+    /// The kernel as it is, for a driver.
+    pub(super) fn unchanged(&self) -> Variant {
+        Variant {
+            source: self.build.own_text.text.clone(),
+            options: self.build.own_text.options.clone(),
+            kernel: self.case.kernel.clone(),
+            global: self.case.global.clone(),
+            local: self.case.local.clone(),
+        }
     }
 
     /// The dimension that the advice is for.

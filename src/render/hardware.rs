@@ -45,10 +45,14 @@ pub fn known_hardware(response: PlatformsResponse) -> String {
 
 /// The main figures of a platform that has just been calibrated.
 pub fn calibration(platform: &Platform) -> String {
-    let mut table = Table::new(["Device", "Single precision", "Bandwidth", "Launch"]);
+    let mut table =
+        Table::new(["Device", "Architecture", "Driver", "Units", "Single precision", "Bandwidth", "Launch"]);
     for device in platform.devices() {
         table.row([
             plain(&device.name),
+            device.architecture.id.clone(),
+            device.driver.id.clone(),
+            device.compute_units.to_string(),
             units::prefixed(device.rates.single, "flop/s"),
             units::prefixed(device.memory.bandwidth, "B/s"),
             units::seconds(device.launch_seconds),

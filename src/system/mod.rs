@@ -4,6 +4,7 @@ pub mod compile_commands;
 pub mod deadline;
 pub mod destination;
 pub mod files;
+pub mod host;
 pub mod json;
 pub mod process;
 pub mod progress;

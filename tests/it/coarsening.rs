@@ -47,7 +47,7 @@ pub fn verify(runtime: Runtime, subject: &Runnable, trials: &[(u32, usize)]) -> 
     std::fs::set_permissions(sandbox.path("probe"), PermissionsExt::from_mode(0o755)).unwrap();
     let mut probe = Probe::new(sandbox.path("probe"), 600);
     let coarsen = |source: &_, request: &_| advisor.coarsen(source, request);
-    let mut measurer = Measurer::new(Machine { devices: probe.devices().unwrap(), probe }, &coarsen);
+    let mut measurer = Measurer::new(Machine { devices: probe.devices().unwrap().devices, probe }, &coarsen);
     measurer.repeat_seconds = 0.0;
     let run = |&(factor, dimension): &(u32, usize)| {
         let outcome = measurer.time(Trial { runnable: subject, device: 0, factor, dimension }).unwrap();

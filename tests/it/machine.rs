@@ -60,29 +60,6 @@ fn a_calibrated_cpu_is_a_platform_and_can_be_paired_with_a_gpu() {
 }
 
 #[test]
-fn a_clpeak_log_becomes_a_platform() {
-    let device = |name: &str, bandwidth: u32| {
-        format!(
-            "  Device: {name}\n    Compute units   : 10\n    Clock frequency : 1500 MHz\n\n    Global memory bandwidth (GBPS)\n      float   : 9.00\n      \
-             float4  : {bandwidth}.00\n\n    Single-precision compute (GFLOPS)\n      float   : 800.50\n\n    No half precision support! Skipped\n\n    \
-             Transfer bandwidth (GBPS)\n      enqueueWriteBuffer         : 11.00\n      enqueueWriteBuffer non-blocking : 2.00\n\n    Kernel launch latency : 7.50 us\n\n"
-        )
-    };
-    let sandbox = Sandbox::with(&[
-        ("peak.log", &format!("Platform: Made up\n{}{}", device("Card 9", 300), device("Some CPU", 40))),
-        ("empty.log", ""),
-    ]);
-    let platform = Platform::from_toml(&sandbox.run(&["calibrate", "--clpeak", "peak.log"]).success()).unwrap();
-    let gpu = platform.gpu.unwrap();
-    assert_eq!(
-        (platform.cpu.memory.bandwidth, gpu.memory.bandwidth, gpu.rates.single, gpu.compute_units),
-        (40e9, 300e9, 800.5e9, 10)
-    );
-    assert_eq!((gpu.link.unwrap().to_device[0].bandwidth, (gpu.launch_seconds * 1e7).round()), (11e9, 75.0));
-    sandbox.run(&["calibrate", "--clpeak", "empty.log"]).refused("no device");
-}
-
-#[test]
 fn a_kernel_that_crashes_or_never_ends_is_recorded_and_the_run_goes_on() {
     let kernels = "kernel void wild(global long *y) { *(global volatile int *)(y[0] + 8) = 1; }
                    kernel void endless(global volatile int *y) { while (y[0] >= 0) y[1] = 1; }

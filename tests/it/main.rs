@@ -3,6 +3,7 @@
 mod answers;
 mod balancing;
 mod catalogue;
+mod clpeak_import;
 mod clpeak_logs;
 mod coarsening;
 mod command_line;
@@ -18,6 +19,7 @@ mod default_platform;
 mod device;
 mod device_macros;
 mod device_names;
+mod drivers;
 mod editor;
 mod graphs;
 mod host_files;

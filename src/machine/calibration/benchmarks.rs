@@ -2,189 +2,181 @@
 
 use indicatif::ProgressBar;
 
+use super::first_profile::{FirstProfile, set_single_rate};
 use super::fit::fit_link;
-use super::typical::reported_profile;
+use super::micro::{Micro, Runner};
 use crate::hardware::{Costs, Device, DeviceKind, Link, LinkKind, Segment};
-use crate::machine::probe::{Argument, Collective, DeviceInfo, Element, Fill, Probe, ProbeError, Run, Timing, Variant};
+use crate::machine::probe::{Collective, DeviceInfo, Element, Probe, ProbeError};
 
 /// How many steps the progress bar makes for one device.
 pub const STEPS: u64 = 12;
-const SOURCE: &str = include_str!("micro.cl");
-const MULTIPLY_ADD: &str = "mad(b,a,b)";
+/// A round of the kernel `chain` has this many steps, and a multiply-add is two operations.
+const CHAIN_STEPS: f64 = 32.0;
+const CHAIN_OPERATIONS: f64 = 2.0 * CHAIN_STEPS;
+/// A round of the kernel `on_chip` reads 16 floats in each lane.
+const ON_CHIP_BYTES: f64 = 64.0;
+const MIXED_INSTRUCTIONS: f64 = 39.0;
+const MATH_CALLS: f64 = 2.0;
+const LEAST_CACHE_BYTES: u64 = 256 << 10;
+/// Data counts as cached if it is read this many times as fast as from memory.
+const CACHED_SPEEDUP: f64 = 1.5;
 
 pub struct Benchmarks<'a> {
-    pub probe: &'a mut Probe,
-    pub info: &'a DeviceInfo,
-    /// Fewer and shorter runs, for a rough profile in a few seconds.
-    pub quick: bool,
-    pub progress: &'a ProgressBar,
+    runner: Runner<'a>,
+    progress: &'a ProgressBar,
+    device: Device,
+    is_listed: bool,
 }
 
-/// One micro-benchmark.
-#[derive(Clone, Copy)]
-struct Micro<'a> {
-    kernel: &'a str,
-    element: Element,
-    ty: &'a str,
-    lanes: u64,
-    step: &'a str,
-    items: u64,
-    /// The size of its input, a power of two.
-    input_bytes: Option<u64>,
-}
+impl<'a> Benchmarks<'a> {
+    /// With `quick`, there are fewer and shorter runs, for a rough profile in a few seconds.
+    pub fn new(probe: &'a mut Probe, info: &'a DeviceInfo, quick: bool, progress: &'a ProgressBar) -> Self {
+        let FirstProfile { device, is_listed } = FirstProfile::reported(info);
+        Benchmarks { runner: Runner { probe, info, quick }, progress, device, is_listed }
+    }
 
-impl Benchmarks<'_> {
-    pub fn device(&mut self) -> Result<Device, ProbeError> {
-        let info = self.info;
-        let mut device = reported_profile(info);
-        let items = u64::from(info.compute_units) * if info.kind == DeviceKind::Cpu { 1024 } else { 8192 };
-        let chain = Micro {
-            kernel: "chain",
-            element: Element::Float,
-            ty: "float",
-            lanes: 1,
-            step: MULTIPLY_ADD,
-            items,
-            input_bytes: None,
-        };
-        let integers = Micro { element: Element::Integer(4), ty: "uint", step: "b*a+b", ..chain };
-        if info.kind == DeviceKind::Cpu {
-            // A driver reports the nominal clock. Each of these two operations takes one cycle.
-            device.clock_hz = 64.0 * self.rounds_a_second("clock", Micro { step: "(b^7)+a", items: 1, ..integers })?;
-            let alone = Micro { items: 1, ..integers };
-            let mut cycles = |micro: Micro, each: f64| Ok::<_, ProbeError>(device.clock_hz / self.rate(micro)? / each);
-            device.costs = Some(Costs {
-                instruction: cycles(Micro { kernel: "mixed", ..alone }, 39.0)?,
-                math: cycles(Micro { kernel: "calls", items: 1, ..chain }, 2.0)?,
-                atomic: cycles(Micro { kernel: "counters", ..alone }, 1.0)?,
-            });
+    pub fn run(mut self) -> Result<Device, ProbeError> {
+        if self.device.kind == DeviceKind::Cpu {
+            self.measure_costs()?;
         }
+        self.measure_rates()?;
+        self.measure_memory()?;
+        self.device.launch_seconds = self.runner.launch_seconds()?;
+        self.measure_link()?;
+        Ok(self.device)
+    }
 
-        let rates = &mut device.rates;
-        rates.single = 64.0 * self.best_width("single precision", chain)?;
-        rates.integer = 64.0 * self.best_width("integers", integers)?;
-        let double = Micro { element: Element::Double, ty: "double", ..chain };
-        rates.double = if info.has("cl_khr_fp64") {
-            64.0 * self.best_width("double precision", double)?
-        } else {
-            rates.single / 64.0
-        };
-        let half = Micro { element: Element::Half, ty: "half", step: "b*a+b", ..chain };
-        rates.half =
-            if info.has("cl_khr_fp16") { 64.0 * self.best_width("half precision", half)? } else { rates.single };
-        let special = if info.kind == DeviceKind::Cpu { "b/a" } else { "native_rsqrt(b)" };
-        rates.special = 32.0 * self.best_width("division", Micro { step: special, ..chain })?;
-
-        let memory = &mut device.memory;
-        let most = (info.most_buffer_bytes / 2).min(if self.quick { 32 << 20 } else { 512 << 20 });
-        let (large, cached) = (1 << most.ilog2(), 1 << (memory.cache_bytes / 4).clamp(1 << 18, most).ilog2());
-        memory.bandwidth = self.bandwidth("memory", chain, large, 4 * large)?;
-        memory.cache_bandwidth = self.bandwidth("cache", chain, cached, large)?.max(memory.bandwidth);
-        memory.local_bandwidth = 64.0 * self.best_width("local memory", Micro { kernel: "on_chip", ..chain })?;
-        let chase = Micro { kernel: "chase", items: 1, input_bytes: Some(large), ..integers };
-        memory.latency_seconds = 1.0 / self.rounds_a_second("latency", chase)?;
-        device.launch_seconds = self.run(Micro { items: 1, ..chain }, 0)?.launched;
-
-        self.announce("copies");
-        device.link = Some(Link {
-            kind: if info.kind == DeviceKind::Cpu { LinkKind::Copy } else { LinkKind::Bus },
-            to_device: self.link(Collective::Broadcast, large)?,
-            from_device: self.link(Collective::Gather, large)?,
+    fn measure_costs(&mut self) -> Result<(), ProbeError> {
+        self.announce("clock");
+        let alone = Micro { items: 1, ..Micro::INTEGERS };
+        // A driver reports the nominal clock, or none. Each of these two operations takes one cycle.
+        let clock_hz = CHAIN_OPERATIONS * self.runner.rounds_a_second(Micro { step: "(b^7)+a", ..alone })?;
+        let mut cycles = |micro| self.runner.rounds_a_second(micro).map(|rounds| clock_hz / rounds);
+        self.device.costs = Some(Costs {
+            instruction: cycles(Micro { kernel: "mixed", ..alone })? / MIXED_INSTRUCTIONS,
+            math: cycles(Micro { kernel: "calls", items: 1, ..Micro::FLOATS })? / MATH_CALLS,
+            atomic: cycles(Micro { kernel: "counters", ..alone })?,
         });
-        Ok(device)
+        self.device.clock_hz = clock_hz;
+        self.device.base_clock_hz = if self.is_listed { self.device.base_clock_hz.min(clock_hz) } else { clock_hz };
+        Ok(())
+    }
+
+    fn measure_rates(&mut self) -> Result<(), ProbeError> {
+        let info = self.runner.info;
+        let single = CHAIN_OPERATIONS * self.best_width("single precision", Micro::FLOATS)?;
+        set_single_rate(&mut self.device, single);
+        self.device.rates.integer = CHAIN_OPERATIONS * self.best_width("integers", Micro::INTEGERS)?;
+        if info.has("cl_khr_fp64") {
+            let doubles = Micro { element: Element::Double, ty: "double", ..Micro::FLOATS };
+            self.device.rates.double = CHAIN_OPERATIONS * self.best_width("double precision", doubles)?;
+        }
+        if info.has("cl_khr_fp16") {
+            let halves = Micro { element: Element::Half, ty: "half", step: "b*a+b", ..Micro::FLOATS };
+            self.device.rates.half = CHAIN_OPERATIONS * self.best_width("half precision", halves)?;
+        }
+        let step = if info.kind == DeviceKind::Cpu { "b/a" } else { "native_rsqrt(b)" };
+        self.device.rates.special = CHAIN_STEPS * self.best_width("division", Micro { step, ..Micro::FLOATS })?;
+        let on_chip = Micro { kernel: "on_chip", ..Micro::FLOATS };
+        self.device.memory.local_bandwidth = ON_CHIP_BYTES * self.best_width("local memory", on_chip)?;
+        Ok(())
+    }
+
+    fn measure_memory(&mut self) -> Result<(), ProbeError> {
+        let input_bytes = self.uncached_bytes();
+        let stream = Micro { kernel: "stream", input_bytes: Some(input_bytes), ..Micro::FLOATS };
+        self.announce("memory");
+        let (bandwidth, lanes) = self.best_stream(stream, input_bytes)?;
+        self.device.memory.bandwidth = bandwidth;
+
+        self.announce("cache");
+        if self.device.kind == DeviceKind::Gpu
+            && !self.is_listed
+            && let Some(cache_bytes) = self.find_cache_bytes(Micro { lanes, ..stream }, input_bytes / 2)?
+        {
+            self.device.memory.cache_bytes = cache_bytes;
+        }
+        let cached_bytes = (self.device.memory.cache_bytes / 4).max(LEAST_CACHE_BYTES).min(input_bytes);
+        let (cache_bandwidth, _) = self.best_stream(stream, cached_bytes)?;
+        self.device.memory.cache_bandwidth = cache_bandwidth.max(bandwidth);
+
+        self.announce("latency");
+        let chase = Micro { kernel: "chase", items: 1, ..stream };
+        self.device.memory.latency_seconds = 1.0 / self.runner.rounds_a_second(chase)?;
+        Ok(())
+    }
+
+    /// A power of two that is far more than the cache holds, if the device has room for that.
+    fn uncached_bytes(&self) -> u64 {
+        let Runner { info, quick, .. } = self.runner;
+        let (caches, least) = if quick { (4, 32 << 20) } else { (8, 512 << 20) };
+        let wanted = (caches * self.device.memory.cache_bytes).clamp(least, 2 << 30).next_power_of_two();
+        let room = (info.most_buffer_bytes / 2).min(info.memory_bytes / 4).max(LEAST_CACHE_BYTES);
+        wanted.min(1 << room.ilog2())
+    }
+
+    /// The most data that is still read as from a cache. Caches come in powers of two, and halfway between them.
+    fn find_cache_bytes(&mut self, stream: Micro, most_bytes: u64) -> Result<Option<u64>, ProbeError> {
+        let powers = (LEAST_CACHE_BYTES.ilog2()..=most_bytes.ilog2()).rev();
+        for bytes in powers.flat_map(|power| [1 << power, 3 << (power - 2)]) {
+            if self.runner.bandwidth(stream, bytes)? >= CACHED_SPEEDUP * self.device.memory.bandwidth {
+                return Ok(Some(bytes));
+            }
+        }
+        Ok(None)
+    }
+
+    fn measure_link(&mut self) -> Result<(), ProbeError> {
+        self.announce("copies");
+        let kind = self.device.link.as_ref().map_or(LinkKind::Copy, |link| link.kind);
+        let to_device = self.segments(Collective::Broadcast)?;
+        let from_device = self.segments(Collective::Gather)?;
+        self.device.link = Some(Link { kind, to_device, from_device });
+        Ok(())
+    }
+
+    fn segments(&mut self, direction: Collective) -> Result<Vec<Segment>, ProbeError> {
+        let (highest_power, step) = if self.runner.quick { (24, 3) } else { (27, 1) };
+        let mut points = Vec::new();
+        for power in (6..=self.uncached_bytes().ilog2().min(highest_power)).step_by(step) {
+            let bytes = 1 << power;
+            points.push((bytes, self.runner.probe.copy(&[self.runner.info.index], direction, bytes)?));
+        }
+        Ok(fit_link(&points))
+    }
+
+    /// The highest rate of rounds in all lanes of the whole device, over the vector widths.
+    fn best_width(&mut self, stage: &str, micro: Micro) -> Result<f64, ProbeError> {
+        self.announce(stage);
+        let (widths, items_per_unit): (&[u64], u64) = match (self.device.kind, self.runner.quick) {
+            (DeviceKind::Cpu, true) => (&[16], 2048),
+            (DeviceKind::Cpu, false) => (&[8, 16], 2048),
+            (DeviceKind::Gpu, true) => (&[4], 8192),
+            (DeviceKind::Gpu, false) => (&[1, 2, 4], 8192),
+        };
+        let items = items_per_unit * u64::from(self.device.compute_units);
+        let mut best: f64 = 0.0;
+        for &lanes in widths {
+            best = best.max(lanes as f64 * self.runner.rounds_a_second(Micro { lanes, items, ..micro })?);
+        }
+        Ok(best)
+    }
+
+    /// The highest bandwidth over the vector widths of reading the first `bytes` of the input, and that width.
+    fn best_stream(&mut self, stream: Micro, bytes: u64) -> Result<(f64, u64), ProbeError> {
+        let widths: &[u64] = if self.runner.quick { &[4] } else { &[1, 4, 8, 16] };
+        let mut best = (0.0, 1);
+        for &lanes in widths {
+            let bandwidth = self.runner.bandwidth(Micro { lanes, ..stream }, bytes)?;
+            if bandwidth > best.0 {
+                best = (bandwidth, lanes);
+            }
+        }
+        Ok(best)
     }
 
     fn announce(&self, stage: &str) {
-        self.progress.set_message(format!("{}: {stage}", self.info.name));
+        self.progress.set_message(format!("{}: {stage}", self.device.name));
         self.progress.inc(1);
-    }
-
-    fn widths(&self) -> &'static [u64] {
-        match (self.quick, self.info.kind) {
-            (true, _) => &[4],
-            (false, DeviceKind::Cpu) => &[8, 16],
-            (false, DeviceKind::Gpu) => &[1, 2, 4],
-        }
-    }
-
-    /// The highest rate of rounds in all lanes, over the vector widths.
-    fn best_width(&mut self, stage: &str, micro: Micro) -> Result<f64, ProbeError> {
-        self.announce(stage);
-        self.widths()
-            .iter()
-            .try_fold(0.0, |best: f64, &lanes| Ok(best.max(lanes as f64 * self.rate(Micro { lanes, ..micro })?)))
-    }
-
-    fn rounds_a_second(&mut self, stage: &str, micro: Micro) -> Result<f64, ProbeError> {
-        self.announce(stage);
-        self.rate(micro)
-    }
-
-    /// Rounds a second over all work-items, with enough of them that the launch does not matter.
-    fn rate(&mut self, micro: Micro) -> Result<f64, ProbeError> {
-        let (wanted, mut rounds, mut items) = (if self.quick { 2e-3 } else { 2e-2 }, 128 / micro.lanes, micro.items);
-        loop {
-            let seconds = self.run(Micro { items, ..micro }, rounds as i32)?.kernel;
-            if seconds > wanted / 2.0 || rounds.max(items) >= 1 << 24 {
-                return Ok(rounds as f64 * items as f64 / seconds);
-            }
-            // A rate is that of many short work-items, as in real kernels. A latency is that of one long one.
-            *if micro.items > 1 { &mut items } else { &mut rounds } *= (wanted / seconds).min(64.0).ceil() as u64;
-        }
-    }
-
-    /// Reads `total` bytes from a buffer of `bytes`.
-    fn bandwidth(&mut self, stage: &str, base: Micro, bytes: u64, total: u64) -> Result<f64, ProbeError> {
-        self.announce(stage);
-        let widths = if self.quick { self.widths() } else { &[1, 4, 8, 16] };
-        widths.iter().try_fold(0.0, |best: f64, &lanes| {
-            let micro =
-                Micro { kernel: "stream", lanes, items: total / (64 * lanes), input_bytes: Some(bytes), ..base };
-            Ok(best.max(total as f64 / self.run(micro, 0)?.kernel))
-        })
-    }
-
-    fn link(&mut self, direction: Collective, most: u64) -> Result<Vec<Segment>, ProbeError> {
-        let sizes = (6..=most.ilog2().min(27)).step_by(if self.quick { 3 } else { 1 }).map(|power| 1 << power);
-        let points = sizes.map(|bytes| Ok((bytes, self.probe.copy(&[self.info.index], direction, bytes)?)));
-        Ok(fit_link(&points.collect::<Result<Vec<_>, ProbeError>>()?))
-    }
-
-    fn run(&mut self, micro: Micro, rounds: i32) -> Result<Timing, ProbeError> {
-        let value_bytes = micro.element.bytes() as u64 * micro.lanes;
-        let values = micro.input_bytes.map_or(1 << 14, |bytes| bytes / value_bytes);
-        let memory = |name: &str, bytes, written: bool| Argument::Memory {
-            name: name.into(),
-            bytes,
-            element: micro.element,
-            fill: Fill::Random(values),
-            read: !written,
-            written,
-            image: None,
-        };
-        let scalars = [rounds, values as i32 - 1].map(|value| Argument::Value(value.to_le_bytes().into()));
-        let input = micro.input_bytes.map(|bytes| memory("in", bytes, false));
-        let lanes = if micro.lanes > 1 { micro.lanes.to_string() } else { String::new() };
-        let variant = Variant {
-            source: format!("#define T {}{lanes}\n#define STEP(a, b) {}\n{SOURCE}", micro.ty, micro.step),
-            options: "-cl-mad-enable".into(),
-            kernel: micro.kernel.into(),
-            global: vec![micro.items],
-            local: vec![micro.items.min(1 << self.info.most_group_items.clamp(1, 256).ilog2())],
-        };
-        let arguments = [memory("out", (value_bytes << 14).max(4 * values.min(micro.items)), true)]
-            .into_iter()
-            .chain(scalars)
-            .chain(input)
-            .collect();
-        self.probe.run(&Run {
-            device: self.info.index,
-            variant,
-            reference: None,
-            in_any_order: false,
-            arguments,
-            seed: 1,
-            most_seconds: if self.quick { 0.02 } else { 0.3 },
-        })
     }
 }

@@ -21,16 +21,19 @@ kernel void chain(global T *out, int rounds, int mask)
     out[id & mask] = y;
 }
 
-// Each work-item reads 16 values a group apart, so neighbours read neighbours.
-kernel void stream(global float *out, int rounds, int mask, global const T *in)
+// A group reads one of the input's first `blocks` blocks. Each work-item reads 16 values a group apart, so neighbours
+// read neighbours. The values are positive, so nothing is written.
+kernel void stream(global float *out, int blocks, int mask, global const T *in)
 {
-    size_t size = get_local_size(0), at = (get_group_id(0) * size * 16 + get_local_id(0)) & mask;
+    size_t size = get_local_size(0), block = (uint)get_group_id(0) % (uint)blocks;
+    size_t at = block * size * 16 + get_local_id(0);
     T sum = 0;
     SIXTEEN(sum += in[at]; at += size;)
     float total = 0;
     for (int lane = 0; lane < sizeof(T) / 4; lane++)
         total += ((float *)&sum)[lane];
-    out[get_global_id(0) & mask] = total;
+    if (total < 0)
+        out[0] = total;
 }
 
 kernel void on_chip(global T *out, int rounds, int mask)
@@ -47,12 +50,12 @@ kernel void on_chip(global T *out, int rounds, int mask)
     out[id & mask] = a + b + c + d;
 }
 
-// Each load's address comes from the one before.
+// Each load's address comes from the one before. The factor spreads a float's random bits over the whole input.
 kernel void chase(global uint *out, int rounds, int mask, global const uint *in)
 {
     uint at = out[0];
     for (int round = 0; round < rounds; round++)
-        at = in[(at + round) & mask];
+        at = in[(at * 2654435761u + round) & mask];
     out[0] = at;
 }
 

@@ -3,38 +3,41 @@
 mod benchmarks;
 mod clpeak;
 mod collective;
+mod first_profile;
 mod fit;
-mod typical;
+mod micro;
+mod recognition;
 
 use indicatif::ProgressBar;
 use itertools::iproduct;
 
 use self::benchmarks::{Benchmarks, STEPS};
 use self::collective::fit_collective;
-pub use self::typical::reported_profile;
-use self::typical::typical_device;
+use self::first_profile::FirstProfile;
+pub use self::first_profile::reported_profile;
 use super::Machine;
 use super::probe::{Collective, Probe, ProbeError};
 use crate::hardware::{
     CollectiveModel, Collectives, Device, DeviceKind, Link, LinkKind, Platform, PlatformError, Segment,
 };
 
+const KINDS: [DeviceKind; 2] = [DeviceKind::Cpu, DeviceKind::Gpu];
 const SMALL_COPY_BYTES: u64 = 1 << 10;
 const LARGE_COPY_BYTES: u64 = 16 << 20;
 
-/// Profiles the machine's first CPU and first GPU, and the copies to several of its devices at once.
+/// Profiles the machine's main CPU and GPU, and the copies to several of its devices at once.
 pub fn calibrate(
     machine: &mut Machine,
     name: &str,
     quick: bool,
     progress: &ProgressBar,
 ) -> Result<Platform, ProbeError> {
-    let first_of = |kind| machine.devices.iter().find(|device| device.kind == kind);
-    let profiled: Vec<_> = [DeviceKind::Cpu, DeviceKind::Gpu].into_iter().filter_map(first_of).collect();
+    let reported: Vec<Device> = machine.devices.iter().map(reported_profile).collect();
+    let profiled: Vec<usize> = KINDS.into_iter().filter_map(|kind| main_device(&reported, kind)).collect();
     progress.set_length(STEPS * profiled.len() as u64);
     let mut profiles = Vec::new();
-    for info in profiled {
-        profiles.push(Benchmarks { probe: &mut machine.probe, info, quick, progress }.device()?);
+    for device in profiled {
+        profiles.push(Benchmarks::new(&mut machine.probe, &machine.devices[device], quick, progress).run()?);
     }
     let mut platform = platform_of(name, &profiles);
     if machine.devices.len() > 1 {
@@ -59,6 +62,7 @@ pub fn measure_link_roughly(probe: &mut Probe, device: usize) -> Result<Link, Pr
         let bandwidth = LARGE_COPY_BYTES as f64 / (large - small).max(1e-9);
         Ok(vec![Segment { from_bytes: 0, latency_seconds: small, bandwidth }])
     };
+    // The caller copies even to a device that shares the memory, so every byte counts.
     Ok(Link {
         kind: LinkKind::Bus,
         to_device: measure(Collective::Broadcast)?,
@@ -81,13 +85,24 @@ fn measure_collective(
     Ok(fit_collective(&points))
 }
 
-/// Takes the first device of each kind. A GPU without a CPU stands beside a typical one with this machine's cores.
+/// The first device of its kind. A card comes before a GPU that is built into the CPU.
+fn main_device(devices: &[Device], kind: DeviceKind) -> Option<usize> {
+    let is_built_in = |device: &Device| device.link.as_ref().is_some_and(|link| link.kind == LinkKind::Shared);
+    let of_kind = devices.iter().enumerate().filter(|(_, device)| device.kind == kind);
+    of_kind.min_by_key(|(_, device)| is_built_in(device)).map(|(index, _)| index)
+}
+
+/// A GPU without a CPU stands beside this machine's, as the catalogue has it.
 fn platform_of(name: &str, devices: &[Device]) -> Platform {
-    let first_of = |kind| devices.iter().find(|device| device.kind == kind).cloned();
-    let cpu = first_of(DeviceKind::Cpu).unwrap_or_else(|| {
-        let cores = crate::system::cores();
-        tracing::warn!("there is no CPU among the devices, so a typical one with {cores} cores stands in");
-        typical_device("A typical CPU", DeviceKind::Cpu, cores as u32, 0.0)
+    let [cpu, gpu] = KINDS.map(|kind| main_device(devices, kind).map(|index| devices[index].clone()));
+    let mut cpu = cpu.unwrap_or_else(|| {
+        let host = FirstProfile::of_host().device;
+        tracing::warn!("there is no CPU among the devices, so typical figures for this one, {}, stand in", host.name);
+        host
     });
-    Platform { name: name.into(), cpu, gpu: first_of(DeviceKind::Gpu), collectives: None, chosen_as: None }
+    // Measurements find a device by its name, and Apple gives both parts of a chip the same.
+    if gpu.as_ref().is_some_and(|gpu| gpu.name == cpu.name) {
+        cpu.name += " CPU";
+    }
+    Platform { name: name.into(), cpu, gpu, collectives: None, chosen_as: None }
 }

@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::script::{Script, Turns};
-use crate::hardware::{DeviceKind, OpenCl};
 
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     Devices,
+    Open { device: usize },
+    MostGroupItems { device: usize, variant: Variant },
     Macros { device: usize, names: Vec<String>, options: String },
     Run(Box<Run>),
     Perform(Script, Vec<Turns>),
@@ -22,32 +23,6 @@ pub enum Collective {
     Broadcast,
     /// From each device to the host.
     Gather,
-}
-
-/// What the driver says of a device.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct DeviceInfo {
-    /// Its place among the devices of all drivers.
-    pub index: usize,
-    /// Unique on this machine: the second of two equal devices has ` #2` added.
-    pub name: String,
-    pub kind: DeviceKind,
-    pub driver: String,
-    pub compute_units: u32,
-    pub clock_hz: f64,
-    /// A GPU's warp, or a CPU's float lanes.
-    pub width: u32,
-    pub cache_bytes: u64,
-    pub line_bytes: u64,
-    pub most_group_items: u64,
-    pub most_buffer_bytes: u64,
-    pub opencl: OpenCl,
-}
-
-impl DeviceInfo {
-    pub fn has(&self, extension: &str) -> bool {
-        self.opencl.extensions.iter().any(|listed| listed == extension)
-    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

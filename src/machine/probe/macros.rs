@@ -10,7 +10,7 @@ use super::opencl::Session;
 const UNDEFINED: i32 = i32::MIN;
 
 /// Gives those of `names` that are defined.
-pub fn read(device: usize, names: &[String], options: &str) -> Result<BTreeMap<String, String>, String> {
+pub fn read(session: &mut Session, names: &[String], options: &str) -> Result<BTreeMap<String, String>, String> {
     let mut source = "__kernel void macros(__global int *values) {\n".to_owned();
     for (index, name) in names.iter().enumerate() {
         _ = writeln!(source, "#ifdef {name}\nvalues[{index}] = {name} + 0;\n#endif");
@@ -18,7 +18,6 @@ pub fn read(device: usize, names: &[String], options: &str) -> Result<BTreeMap<S
     source += "}\n";
     let variant = Variant { source, options: options.into(), kernel: "macros".into(), global: vec![1], local: vec![1] };
 
-    let mut session = Session::open(device)?;
     let mut values = UNDEFINED.to_ne_bytes().repeat(names.len());
     let mut memory = session.allocate(values.len() as u64, None)?;
     session.copy(&mut memory, &mut values, Collective::Broadcast)?;

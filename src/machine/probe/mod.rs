@@ -6,9 +6,12 @@
 mod arguments;
 mod child;
 mod contents;
+mod drivers;
 mod job;
+mod listing;
 mod macros;
 mod opencl;
+mod report;
 mod script;
 mod timing;
 
@@ -21,21 +24,23 @@ use serde::de::DeserializeOwned;
 
 pub use self::arguments::Setup;
 pub use self::child::{PROBE_COMMAND, run_probe};
+use self::drivers::{DriverFolder, FOLDER_VARIABLE, installed_drivers};
 use self::job::Job;
-pub use self::job::{Argument, Collective, DeviceInfo, Element, Fill, Run, Timing, Variant};
+pub use self::job::{Argument, Collective, Element, Fill, Run, Timing, Variant};
+pub use self::listing::amd_target_in;
+pub use self::report::{DeviceInfo, LeftOut, Listing};
 pub use self::script::{Script, ScriptStep, ScriptTask, Turns};
 use crate::frontend::DeviceMacros;
 use crate::system::deadline::Deadline;
 use crate::system::process::{Death, Helper};
-
-pub const NO_DRIVER: &str = "no OpenCL device was found. Install your GPU's driver, or for the CPU, on Debian or Ubuntu: \
-                             apt-get install pocl-opencl-icd ocl-icd-libopencl1";
 
 pub struct Probe {
     program: PathBuf,
     /// The longest that one job may take, with its build and all its repeats.
     seconds: u32,
     child: Option<Helper>,
+    /// The drivers to load, where not all of the installed ones can be.
+    drivers: Option<DriverFolder>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -51,12 +56,24 @@ pub enum ProbeError {
 impl Probe {
     /// `program` is the `kerncast` binary.
     pub fn new(program: impl Into<PathBuf>, seconds: u32) -> Self {
-        Probe { program: program.into(), seconds, child: None }
+        Probe { program: program.into(), seconds, child: None, drivers: None }
     }
 
-    /// Never empty.
-    pub fn devices(&mut self) -> Result<Vec<DeviceInfo>, ProbeError> {
-        self.ask(Job::Devices)
+    pub fn devices(&mut self) -> Result<Listing, ProbeError> {
+        match self.ask(Job::Devices) {
+            Err(ProbeError::Failed(problem)) => self.devices_of_sound_drivers(&problem),
+            listed => listed,
+        }
+    }
+
+    /// Checks that a device's driver can make a context and a queue for it.
+    pub fn open(&mut self, device: usize) -> Result<(), ProbeError> {
+        self.ask(Job::Open { device })
+    }
+
+    /// Builds a kernel, and gives its `CL_KERNEL_WORK_GROUP_SIZE`.
+    pub fn most_group_items(&mut self, device: usize, variant: &Variant) -> Result<u64, ProbeError> {
+        self.ask(Job::MostGroupItems { device, variant: variant.clone() })
     }
 
     /// What a device's compiler makes of these macros, under these build options.
@@ -85,6 +102,40 @@ impl Probe {
         self.ask(Job::Perform(script, schedules))
     }
 
+    /// Some driver crashed or hung. This adds the drivers one at a time, and keeps those that do neither.
+    fn devices_of_sound_drivers(&mut self, problem_with_all: &str) -> Result<Listing, ProbeError> {
+        let installed = installed_drivers();
+        if installed.is_empty() {
+            return Err(ProbeError::Failed(format!("the OpenCL driver does not start: {problem_with_all}")));
+        }
+        let mut sound = Vec::new();
+        let mut left_out = Vec::new();
+        for driver in installed {
+            let name = format!("the driver {}", driver.display());
+            sound.push(driver);
+            match self.devices_of(&sound) {
+                Ok(_) => {}
+                Err(ProbeError::Failed(reason)) => {
+                    sound.pop();
+                    left_out.push(LeftOut { index: None, name, reason, is_faulty: true });
+                }
+                Err(interrupted) => return Err(interrupted),
+            }
+        }
+        let mut listing = self.devices_of(&sound)?;
+        listing.left_out.extend(left_out);
+        Ok(listing)
+    }
+
+    /// From now on, only these drivers are loaded.
+    fn devices_of(&mut self, drivers: &[PathBuf]) -> Result<Listing, ProbeError> {
+        let folder = DriverFolder::with(drivers)
+            .map_err(|error| ProbeError::Interrupted(format!("cannot set a failing driver aside: {error}")))?;
+        self.child = None;
+        self.drivers = Some(folder);
+        self.ask(Job::Devices)
+    }
+
     fn ask<T: DeserializeOwned>(&mut self, job: Job) -> Result<T, ProbeError> {
         let mut child = match self.child.take() {
             Some(child) => child,
@@ -107,6 +158,9 @@ impl Probe {
         // Unpinned, PoCL's threads often share a core for the whole of a short run, which doubles its time.
         if std::env::var_os("POCL_AFFINITY").is_none() {
             command.env("POCL_AFFINITY", "1");
+        }
+        if let Some(drivers) = &self.drivers {
+            command.env(FOLDER_VARIABLE, drivers.path());
         }
         Helper::spawn(&mut command, self.seconds)
             .map_err(|error| ProbeError::Interrupted(format!("cannot start the probe: {error}")))

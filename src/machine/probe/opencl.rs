@@ -3,14 +3,13 @@
 //! The driver and the kernel can do anything to this process, which is why it is a child. Each
 //! `unsafe` block passes live handles, and host memory of the size that it states.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::ptr::{null, null_mut};
 use std::time::Instant;
 
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
-use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, Device, get_all_devices};
-use opencl3::error_codes::ClError;
 use opencl3::kernel::{Kernel, set_kernel_arg};
 use opencl3::memory::{
     Buffer, CL_ADDRESS_CLAMP_TO_EDGE, CL_FILTER_NEAREST, CL_FLOAT, CL_MEM_OBJECT_IMAGE2D, CL_MEM_READ_WRITE, CL_RGBA,
@@ -19,9 +18,12 @@ use opencl3::memory::{
 use opencl3::program::Program;
 use opencl3::types::{CL_FALSE, CL_NON_BLOCKING, cl_image_desc, cl_image_format};
 
-use super::NO_DRIVER;
-use super::job::{Argument, Collective, DeviceInfo, Variant};
-use crate::hardware::{DeviceKind, OpenCl};
+use super::job::{Argument, Collective, Variant};
+use super::listing::device_at;
+
+/// The devices that are open, by their index. A GPU's context takes a good part of a second to make.
+#[derive(Default)]
+pub struct Sessions(BTreeMap<usize, Session>);
 
 /// One device, with a queue.
 pub struct Session {
@@ -42,41 +44,20 @@ pub struct Launchable {
     samplers: Vec<Sampler>,
 }
 
-pub fn describe_devices() -> Result<Vec<DeviceInfo>, String> {
-    let mut seen = HashMap::<String, u32>::new();
-    let describe = |(index, device): (usize, Device)| {
-        let name = device.name()?.trim().to_owned();
-        let number = *seen.entry(name.clone()).and_modify(|number| *number += 1).or_insert(1);
-        let is_cpu = device.dev_type()? & CL_DEVICE_TYPE_CPU != 0;
-        let warp = device.wrap_size_nv().or_else(|_| device.wavefront_width_amd()).unwrap_or(32);
-        Ok::<_, ClError>(DeviceInfo {
-            index,
-            name: if number == 1 { name } else { format!("{name} #{number}") },
-            kind: if is_cpu { DeviceKind::Cpu } else { DeviceKind::Gpu },
-            driver: format!("{}, driver {}", device.version()?.trim(), device.driver_version()?.trim()),
-            compute_units: device.max_compute_units()?,
-            clock_hz: f64::from(device.max_clock_frequency()?) * 1e6,
-            width: if is_cpu { device.native_vector_width_float()? } else { warp },
-            cache_bytes: device.global_mem_cache_size()?,
-            line_bytes: device.global_mem_cacheline_size()?.into(),
-            most_group_items: device.max_work_group_size()? as u64,
-            most_buffer_bytes: device.max_mem_alloc_size()?,
-            opencl: describe_opencl(&device)?,
-        })
-    };
-    devices()?.into_iter().enumerate().map(describe).collect::<Result<_, _>>().map_err(text)
-}
-
-fn describe_opencl(device: &Device) -> Result<OpenCl, ClError> {
-    // The specification gives this the form "OpenCL 3.0 anything".
-    let version = device.version()?.split(' ').nth(1).unwrap_or("1.2").to_owned();
-    let mut extensions: Vec<String> = device.extensions()?.split_whitespace().map(String::from).collect();
-    // Only a driver for OpenCL 3.0 has features.
-    for feature in device.opencl_c_features().unwrap_or_default() {
-        let name = feature.name.iter().map(|&byte| char::from(byte)).take_while(|&letter| letter != '\0');
-        extensions.push(name.collect());
+impl Sessions {
+    pub fn of(&mut self, device: usize) -> Result<&mut Session, String> {
+        match self.0.entry(device) {
+            Entry::Occupied(open) => Ok(open.into_mut()),
+            Entry::Vacant(place) => Ok(place.insert(Session::open(device)?)),
+        }
     }
-    Ok(OpenCl { version, extensions })
+
+    pub fn of_each(&mut self, devices: &[usize]) -> Result<Vec<&Session>, String> {
+        for &device in devices {
+            self.of(device)?;
+        }
+        Ok(devices.iter().map(|device| &self.0[device]).collect())
+    }
 }
 
 /// Starts a copy on each device, and waits for all of them.
@@ -125,7 +106,7 @@ pub fn copy_together<'a>(
 
 impl Session {
     pub fn open(index: usize) -> Result<Session, String> {
-        let context = Context::from_device(devices()?.get(index).ok_or("the device is gone")?).map_err(text)?;
+        let context = Context::from_device(&device_at(index).ok_or("the device is gone")?).map_err(text)?;
         Ok(Session {
             queue: CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE).map_err(text)?,
             context,
@@ -181,6 +162,12 @@ impl Session {
         })
     }
 
+    /// The largest group that the driver promises to run this kernel in.
+    pub fn most_group_items(&self, Launchable { kernel, .. }: &Launchable) -> Result<u64, String> {
+        let items = kernel.get_work_group_size(self.context.default_device()).map_err(text)?;
+        Ok(items as u64)
+    }
+
     pub fn bind<'a>(
         &self,
         Launchable { kernel, samplers }: &mut Launchable,
@@ -210,25 +197,32 @@ impl Session {
     }
 
     /// The seconds of one run by the device's clock, and by the host's.
-    pub fn launch(&self, Launchable { kernel, .. }: &Launchable, variant: &Variant) -> Result<[f64; 2], String> {
+    pub fn launch(&self, launchable: &Launchable, variant: &Variant) -> Result<[f64; 2], String> {
+        let kernel = &launchable.kernel;
         let [global, local] =
             [&variant.global, &variant.local].map(|sizes| sizes.iter().map(|&size| size as usize).collect::<Vec<_>>());
         let (start, local) = (Instant::now(), if local.len() == global.len() { local.as_ptr() } else { null() });
         let event = unsafe {
             self.queue.enqueue_nd_range_kernel(kernel.get(), global.len() as u32, null(), global.as_ptr(), local, &[])
         };
-        let event = event.map_err(|error| format!("the driver refuses the launch: {error}"))?;
+        let event = event.map_err(|error| self.refusal(launchable, variant, &error.to_string()))?;
         event.wait().map_err(text)?;
         let launched = start.elapsed().as_secs_f64();
         let nanoseconds =
             event.profiling_command_end().map_err(text)?.saturating_sub(event.profiling_command_start().map_err(text)?);
         Ok([nanoseconds.max(1) as f64 / 1e9, launched])
     }
-}
 
-fn devices() -> Result<Vec<Device>, String> {
-    let found = get_all_devices(CL_DEVICE_TYPE_ALL).ok().filter(|found| !found.is_empty());
-    Ok(found.ok_or(NO_DRIVER)?.into_iter().map(Device::new).collect())
+    /// A group above the kernel's limit is tried all the same, since that limit is only what the driver promises.
+    fn refusal(&self, launchable: &Launchable, variant: &Variant, error: &str) -> String {
+        let items: u64 = variant.local.iter().product();
+        match self.most_group_items(launchable) {
+            Ok(most) if items > most => format!(
+                "its groups have {items} work-items, and the driver allows this kernel {most}; give a smaller --local"
+            ),
+            _ => format!("the driver refuses the launch: {error}"),
+        }
+    }
 }
 
 fn text(error: impl ToString) -> String {
