@@ -6,6 +6,7 @@ use inkwell::context::Context;
 use inkwell::llvm_sys::prelude::{LLVMContextRef, LLVMModuleRef};
 use inkwell::module::Module;
 
+use super::conditionals::{MacroEvent, Recorder};
 use super::cpp::kernels::{KernelHost, Kernels};
 use super::diagnostic::{Diagnostic, Severity};
 use super::files::{Arrival, BUILTIN_FOLDER, EMPTY_FILE, Files, MACROS_HEADER};
@@ -31,6 +32,8 @@ pub struct Compilation<'source> {
     pub diagnostics: Vec<Diagnostic>,
     /// Those that were skipped: a warning for each in quotes, and a note for each in angle brackets.
     pub missing_headers: Vec<Diagnostic>,
+    /// Only [`Goal::Tokens`] records anything.
+    pub conditionals: Recorder,
 }
 
 /// What one run of clang is for.
@@ -112,8 +115,10 @@ pub fn run<'context, 'source>(
         tree: TypedTree::default(),
         diagnostics: Vec::new(),
         missing_headers: Vec::new(),
+        conditionals: Recorder::default(),
     };
     let mut reader = TreeReader::new();
+    let records_macros = matches!(goal, Goal::Tokens);
     let skips_missing = matches!(goal, Goal::CppTokens | Goal::CppKernels(_));
     let (action, mut tree, mut kernels) = match goal {
         Goal::Tokens | Goal::CppTokens => (Action::Preprocess, None, None),
@@ -129,6 +134,7 @@ pub fn run<'context, 'source>(
         token,
         report,
         pragma,
+        macro_event: if records_macros { Some(macro_event) } else { None },
         missing: if skips_missing { Some(missing) } else { None },
         action,
         tree: tree.as_mut(),
@@ -186,6 +192,7 @@ struct Host<'call, 'source, 'tree, 'kernels> {
     token: extern "C" fn(&mut Compilation, c_uint, Text, Place),
     report: extern "C" fn(&mut Compilation, c_uint, Text, Place),
     pragma: extern "C" fn(&mut Compilation, Text, bool, bool, Place) -> bool,
+    macro_event: Option<extern "C" fn(&mut Compilation, &MacroEvent)>,
     missing: Option<extern "C" fn(&mut Compilation, Text, bool, Place)>,
     action: Action,
     tree: Option<&'call mut TreeHost<'tree>>,
@@ -251,6 +258,11 @@ extern "C" fn pragma(compilation: &mut Compilation, word: Text, is_first: bool, 
     let pragma = if is_first { compilation.tokens.start_pragma() } else { compilation.tokens.last_pragma() };
     pragma.push(&word.read(), is_spaced);
     pragma.expands_macros()
+}
+
+extern "C" fn macro_event(compilation: &mut Compilation, event: &MacroEvent) {
+    let rest_of_file = compilation.files.own_text_from(event.file.wrapping_sub(1), event.offset);
+    compilation.conditionals.record(event, rest_of_file);
 }
 
 extern "C" fn missing(compilation: &mut Compilation, name: Text, is_angled: bool, place: Place) {

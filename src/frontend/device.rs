@@ -6,8 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Write;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::conditionals::TestedMacro;
 use super::options::BuildOptions;
 use super::words::code_words;
 
@@ -91,6 +93,36 @@ const VENDOR_MACROS: [(&str, &str, &str); 3] = [
     ("cl_APPLE_SetMemObjectDestructor", "__APPLE__", "1"),
 ];
 
+/// The constants of `double` without `DBL_` in their names. With `_H` after them, they are those of `half`.
+const MATH_CONSTANTS: [&str; 13] = [
+    "M_E",
+    "M_LOG2E",
+    "M_LOG10E",
+    "M_LN2",
+    "M_LN10",
+    "M_PI",
+    "M_PI_2",
+    "M_PI_4",
+    "M_1_PI",
+    "M_2_PI",
+    "M_2_SQRTPI",
+    "M_SQRT2",
+    "M_SQRT1_2",
+];
+
+/// What follows `DBL_` or `HALF_` in the names of the limits of a type.
+const LIMITS: [&str; 10] =
+    ["DIG", "MANT_DIG", "MAX_10_EXP", "MAX_EXP", "MIN_10_EXP", "MIN_EXP", "RADIX", "MAX", "MIN", "EPSILON"];
+
+const VERSIONS: [&str; 7] = ["1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0"];
+
+/// What a device must have for one of OpenCL's own constants to be defined.
+enum Requirement {
+    Doubles,
+    Halves,
+    Version(&'static str),
+}
+
 /// What nearly every desktop driver has.
 const COMMON_EXTENSIONS: [&str; 9] = [
     "cl_khr_3d_image_writes",
@@ -121,6 +153,9 @@ pub struct DeviceMacros {
     defined: Option<BTreeMap<String, String>>,
     /// The width of a warp, for HIP. Without it, that is 32.
     wavefront: Option<u32>,
+    /// These hold whatever the rest says, and may be any macros of the compiler's.
+    #[serde(default)]
+    changes: MacroValues,
 }
 
 impl DeviceMacros {
@@ -150,19 +185,17 @@ impl DeviceMacros {
 
     /// A device whose compiler has been asked for these macros.
     pub fn exactly(defined: BTreeMap<String, String>) -> DeviceMacros {
-        DeviceMacros { defined: Some(defined), wavefront: None }
+        DeviceMacros { defined: Some(defined), ..DeviceMacros::default() }
     }
 
-    /// A device that gives these macros these values.
-    pub fn with_values(values: &MacroValues) -> DeviceMacros {
-        let defined = values.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?)));
-        // It lists its features, even if it has none.
-        DeviceMacros::exactly(defined.chain([(FEATURE_START.into(), "1".into())]).collect())
+    /// A device that is like this one but for these macros.
+    pub fn but_for(&self, changes: MacroValues) -> DeviceMacros {
+        DeviceMacros { changes, ..self.clone() }
     }
 
-    /// What it gives a macro in the compilation that `named` comes from.
-    pub fn value_for(&self, name: &str, named: &NamedMacros) -> Option<String> {
-        self.value(name, &named.standard)
+    /// Whether a device chooses the macro's value. Of a constant such as `DBL_MAX`, it only decides whether it is defined.
+    pub fn chooses_value(name: &str) -> bool {
+        requirement(name).is_none()
     }
 
     /// Whether this device gives each macro the value that it had, so that the program is the same on it.
@@ -171,12 +204,18 @@ impl DeviceMacros {
     }
 
     fn value(&self, name: &str, standard: &str) -> Option<String> {
+        if let Some(changed) = self.changes.get(name) {
+            return changed.clone();
+        }
         if name == WAVEFRONT_SIZE {
             return Some(self.wavefront().to_string());
         }
         let listed = self.defined.as_ref().and_then(|defined| defined.get(name)).cloned();
         let lists_features =
             self.defined.iter().flat_map(BTreeMap::keys).any(|defined| defined.starts_with(FEATURE_START));
+        if let Some(requirement) = requirement(name) {
+            return (listed.is_some() || self.meets(requirement, standard)).then(|| "1".into());
+        }
         if name == LANGUAGE_VERSION || name == VERSION {
             return listed.or_else(|| Some(version_number(standard)));
         }
@@ -190,34 +229,62 @@ impl DeviceMacros {
         listed
     }
 
+    fn meets(&self, requirement: Requirement, standard: &str) -> bool {
+        let has = |extension| self.value(extension, standard).is_some();
+        match requirement {
+            Requirement::Doubles => has("cl_khr_fp64") || has("cl_amd_fp64"),
+            Requirement::Halves => has("cl_khr_fp16"),
+            Requirement::Version(version) => self.value(VERSION, standard) >= Some(version_number(version)),
+        }
+    }
+
     /// The values of the device macros that a file or its build options name. The options' own definitions stand.
     pub(super) fn named_in(&self, text: &str, options: &str, standard: &str) -> MacroValues {
         let mut names = device_macros_in(text);
-        let definitions = BuildOptions::parse(options).unwrap_or_default().macros;
-        for (_, definition) in &definitions {
+        names.extend(self.changes.keys().map(String::as_str));
+        let options = BuildOptions::parse(options).unwrap_or_default();
+        for (_, definition) in &options.macros {
             names.extend(device_macros_in(definition));
         }
-        for (_, definition) in &definitions {
-            names.remove(definition.split('=').next().unwrap_or_default());
+        for name in options.macro_names() {
+            names.remove(name);
         }
         names.into_iter().map(|name| (name.to_owned(), self.value(name, standard))).collect()
     }
 }
 
-/// The values that devices give a macro. There are none to choose from where the build options decide it.
-pub fn possible_values(name: &str, options: &str) -> Option<Vec<Option<String>>> {
+/// What other devices are likely to make of a macro that a source has tested, as far as the tests can tell values apart.
+pub fn other_values(name: &str, tested: &TestedMacro, options: &str) -> Vec<Option<String>> {
     let versions: &[&str] = match name {
-        LANGUAGE_VERSION if BuildOptions::parse(options).is_ok_and(|options| options.standard.is_some()) => {
-            return None;
-        }
+        LANGUAGE_VERSION if BuildOptions::parse(options).is_ok_and(|options| options.standard.is_some()) => &[],
         LANGUAGE_VERSION => &["1.0", "1.1", "1.2", "2.0", "3.0"],
-        VERSION => &["1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0"],
+        VERSION => &VERSIONS,
+        // OpenCL C has `NULL` only from 2.0 on.
+        "NULL" => return vec![None],
+        _ if name.starts_with("__has_") || name.starts_with("__is_") => &[],
+        _ if !name.starts_with('_') && !is_device_macro(name) => &[],
         _ => {
             let of_vendor = VENDOR_MACROS.iter().find(|&&(_, own, _)| own == name);
-            return Some(vec![None, Some(of_vendor.map_or("1", |&(.., value)| value).into())]);
+            let usual = of_vendor.map_or("1", |&(.., value)| value);
+            let mut values = vec![(!tested.is_defined).then(|| usual.to_owned())];
+            let thresholds = tested.thresholds.iter().filter(|_| DeviceMacros::chooses_value(name));
+            values.extend(thresholds.flat_map(|&at| [at, at.saturating_add(1)]).map(|value| Some(value.to_string())));
+            return values.into_iter().unique().collect();
         }
     };
-    Some(versions.iter().map(|version| Some(version_number(version))).collect())
+    versions.iter().map(|version| Some(version_number(version))).collect()
+}
+
+fn requirement(name: &str) -> Option<Requirement> {
+    let is_limit = |start| name.strip_prefix(start).is_some_and(|end| LIMITS.contains(&end));
+    let is_of_halves = name.strip_suffix("_H").is_some_and(|start| MATH_CONSTANTS.contains(&start));
+    if is_limit("DBL_") || MATH_CONSTANTS.contains(&name) || name == "HUGE_VAL" {
+        return Some(Requirement::Doubles);
+    } else if is_limit("HALF_") || is_of_halves {
+        return Some(Requirement::Halves);
+    }
+    let version = name.strip_prefix("CL_VERSION_")?.replace('_', ".");
+    VERSIONS.into_iter().find(|known| *known == version).map(Requirement::Version)
 }
 
 /// The lines that stand before a file, to give these macros their values. The file keeps its line numbers.
@@ -225,10 +292,15 @@ pub(super) fn directives(named: &MacroValues) -> String {
     let mut text = String::new();
     for (name, value) in named {
         // Only the first file sets a macro, since the program may then change it.
-        _ = writeln!(text, "#ifndef KERNCAST_HAS_SET_{name}\n#define KERNCAST_HAS_SET_{name}\n#undef {name}");
-        if let Some(value) = value {
-            _ = writeln!(text, "#define {name} {value}");
-        }
+        _ = writeln!(text, "#ifndef KERNCAST_HAS_SET_{name}\n#define KERNCAST_HAS_SET_{name}");
+        _ = match (value, requirement(name)) {
+            (None, _) => writeln!(text, "#undef {name}"),
+            (Some(value), None) => writeln!(text, "#undef {name}\n#define {name} {value}"),
+            (Some(_), Some(Requirement::Version(version))) => {
+                writeln!(text, "#undef {name}\n#define {name} {}", version_number(version))
+            }
+            (Some(_), Some(_)) => Ok(()),
+        };
         text += "#endif\n";
     }
     if !text.is_empty() {
@@ -250,7 +322,10 @@ pub fn device_macros_in(text: &str) -> BTreeSet<&str> {
             if pasted_starts.insert(word) {
                 names.extend(COMMON_EXTENSIONS.into_iter().chain(RARER_EXTENSIONS).filter(completes));
             }
-        } else if is_device_macro(word) && previous != "EXTENSION" {
+        } else if is_known_by_name(word) && previous != "EXTENSION" {
+            names.insert(word);
+        } else if asks_if_defined(previous) && requirement(word).is_some() {
+            // Code that only uses such a constant is the same wherever it builds.
             names.insert(word);
         }
         previous = word;
@@ -258,7 +333,16 @@ pub fn device_macros_in(text: &str) -> BTreeSet<&str> {
     names
 }
 
-fn is_device_macro(word: &str) -> bool {
+fn asks_if_defined(word: &str) -> bool {
+    matches!(word, "defined" | "ifdef" | "ifndef" | "elifdef" | "elifndef")
+}
+
+/// Whether some devices are known to define it differently from others.
+pub fn is_device_macro(name: &str) -> bool {
+    is_known_by_name(name) || requirement(name).is_some()
+}
+
+fn is_known_by_name(word: &str) -> bool {
     match word.as_bytes() {
         [b'c', b'l', ..] => EXTENSION_STARTS.iter().any(|start| word.starts_with(start)),
         [b'_' | b'F', ..] => {

@@ -22,7 +22,10 @@ pub const MACROS_HEADER: &str = "/<kerncast>/macros.h";
 pub const BASE_HEADER: &str = concat!(include_str!(env!("OPENCL_BASE_HEADER")), include_str!("driver.h"), "\0");
 const VENDOR_HEADER: &str = concat!(include_str!("vendor.h"), "\0");
 
-/// Defines each of OpenCL's own macros as its name. A number that `#if` may test keeps its value.
+/// With this in front of its name defined, one of OpenCL's own macros keeps its value in a portable program.
+pub const KEEPS_VALUE: &str = "KERNCAST_KEEPS_VALUE_";
+
+/// Defines each of OpenCL's own macros as its name. A number that `#if` often tests keeps its value.
 static PORTABLE_HEADER: LazyLock<String> = LazyLock::new(|| {
     let names = BASE_HEADER.lines().filter_map(|line| line.strip_prefix("#define ")?.split([' ', '(', '\t']).next());
     let is_drivers = |name: &&str| {
@@ -35,7 +38,10 @@ static PORTABLE_HEADER: LazyLock<String> = LazyLock::new(|| {
     };
     names
         .filter(is_drivers)
-        .map(|name| format!("#undef {name}\n#define {name} {name}\n"))
+        .map(|name| {
+            let is_wanted = format!("defined({name}) && !defined({KEEPS_VALUE}{name})");
+            format!("#if {is_wanted}\n#undef {name}\n#define {name} {name}\n#endif\n")
+        })
         .chain(["\0".into()])
         .collect()
 });
@@ -252,6 +258,12 @@ impl<'source> Files<'source> {
         {
             file.skipped.bytes.push(served_bytes.start - file.start..served_bytes.end - file.start);
         }
+    }
+
+    /// The text from a byte on, if that byte is the user's own.
+    pub fn own_text_from(&self, index: usize, served_byte: usize) -> Option<&str> {
+        let (_, file) = self.opened.get_index(index)?;
+        file.own_text().get(served_byte.checked_sub(file.start)?..)
     }
 
     pub fn headers(&self) -> Vec<String> {

@@ -62,6 +62,10 @@ impl BuildOptions {
         macros.chain(folders).chain(self.flags.iter().map(|flag| flag.to_string()))
     }
 
+    pub fn macro_names(&self) -> Vec<&str> {
+        self.macros.iter().filter_map(|(_, definition)| definition.split(['=', '(']).next()).collect()
+    }
+
     /// The options that a preprocessed program still needs.
     pub fn after_preprocessing(&self) -> String {
         let mut words: Vec<String> = self.standard.iter().map(|standard| format!("-cl-std=CL{standard}")).collect();

@@ -8,11 +8,12 @@ use std::fmt::Write;
 use inkwell::context::Context;
 
 use super::clang::{self, Dialect, Purpose};
+use super::files::KEEPS_VALUE;
 use super::options::BuildOptions;
 use super::typed::TypedTree;
 use super::{
-    CompileError, DEFAULT_STANDARDS, NamedMacros, Position, Program, Severity, Source, Tokens, check_kernels, ir,
-    lower, optimise,
+    CompileError, DEFAULT_STANDARDS, Position, Program, Reliance, Severity, Source, Tokens, check_kernels, ir, lower,
+    optimise,
 };
 
 /// A program's tokens and pragmas with only OpenCL's own macros left, and the options that still matter to it.
@@ -20,7 +21,7 @@ pub struct Portable {
     pub tokens: Tokens,
     pub files: Vec<String>,
     pub options: String,
-    pub device_macros: NamedMacros,
+    pub reliance: Reliance,
     dialect: Dialect,
 }
 
@@ -42,22 +43,29 @@ impl Program {
     pub fn portable(&self, source: &Source) -> Result<Portable, CompileError> {
         let mut options = BuildOptions::parse(&source.options)?;
         let dialect = Dialect { purpose: Purpose::PortableTokens, ..self.dialect };
-        let (_, compilation) = clang::compile(&Context::create(), source, &options, dialect, None);
+        // One of OpenCL's own macros stands for itself, until a condition turns out to need its value.
+        let compilation = loop {
+            let (_, compilation) = clang::compile(&Context::create(), source, &options, dialect, None);
+            let known = options.macros.len();
+            for name in &compilation.conditionals.valueless {
+                let definition = (true, format!("{KEEPS_VALUE}{name}"));
+                if !options.macros.contains(&definition) {
+                    options.macros.push(definition);
+                }
+            }
+            if options.macros.len() == known {
+                break compilation;
+            }
+        };
         if dialect.standard != DEFAULT_STANDARDS[0] {
             options.standard = Some(dialect.standard);
         }
         if compilation.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
             return Err(CompileError::Source(compilation.diagnostics));
         }
-        let device_macros = compilation.files.device_macros.clone();
+        let reliance = compilation.conditionals.finish(&options.macro_names());
         let files = compilation.files.into_names();
-        Ok(Portable {
-            tokens: compilation.tokens,
-            files,
-            options: options.after_preprocessing(),
-            device_macros,
-            dialect,
-        })
+        Ok(Portable { tokens: compilation.tokens, files, options: options.after_preprocessing(), reliance, dialect })
     }
 }
 

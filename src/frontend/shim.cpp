@@ -22,6 +22,14 @@ static Text text(StringRef string) { return {string.data(), string.size()}; }
 #include "shim_kernels.h"
 #include "shim_tree.h"
 
+// `conditionals.rs` says what each field means.
+struct MacroEvent {
+  enum Kind : uint8_t { Set, Asked, Expanded, Word, Decided, DecidedByName } kind;
+  Text name, body;
+  size_t file, offset;
+  bool holds, is_in_condition, is_builtin, takes_arguments;
+};
+
 struct Host {
   void *state;
   // Gives a number above zero for each distinct file, and zero when there is none. The text ends in a NUL.
@@ -33,6 +41,8 @@ struct Host {
   void (*report)(void *, unsigned level, Text message, Place);
   // Takes the next word of a pragma, and says whether macros are expanded in the word after it.
   bool (*pragma)(void *, Text word, bool is_first, bool is_spaced, Place);
+  // With it, the host hears what the preprocessor does with macros.
+  void (*macro)(void *, const MacroEvent *);
   // With it, a header that is not found is skipped.
   void (*missing)(void *, Text name, bool is_angled, Place);
   enum Action : uint8_t { Preprocess, Parse, Compile } action;
@@ -105,37 +115,89 @@ struct Pragmas : PragmaHandler {
   }
 };
 
+size_t fileNumber(const SourceManager &sources, FileID id) {
+  OptionalFileEntryRef file = sources.getFileEntryRefForID(id);
+  return file ? file->getUniqueID().getFile() : 0;
+}
+
 struct Branches : PPCallbacks {
   Host &host;
   const SourceManager &sources;
   Branches(Host &host, const SourceManager &sources) : host(host), sources(sources) {}
-  size_t number(FileID id) {
-    OptionalFileEntryRef file = sources.getFileEntryRefForID(id);
-    return file ? file->getUniqueID().getFile() : 0;
-  }
   void LexedFileChanged(FileID id, LexedFileChangeReason reason, SrcMgr::CharacteristicKind, FileID,
                         SourceLocation) override {
-    if (reason == LexedFileChangeReason::EnterFile) host.enter(host.state, number(id));
+    if (reason == LexedFileChangeReason::EnterFile) host.enter(host.state, fileNumber(sources, id));
   }
   void SourceRangeSkipped(SourceRange range, SourceLocation lastDirective) override {
     auto [id, from] = sources.getDecomposedLoc(range.getBegin());
     // A branch that is never closed has no last directive.
-    if (lastDirective.isValid()) host.skip(host.state, number(id), from, sources.getFileOffset(lastDirective));
+    if (lastDirective.isValid()) host.skip(host.state, fileNumber(sources, id), from, sources.getFileOffset(lastDirective));
   }
 };
+
+struct Macros : PPCallbacks {
+  Host &host;
+  Preprocessor &lexer;
+  Macros(Host &host, Preprocessor &lexer) : host(host), lexer(lexer) {}
+  void tell(MacroEvent::Kind kind, SourceLocation at, StringRef name, bool holds, const MacroInfo *macro = nullptr) {
+    auto [id, offset] = lexer.getSourceManager().getDecomposedExpansionLoc(at);
+    std::string body;
+    if (macro)
+      for (const Token &token : macro->tokens()) body += (token.hasLeadingSpace() ? " " : "") + lexer.getSpelling(token);
+    MacroEvent event{kind, text(name), text(body), fileNumber(lexer.getSourceManager(), id), offset, holds,
+                     lexer.isParsingIfOrElifDirective(), macro && macro->isBuiltinMacro(), macro && macro->isFunctionLike()};
+    host.macro(host.state, &event);
+  }
+  void tell(MacroEvent::Kind kind, const Token &name, bool holds, const MacroInfo *macro = nullptr) {
+    tell(kind, name.getLocation(), lexer.getSpelling(name), holds, macro);
+  }
+  void word(const Token &token) {
+    if (!lexer.isParsingIfOrElifDirective() || token.isAnnotation() || token.isOneOf(tok::eof, tok::eod)) return;
+    tell(MacroEvent::Word, token, token.getIdentifierInfo() && !token.getIdentifierInfo()->hasMacroDefinition());
+  }
+  void MacroDefined(const Token &name, const MacroDirective *) override { tell(MacroEvent::Set, name, true); }
+  void MacroUndefined(const Token &name, const MacroDefinition &, const MacroDirective *) override {
+    tell(MacroEvent::Set, name, false);
+  }
+  void MacroExpands(const Token &name, const MacroDefinition &macro, SourceRange, const MacroArgs *) override {
+    tell(MacroEvent::Expanded, name, true, macro.getMacroInfo());
+  }
+  void Defined(const Token &name, const MacroDefinition &macro, SourceRange) override {
+    tell(MacroEvent::Asked, name, bool(macro));
+  }
+  void If(SourceLocation at, SourceRange, ConditionValueKind value) override {
+    if (value != CVK_NotEvaluated) tell(MacroEvent::Decided, at, "", value == CVK_True);
+  }
+  void Elif(SourceLocation at, SourceRange range, ConditionValueKind value, SourceLocation) override { If(at, range, value); }
+  void Ifdef(SourceLocation, const Token &name, const MacroDefinition &macro) override {
+    tell(MacroEvent::DecidedByName, name, bool(macro));
+  }
+  void Ifndef(SourceLocation at, const Token &name, const MacroDefinition &macro) override { Ifdef(at, name, macro); }
+  void Elifdef(SourceLocation at, const Token &name, const MacroDefinition &macro) override { Ifdef(at, name, macro); }
+  void Elifndef(SourceLocation at, const Token &name, const MacroDefinition &macro) override { Ifdef(at, name, macro); }
+};
+
+void pass(Preprocessor &lexer, Host &host, const Token &token) {
+  if (token.isAnnotation() || token.is(tok::eof)) return;
+  SmallString<64> buffer;
+  const char *punctuator = tok::getPunctuatorSpelling(token.getKind());
+  unsigned kind = token.is(tok::identifier) ? 0 : token.isLiteral() ? 1 : punctuator ? 2 : 3;
+  StringRef spelling = punctuator ? punctuator : lexer.getSpelling(token, buffer);
+  host.token(host.state, kind, text(spelling), place(lexer.getSourceManager(), token.getLocation()));
+}
 
 // One preprocessing serves both graphs: the parser's tokens are passed on as it reads them.
 void watch(Preprocessor &lexer, Host &host) {
   lexer.addPPCallbacks(std::make_unique<Branches>(host, lexer.getSourceManager()));
-  lexer.setTokenWatcher([&host, &lexer](const Token &token) {
-    const SourceManager &sources = lexer.getSourceManager();
-    if (token.isAnnotation() || token.is(tok::eof)) return;
-    SmallString<64> buffer;
-    const char *punctuator = tok::getPunctuatorSpelling(token.getKind());
-    unsigned kind = token.is(tok::identifier) ? 0 : token.isLiteral() ? 1 : punctuator ? 2 : 3;
-    StringRef spelling = punctuator ? punctuator : lexer.getSpelling(token, buffer);
-    host.token(host.state, kind, text(spelling), place(sources, token.getLocation()));
-  });
+  lexer.setTokenWatcher([&host, &lexer](const Token &token) { pass(lexer, host, token); });
+}
+
+// The watcher then gets the tokens of directives too.
+void watchMacros(Preprocessor &lexer, Host &host) {
+  auto macros = std::make_unique<Macros>(host, lexer);
+  lexer.setPreprocessToken(true);
+  lexer.setTokenWatcher([macros = macros.get()](const Token &token) { macros->word(token); });
+  lexer.addPPCallbacks(std::move(macros));
 }
 
 struct MissingHeaders : PPCallbacks {
@@ -170,11 +232,13 @@ struct Preprocess : PreprocessorFrontendAction {
   Preprocess(Host &host) : host(host) {}
   void ExecuteAction() override {
     Preprocessor &lexer = getCompilerInstance().getPreprocessor();
-    watch(lexer, host);
+    lexer.addPPCallbacks(std::make_unique<Branches>(host, lexer.getSourceManager()));
+    if (host.macro) watchMacros(lexer, host);
     skipMissingHeaders(lexer, host);
     for (StringRef prefix : {"", "GCC", "clang"}) lexer.AddPragmaHandler(prefix, new Pragmas(host, prefix));
     lexer.EnterMainSourceFile();
-    lexer.LexTokensUntilEOF();
+    Token token;
+    for (lexer.Lex(token); token.isNot(tok::eof); lexer.Lex(token)) pass(lexer, host, token);
   }
 };
 

@@ -17,6 +17,23 @@ pub fn code_words(text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// A directive from its start to its end, on one line and without comments.
+pub fn directive_line(text: &str) -> String {
+    let mut line = String::new();
+    let mut rest = text;
+    while !rest.is_empty() && !rest.starts_with('\n') {
+        if let Some(next_line) = rest.strip_prefix("\\\n") {
+            rest = next_line;
+            continue;
+        }
+        let length = rest.ceil_char_boundary(skipped_length(rest.as_bytes()));
+        let is_comment = rest.starts_with("//") || rest.starts_with("/*");
+        line += if is_comment { " " } else { &rest[..length] };
+        rest = &rest[length..];
+    }
+    line
+}
+
 /// The length of the comment, the string or the single byte that `code` starts with.
 fn skipped_length(code: &[u8]) -> usize {
     let end_of_line = || memchr::memchr(b'\n', code).unwrap_or(code.len());

@@ -1,13 +1,19 @@
 //! One text for every device, from a source that tests a device's macros.
 //!
-//! The source is preprocessed for each combination of their values. Each distinct outcome is rewritten by itself, and
-//! the results are joined under `#if`. A device that none of them suits stops at an `#error`.
+//! The source is preprocessed with the values that devices are likely to give those macros. Each distinct outcome is
+//! rewritten by itself, and the results are joined under the very tests that led to them. So a compiler gets a result
+//! only if it would have taken the same branches, and any other stops at an `#error`.
+
+use std::collections::BTreeMap;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::print::program_text;
-use crate::frontend::{DeviceMacros, MacroValues, Program, Source, possible_values};
+use crate::frontend::{
+    DeviceMacros, MacroValues, Portable, Program, Reliance, Source, Test, TestedMacro, as_operand, is_device_macro,
+    other_values,
+};
 
 /// So many combinations are preprocessed at most, and fewer of a long source.
 const MAX_COMBINATIONS: usize = 256;
@@ -19,93 +25,95 @@ const MAX_OUTCOMES: usize = 32;
 pub struct Outcomes {
     /// For each outcome, a device that gives it.
     pub devices: Vec<DeviceMacros>,
-    macros: Vec<Macro>,
-    /// For each combination of the macros' values, with the last macro changing fastest. There is none where the
-    /// preprocessor fails, or the outcomes are too many.
-    outcomes: Vec<Option<usize>>,
-}
-
-struct Macro {
-    name: String,
-    /// The first is that of the source's own device.
-    values: Vec<Option<String>>,
-    /// Whether these are all that a device can give it, so that it is only defined or not.
-    is_complete: bool,
+    /// Each way through the conditionals that has been found, and its outcome.
+    ways: IndexMap<Vec<Test>, usize>,
+    macros: BTreeMap<String, TestedMacro>,
 }
 
 impl Outcomes {
-    /// `options` are those that the result will be built with.
-    pub fn new(source: &Source, program: &Program, options: &str) -> Outcomes {
-        let mut named = program.device_macros.values.clone();
-        loop {
-            let known = named.len();
-            let outcomes = Outcomes::with_macros(source, program, options, &mut named);
-            // Another outcome may have opened a header that names more.
-            if named.len() == known {
-                return outcomes;
-            }
-        }
-    }
-
-    fn with_macros(source: &Source, program: &Program, options: &str, named: &mut MacroValues) -> Outcomes {
-        let mut room = (MAX_PREPROCESSED_TOKENS / program.tokens.count().max(1)).clamp(1, MAX_COMBINATIONS);
-        let mut macros = Vec::new();
-        for (name, own) in named.iter() {
-            let Some(possible) = possible_values(name, options) else { continue };
-            let mut values = vec![own.clone()];
-            let is_flag = possible.contains(&None);
-            values.extend(
-                possible
-                    .into_iter()
-                    .filter(|value| if is_flag { value.is_some() != own.is_some() } else { value != own }),
-            );
-            let is_varied = values.len() <= room;
-            values.truncate(if is_varied { values.len() } else { 1 });
-            room /= values.len();
-            macros.push(Macro { name: name.clone(), values, is_complete: is_flag && is_varied });
-        }
-        let mut found = Outcomes { devices: vec![source.device.clone()], macros, outcomes: vec![Some(0)] };
-        if found.macros.is_empty() {
-            return found;
-        }
-
-        let given = named.clone();
+    /// `own` is the program on the source's own device.
+    pub fn new(source: &Source, program: &Program, own: &Portable) -> Outcomes {
+        let mut found = Outcomes { devices: Vec::new(), ways: IndexMap::new(), macros: BTreeMap::new() };
         let mut texts = IndexSet::new();
-        found.outcomes.clear();
-        for values in found.macros.iter().map(|own| &own.values).multi_cartesian_product() {
-            let mut setting = given.clone();
-            setting.extend(found.macros.iter().zip(values).map(|(own, value)| (own.name.clone(), value.clone())));
-            let device = DeviceMacros::with_values(&setting);
-            let Ok(portable) = program.portable(&Source { device: device.clone(), ..source.clone() }) else {
-                found.outcomes.push(None);
-                continue;
-            };
-            for name in portable.device_macros.values.keys() {
-                named.entry(name.clone()).or_insert_with(|| source.device.value_for(name, &portable.device_macros));
+        found.add(source.device.clone(), own, &mut texts);
+        let room = (MAX_PREPROCESSED_TOKENS / program.tokens.count().max(1)).clamp(1, MAX_COMBINATIONS);
+        let mut tried = IndexSet::from([MacroValues::new()]);
+        // Another branch may test more macros.
+        while tried.len() < 2 * room {
+            let known = tried.len();
+            for changes in found.combinations(room, &own.options) {
+                if tried.insert(changes.clone()) {
+                    let other = Source { device: source.device.but_for(changes), ..source.clone() };
+                    if let Ok(portable) = program.portable(&other) {
+                        found.add(other.device, &portable, &mut texts);
+                    }
+                }
             }
-            let (outcome, _) = texts.insert_full(program_text(&portable.tokens));
-            if outcome == found.devices.len() && outcome < MAX_OUTCOMES {
-                found.devices.push(device);
+            if tried.len() == known {
+                break;
             }
-            found.outcomes.push(Some(outcome).filter(|&outcome| outcome < MAX_OUTCOMES));
         }
         found
     }
 
-    /// `texts` has the result for each outcome, if there is one. What they all start and end with stands once.
-    pub fn join(&self, texts: &[Option<String>]) -> String {
-        let distinct: Vec<&str> = texts.iter().flatten().map(String::as_str).unique().collect();
-        let text_of = |outcome: &Option<usize>| texts[(*outcome)?].as_deref();
-        let mut branches = Vec::new();
-        for &text in &distinct {
-            let is_chosen: Vec<bool> = self.outcomes.iter().map(|outcome| text_of(outcome) == Some(text)).collect();
-            match condition(&self.macros, &is_chosen) {
-                Some(tests) if tests.is_empty() => return text.into(),
-                Some(tests) => branches.push((tests, text.lines().collect_vec())),
-                None => {}
+    /// At most `room` sets of changes to the source's own device.
+    fn combinations(&self, mut room: usize, options: &str) -> Vec<MacroValues> {
+        let mut combinations = vec![MacroValues::new()];
+        for (name, tested) in self.macros.iter().sorted_by_key(|(name, _)| !is_device_macro(name)) {
+            let values = other_values(name, tested, options);
+            if values.len() >= room {
+                continue;
+            }
+            room /= values.len() + 1;
+            for (value, mut changes) in values.into_iter().cartesian_product(combinations.clone()) {
+                changes.insert(name.clone(), value);
+                combinations.push(changes);
             }
         }
-        let Some((_, first)) = branches.first() else { return distinct[0].into() };
+        combinations
+    }
+
+    /// `texts` has the program of each outcome so far.
+    fn add(&mut self, device: DeviceMacros, portable: &Portable, texts: &mut IndexSet<String>) {
+        let Reliance { tests, macros } = &portable.reliance;
+        for (name, tested) in macros {
+            let known = self.macros.entry(name.clone()).or_insert_with(|| tested.clone());
+            known.thresholds.extend(&tested.thresholds);
+            known.is_changed |= tested.is_changed;
+        }
+        let (outcome, is_new) = texts.insert_full(program_text(&portable.tokens));
+        if outcome < MAX_OUTCOMES {
+            self.devices.extend(is_new.then_some(device));
+            self.ways.insert(tests.iter().cloned().collect(), outcome);
+        }
+    }
+
+    /// A macro that the source changes after a test, and that the directives in a joined text look at.
+    pub fn changed_macro_in(&self, joined: &str) -> Option<&str> {
+        let directives = joined.lines().filter(|line| line.starts_with("#if ") || line.starts_with("#elif "));
+        let words: IndexSet<&str> =
+            directives.flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric() && letter != '_')).collect();
+        let is_wanted = |(name, tested): &(&String, &TestedMacro)| tested.is_changed && words.contains(name.as_str());
+        self.macros.iter().find(is_wanted).map(|(name, _)| name.as_str())
+    }
+
+    /// The test for the devices whose outcome is chosen.
+    fn condition_for(&self, is_chosen: impl Fn(usize) -> bool) -> String {
+        let chosen = self.ways.iter().filter(|&(_, &outcome)| is_chosen(outcome));
+        condition(chosen.map(|(tests, _)| tests.as_slice()).collect())
+    }
+
+    /// `texts` has the result for each outcome, if there is one. What they all start and end with stands once.
+    pub fn join(&self, texts: &[Option<String>]) -> String {
+        let mut branches = Vec::new();
+        for text in texts.iter().flatten().unique() {
+            let tests = self.condition_for(|outcome| texts[outcome].as_ref() == Some(text));
+            if tests.is_empty() {
+                return text.clone();
+            }
+            branches.push((tests, text.lines().collect_vec()));
+        }
+        let first = &branches[0].1;
         let shortest = branches.iter().map(|(_, lines)| lines.len()).min().unwrap_or(0);
         let head =
             (0..shortest).take_while(|&line| branches.iter().all(|(_, lines)| lines[line] == first[line])).count();
@@ -113,9 +121,9 @@ impl Outcomes {
         let tail = (0..shortest - head).take_while(from_end).count();
 
         let mut joined: Vec<String> = Vec::new();
-        let is_suited: Vec<bool> = self.outcomes.iter().map(|outcome| text_of(outcome).is_some()).collect();
-        if let Some(tests) = condition(&self.macros, &is_suited).filter(|tests| !tests.is_empty()) {
-            joined.push(format!("#if !({tests})"));
+        let suited = self.condition_for(|outcome| texts[outcome].is_some());
+        if !suited.is_empty() {
+            joined.push(format!("#if !({suited})"));
             joined.push("#error \"this rewrite does not suit the macros that this device defines\"\n#endif\n".into());
         }
         joined.extend(first[..head].iter().map(|&line| line.into()));
@@ -135,37 +143,48 @@ impl Outcomes {
     }
 }
 
-/// The test that holds for just the chosen combinations. It is empty if that is all, and there is none if that is none.
-fn condition(macros: &[Macro], is_chosen: &[bool]) -> Option<String> {
-    let Some((first, others)) = macros.split_first() else { return is_chosen[0].then(String::new) };
-    let mut by_rest: IndexMap<String, Vec<&Option<String>>> = IndexMap::new();
-    for (value, part) in first.values.iter().zip(is_chosen.chunks(is_chosen.len() / first.values.len())) {
-        if let Some(rest) = condition(others, part) {
-            by_rest.entry(rest).or_default().push(value);
-        }
+/// The test that holds on just these ways. It is empty if they are all that there are.
+fn condition(mut ways: Vec<&[Test]>) -> String {
+    // The tests that they all start with come first, which keeps the recursion as shallow as the ways are few.
+    let mut shared = Vec::new();
+    while let Ok(Some(test)) = ways.iter().map(|way| way.first()).all_equal_value() {
+        shared.push(spelled(test));
+        ways.iter_mut().for_each(|way| *way = &way[1..]);
     }
-    let mut ways = Vec::new();
-    for (rest, values) in &by_rest {
-        let makes_no_difference = values.len() == first.values.len() && (first.is_complete || values.len() > 1);
-        let own =
-            if makes_no_difference { String::new() } else { any_of(values.iter().map(|value| first.test(value))) };
-        ways.push([&own, rest].into_iter().filter(|test| !test.is_empty()).join(" && "));
+    if ways.iter().any(|way| way.is_empty()) {
+        return shared.join(" && ");
     }
-    (!ways.is_empty()).then(|| any_of(ways.into_iter()))
+    let mut by_first: IndexMap<&Test, Vec<&[Test]>> = IndexMap::new();
+    for way in ways {
+        by_first.entry(&way[0]).or_default().push(&way[1..]);
+    }
+    let mut by_rest: IndexMap<String, Vec<&Test>> = IndexMap::new();
+    for (first, rests) in by_first {
+        by_rest.entry(condition(rests)).or_default().push(first);
+    }
+    let mut alternatives = Vec::new();
+    for (rest, firsts) in by_rest {
+        let makes_no_difference = !firsts.iter().map(|test| &test.text).all_unique();
+        let own = if makes_no_difference { String::new() } else { any_of(firsts.into_iter().map(spelled).collect()) };
+        alternatives.push(all_of([own, rest]));
+    }
+    shared.push(any_of(alternatives));
+    all_of(shared)
 }
 
-fn any_of(tests: impl ExactSizeIterator<Item = String>) -> String {
-    let is_one = tests.len() == 1;
-    let joined = tests.collect_vec().join(" || ");
-    if is_one { joined } else { format!("({joined})") }
+fn spelled(test: &Test) -> String {
+    format!("{}{}", if test.holds { "" } else { "!" }, as_operand(&test.text))
 }
 
-impl Macro {
-    fn test(&self, value: &Option<String>) -> String {
-        match value {
-            None => format!("!defined({})", self.name),
-            Some(value) if value == "1" || self.is_complete => format!("defined({})", self.name),
-            Some(value) => format!("{} == {value}", self.name),
-        }
+/// An empty test always holds.
+fn all_of(tests: impl IntoIterator<Item = String>) -> String {
+    tests.into_iter().filter(|test| !test.is_empty()).join(" && ")
+}
+
+fn any_of(tests: Vec<String>) -> String {
+    match &tests[..] {
+        _ if tests.iter().any(String::is_empty) => String::new(),
+        [only] => only.clone(),
+        _ => format!("({})", tests.join(" || ")),
     }
 }

@@ -53,7 +53,7 @@ pub fn coarsen(source: &Source, request: &coarsen::Request, launch: &Launch) -> 
         Ok::<_, RewriteError>(program)
     };
     let mut program = rewrite(&original, None)?;
-    let text = original.for_every_device(program.source.clone(), |other| {
+    let text = original.for_every_device(&original.outcomes(), program.source.clone(), |other| {
         let other = rewrite(other, Some(&program)).ok()?;
         (other.kernel == program.kernel && other.sizes == program.sizes).then_some(other.source)
     });
@@ -78,12 +78,18 @@ pub fn coarsen_beside(source: &Source, request: &coarsen::Request, comment: &str
         Ok::<_, RewriteError>((addition, sizes))
     };
     let (mut addition, sizes) = rewrite(&original, None)?;
-    addition.text = original.for_every_device(addition.text.clone(), |other| {
+    let outcomes = original.outcomes();
+    addition.text = original.for_every_device(&outcomes, addition.text.clone(), |other| {
         let (other, other_sizes) = rewrite(other, Some(&sizes)).ok()?;
         let is_alike =
             other.kernel == addition.kernel && other.after_line == addition.after_line && other_sizes == sizes;
         is_alike.then_some(other.text)
     });
+    if let Some(name) = outcomes.changed_macro_in(&addition.text) {
+        let reason =
+            format!("the new kernel must test `{name}`, which the source changes above it; use `kerncast coarsen`");
+        return Err(original.refusal(reason));
+    }
     Ok(addition)
 }
 
@@ -104,7 +110,7 @@ pub fn balance(
     };
     let mut rewritten = rewrite(&original)?;
     let program = &mut rewritten.program;
-    let text = original.for_every_device(program.source.clone(), |other| {
+    let text = original.for_every_device(&original.outcomes(), program.source.clone(), |other| {
         let other = rewrite(other).ok()?.program;
         program.row_bytes = program.row_bytes.max(other.row_bytes);
         (other.kernels == program.kernels).then_some(other.source)
@@ -159,9 +165,17 @@ impl Original {
         })
     }
 
+    fn outcomes(&self) -> Outcomes {
+        Outcomes::new(&self.source, &self.program, &self.portable)
+    }
+
     /// Joins the result for this device with those that `rewrite` gives for the devices on which the source differs.
-    fn for_every_device(&self, own: String, mut rewrite: impl FnMut(&Original) -> Option<String>) -> String {
-        let outcomes = Outcomes::new(&self.source, &self.program, &self.portable.options);
+    fn for_every_device(
+        &self,
+        outcomes: &Outcomes,
+        own: String,
+        mut rewrite: impl FnMut(&Original) -> Option<String>,
+    ) -> String {
         let mut texts = vec![Some(own)];
         for device in &outcomes.devices[1..] {
             let source = Source { device: device.clone(), kernel: Some(self.kernel.clone()), ..self.source.clone() };
@@ -209,13 +223,14 @@ impl Original {
     fn broken(&self, what: &str, error: &CompileError) -> RewriteError {
         let first = error.diagnostics().iter().find(|diagnostic| diagnostic.severity == Severity::Error);
         let cause = first.map_or(error.to_string(), |first| first.message.split(';').next().unwrap_or_default().into());
+        self.refusal(format!("{what} does not compile: {cause}"))
+    }
+
+    /// One at the kernel's name.
+    fn refusal(&self, reason: String) -> RewriteError {
         let tokens = &self.portable.tokens;
         let name = (0..tokens.count()).find(|&token| tokens.text(token) == self.kernel);
         let position = name.map(|token| tokens.position(token)).unwrap_or_default();
-        RewriteError::refused(
-            self.kind,
-            &self.portable.files,
-            Refusal { position, reason: format!("{what} does not compile: {cause}") },
-        )
+        RewriteError::refused(self.kind, &self.portable.files, Refusal { position, reason })
     }
 }

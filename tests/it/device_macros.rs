@@ -36,6 +36,10 @@ fn each_device_has_its_own_extensions_features_and_version() {
         ("__OPENCL_VERSION__ >= 300", "a100", "apple-m1"),
         ("__NV_CL_C_VERSION >= 120", "a100", "tahiti"),
         ("defined(__opencl_c_fp64)", "a100", "apple-m1"),
+        ("defined(HALF_MAX) && defined(M_PI_H)", "uhd-620", "a100"),
+        ("defined DBL_MAX || defined M_PI", "a100", "apple-m1"),
+        ("defined(CL_VERSION_2_0) && CL_VERSION_2_0 == 200", "uhd-620", "apple-m1"),
+        ("defined(CL_VERSION_3_0)", "a100", "uhd-620"),
     ] {
         let text = storing_more_if(condition);
         check_holds(&[("k.cl", &text)], &[], with, true);
@@ -176,15 +180,8 @@ fn tuning_rewrites_the_branch_that_the_real_device_takes() {
 
 #[test]
 fn the_reference_is_the_users_own_text() {
-    // Only the driver's own compiler sees this branch, since the name is pasted together.
-    let text = "#define PASTE(a, b) a##b
-    kernel void k(global int *y) {
-    #if PASTE(__SPI, R__)
-        y[get_global_id(0)] = 1;
-    #else
-        y[get_global_id(0)] = 2;
-    #endif
-    }";
+    // The driver has a name of its own for the file.
+    let text = "kernel void k(global int *y) { y[get_global_id(0)] = sizeof __FILE__; }";
     let tuned = Sandbox::with(&[("k.cl", text)]).json(&["tune", "k.cl", "--global", "256"]);
     let problem = tuned["kernels"][0]["trials"][1]["problem"].as_str().unwrap();
     assert!(problem.contains("differs") && problem.contains("race on the made-up data"), "{problem}");

@@ -42,6 +42,7 @@ mod random_loops;
 mod real_input;
 mod released;
 mod rewrite_cases;
+mod rewrite_conditionals;
 mod sampled_counts;
 mod server;
 mod service;

@@ -5,6 +5,7 @@ use std::fmt::Write;
 
 use super::job::{Argument, Collective, Variant};
 use super::opencl::Session;
+use crate::frontend::DeviceMacros;
 
 /// No macro has this value.
 const UNDEFINED: i32 = i32::MIN;
@@ -13,7 +14,8 @@ const UNDEFINED: i32 = i32::MIN;
 pub fn read(session: &mut Session, names: &[String], options: &str) -> Result<BTreeMap<String, String>, String> {
     let mut source = "__kernel void macros(__global int *values) {\n".to_owned();
     for (index, name) in names.iter().enumerate() {
-        _ = writeln!(source, "#ifdef {name}\nvalues[{index}] = {name} + 0;\n#endif");
+        let value = if DeviceMacros::chooses_value(name) { name } else { "1" };
+        _ = writeln!(source, "#ifdef {name}\nvalues[{index}] = {value} + 0;\n#endif");
     }
     source += "}\n";
     let variant = Variant { source, options: options.into(), kernel: "macros".into(), global: vec![1], local: vec![1] };
