@@ -1,5 +1,7 @@
 //! What the table says of one builtin, and the words that its rows are written in.
 
+use serde::{Deserialize, Serialize};
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Builtin {
     pub class: Class,
@@ -155,12 +157,40 @@ pub enum Formula {
     Identity,
     /// A conversion as a cast makes it.
     Convert,
+    /// A conversion to an integer that rounds a float in this way, and may keep within the range of its result.
+    ConvertToInteger(MathFunction, Saturation),
     Min,
     Max,
     Clamp,
     Abs,
     AbsoluteDifference,
+    SaturatingAdd,
     SaturatingSubtract,
+    SaturatingMultiplyAdd,
+    /// Half of a sum, rounded down or up.
+    HalfSum {
+        rounds_up: bool,
+    },
+    /// The upper half of a product, plus any third argument.
+    UpperProduct,
+    Upsample,
+    BitSelect,
+    Rotate,
+    /// One half of the first two arguments side by side, shifted by the third.
+    FunnelShift {
+        is_left: bool,
+    },
+    /// It gives 1 where this holds for floats, and -1 in a vector.
+    Test(FloatTest),
+    Sign,
+    Step,
+    Mix,
+    PowerOfInteger,
+    /// Whether the argument is other than zero in any work-item of the team, or in all.
+    AnyInTeam,
+    AllInTeam,
+    /// The first argument as the work-item of the team has it that the others name.
+    Broadcast,
     Multiply,
     MultiplyAdd,
     Divide,
@@ -176,17 +206,76 @@ pub enum Formula {
     Distance,
     Hypot,
     Math(MathFunction),
+    Pair(PairFunction),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Saturation {
+    Without,
+    Signed,
+    Unsigned,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatTest {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    LessOrGreater,
+    Ordered,
+    /// Also of one argument, which is then a NaN.
+    Unordered,
+    Finite,
+    Infinite,
+    Normal,
+    Negative,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum MathFunction {
     Floor,
     Ceil,
     Round,
+    RoundToEven,
     Trunc,
     Sqrt,
+    Cbrt,
+    Rsqrt,
+    Recip,
+    Fract,
+    Log,
     Log2,
+    Log10,
+    Log1p,
+    Exp,
     Exp2,
+    Exp10,
+    Expm1,
+    Sin,
+    Cos,
+    Tan,
+    SinPi,
+    CosPi,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Tanh,
+    Degrees,
+    Radians,
+}
+
+/// A function of two floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum PairFunction {
+    Power,
+    Atan2,
+    Fmod,
+    CopySign,
 }
 
 impl Builtin {
@@ -297,6 +386,14 @@ pub(super) const ATOMIC_STORE: Builtin = ATOMIC.touching(&[writes(0, Extent::Poi
 pub(super) const ATOMIC_UPDATE: Builtin = ATOMIC.touching(&[updates(0, Extent::Pointee)]);
 /// Where the comparison fails, it stores what it found through its second argument.
 pub(super) const ATOMIC_COMPARE: Builtin = ATOMIC.touching(&[updates(0, Extent::Pointee), updates(1, Extent::Pointee)]);
+
+pub(super) const fn to_integer(rounding: MathFunction, saturation: Saturation) -> Builtin {
+    INTEGER.giving(Formula::ConvertToInteger(rounding, saturation))
+}
+
+pub(super) const fn float_test(test: FloatTest) -> Builtin {
+    INTEGER.giving(Formula::Test(test))
+}
 
 pub(super) const fn query(query: Query) -> Builtin {
     new(Class::Query(query), Cost::Free)

@@ -20,7 +20,8 @@ use std::sync::LazyLock;
 use rustc_hash::FxHashMap;
 
 pub use self::entry::{
-    AtomicUpdate, Builtin, Class, Cost, Effect, Extent, Formula, MathFunction, PointerUse, Query, Team,
+    AtomicUpdate, Builtin, Class, Cost, Effect, Extent, FloatTest, Formula, MathFunction, PairFunction, PointerUse,
+    Query, Saturation, Team,
 };
 
 /// Names and what they have in common. The names are separated by spaces, and `a{b,c}` stands for `ab` and `ac`.

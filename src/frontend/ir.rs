@@ -50,6 +50,8 @@ pub struct Function {
     pub variable_bytes: rustc_hash::FxHashMap<usize, u64>,
     /// For each phi and alloca, a name that starts with its variable's. Only a numbered compilation keeps them.
     pub value_names: rustc_hash::FxHashMap<usize, String>,
+    /// Each lane of the constants that a [`Value`] has no room for.
+    pub wide_constants: Vec<Vec<Value>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -85,6 +87,9 @@ pub struct Instruction {
     pub position: Position,
     /// Only that of a load or a store can be other than plain.
     pub ordering: Ordering,
+    /// Where the source computes it as an `int`, which must not wrap: how many times its value that `int` is.
+    /// That is above 1 where LLVM has folded a division into a product.
+    pub int_multiple: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,6 +103,8 @@ pub enum Ordering {
 pub struct Operand {
     pub value: Value,
     pub ty: Type,
+    /// For a constant of more than four lanes, its place among [`Function::wide_constants`].
+    pub wide: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -67,7 +67,7 @@ fn intrinsic_call(symbol: &str) -> Op {
         "experimental" | "lifetime" | "assume" | "dbg" => "annotation",
         name => name,
     };
-    let unsigned = matches!(family, "umin" | "umax" | "usub" | "fshl" | "fshr");
+    let unsigned = matches!(family, "umin" | "umax" | "usub" | "uadd" | "fshl" | "fshr");
     Op::Builtin { name: name.into(), unsigned, callee: Callee::new(symbol, find_intrinsic(symbol)) }
 }
 

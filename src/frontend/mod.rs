@@ -23,6 +23,7 @@ mod outline;
 mod own_text;
 mod plain_c;
 mod portable;
+mod signed;
 mod source;
 pub mod syntax;
 mod tokens;
@@ -142,7 +143,8 @@ impl Program {
         optimise::prepare(module, source.kernel.as_deref());
         let unoptimised = lower::lower(module, &mut files);
         optimise::optimise(module)?;
-        let module = lower::lower(module, &mut files);
+        let mut module = lower::lower(module, &mut files);
+        signed::recall_ints(&unoptimised, &mut module);
         let comments = files.comments();
         let headers = files.headers();
         let device_macros = files.device_macros.clone();

@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::builtins::{MathFunction, PairFunction};
 use crate::frontend::ir::BinaryOp;
 
 pub type NodeId = u32;
@@ -39,6 +40,9 @@ pub enum Node {
     ToFloat(NodeId, u8),
     ToInteger(NodeId),
     Function(Function, NodeId),
+    Pair(PairFunction, NodeId, NodeId),
+    /// Whether a condition holds for any work-item of this one's team, which has as many as the second node says.
+    InTeam(NodeId, NodeId),
     Less(NodeId, NodeId),
     Equal(NodeId, NodeId),
     Not(NodeId),
@@ -57,14 +61,8 @@ pub enum Node {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Function {
-    Floor,
-    Ceil,
-    Round,
-    Trunc,
+    Math(MathFunction),
     Fabs,
-    Sqrt,
-    Log2,
-    Exp2,
     /// Of an integer.
     Popcount,
     BitLength,
@@ -91,6 +89,8 @@ pub struct Slice {
     pub nodes: Vec<Node>,
     pub scopes: Vec<Scope>,
     pub inputs: Vec<Inputs>,
+    /// For each node, as [`Instruction::int_multiple`](crate::frontend::ir::Instruction::int_multiple).
+    pub int_multiples: Vec<Option<u32>>,
 }
 
 impl Scope {
@@ -153,6 +153,7 @@ impl Node {
             Data(a, b) | Binary(_, a, b) | Less(a, b) | Equal(a, b) | Both(a, b) | Path(a, b) | Either(a, b) => {
                 [Some(a), Some(b), None]
             }
+            Pair(_, a, b) | InTeam(a, b) => [Some(a), Some(b), None],
             Select(a, b, c) => [Some(a), Some(b), Some(c)],
         }
     }

@@ -208,7 +208,65 @@ fn an_id_or_an_index_that_overflows_is_named() {
     let pixel = "int x = id, y = get_global_id(1); if (x < n) o[y * n + x] = 1;";
     check(pixel, "50000,50000", Some((index, 2_499_999_999, "an `int`")));
     check(pixel, "50000,50000 --arg n=40000", None);
-    check("o[(int)id % n] = 1;", "3000000000", Some(("a work-item's id", 2_999_999_999, "an `int`")));
+    check("o[(int)id % n] = 1;", "3000000000", Some((index, 2_999_999_999, "an `int`")));
+    check("if ((int)id % n) o[0] = 1;", "3000000000", Some(("a work-item's id", 2_999_999_999, "an `int`")));
     check("o[(uint)id * 2654435761u % n] = 1; o[(uint)id * 40503u >> 20] = 1;", "1000000", None);
     check("for (int j = 0; j < 4; j++) o[(int)id * n + j] = 1;", "1000000", None);
+}
+
+#[test]
+fn an_int_that_overflows_on_its_way_to_an_index_is_named() {
+    let explain = |index: &str, flags: &str| {
+        let source = format!(
+            "kernel void k(global char *o, int w) {{ int i = get_global_id(0), y = get_global_id(1); uint u = i;
+                 o[{index}] = 1; }}"
+        );
+        answer(&source, &format!("explain --global {flags}"))
+    };
+    let check = |index: &str, flags: &str, reached: u64, last_byte: u64| {
+        let explained = explain(index, flags);
+        let advice = "which overflows an `int`; compute it as a `size_t`";
+        check_warnings(&explained, "overflows", &[&format!("the index of `o` at line 2 reaches {reached}, {advice}")]);
+        assert_eq!(explained["buffers"][0]["bytes"], last_byte + 1, "{index}");
+    };
+    let last = 65_535;
+    check("i * i", "65536", last * last, last * last);
+    check("i * i / 4", "65536", last * last, last * last / 4);
+    check("i * 40000 / 8", "65536", last * 40_000, last * 5000);
+    check("(i * 40000) >> 3", "65536", last * 40_000, last * 5000);
+    check("i * 65536 / w", "65536 --arg w=3", last << 16, (last << 16) / 3);
+    check("mul24(i, w) / 3", "65536 --arg w=60000", last * 60_000, last * 20_000);
+    check("min(i * 50000, 2000000000)", "65536", last * 50_000, 2_000_000_000);
+    check("(y * w + i) / 8", "60000,60000 --arg w=60000", 3_599_999_999, 3_599_999_999 / 8);
+    for hash in [
+        "u * u / 4",
+        "u * 2654435761u >> 12",
+        "abs((int)(u * 2654435761u) % 1000)",
+        "(((int)(u * 2654435761u) >> 12) + 600000) / 3",
+        "min(u * 2654435761u, 1000u)",
+        "(u * 1664525u + 1013904223u) % w",
+        "i * 1103515245 & 1023",
+        "i < 100 ? i * i : 0",
+    ] {
+        check_warnings(&explain(hash, "65536"), "overflows", &[]);
+    }
+}
+
+#[test]
+fn one_heavy_work_item_that_a_hash_chooses_is_doubted() {
+    let search = |trips: &str| {
+        let source = format!(
+            "kernel void k(global float *o) {{ uint i = get_global_id(0), hash = i * 2654435761u ^ i >> 3; float sum = o[i];
+                 for (int j = 0, trips = {trips}; j < trips; j++) sum = sum * sum + 1;
+                 o[i] = sum; }}"
+        );
+        let warnings = answer(&source, "predict --global 1048576")["warnings"].to_string();
+        warnings.contains("estimated from a sample")
+    };
+    assert!(search("hash % 1000003 == 7 ? 100000000 : 1"));
+    assert!(search("2 + 100000000 * (hash % 1000003 == 7)"));
+    assert!(!search("hash % 4 == 1 ? 1000 : 1"));
+    assert!(!search("hash % 1000003 == 7 ? 200 : 100"));
+    assert!(!search("i == 5 ? 100000000 : 1 + hash % 4"));
+    assert!(!search("min(hash % 16 + 1, 100000000u)"));
 }

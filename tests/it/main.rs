@@ -22,6 +22,7 @@ mod device_names;
 mod drivers;
 mod editor;
 mod graphs;
+mod guards;
 mod host_files;
 mod hostile;
 mod invariance;

@@ -44,6 +44,7 @@ pub fn lower_with(module: &inkwell::module::Module, language: Language, locate: 
         functions: defined.iter().enumerate().map(|(index, function)| (function.as_value_ref(), index)).collect(),
         values: FxHashMap::default(),
         blocks: FxHashMap::default(),
+        wide_constants: Vec::new(),
     };
     for (index, global) in module.get_globals().enumerate() {
         lowering.values.insert(global.as_value_ref(), Value::Global(index));
@@ -60,6 +61,8 @@ struct Lowering<'a, 'locator> {
     functions: FxHashMap<LLVMValueRef, usize>,
     values: FxHashMap<LLVMValueRef, Value>,
     blocks: FxHashMap<LLVMBasicBlockRef, usize>,
+    /// Those of the current function.
+    wide_constants: Vec<Vec<Value>>,
 }
 
 impl Lowering<'_, '_> {
@@ -107,6 +110,7 @@ impl Lowering<'_, '_> {
             required_sub_group: sub_group.first().map(|&size| unsafe { LLVMConstIntGetZExtValue(size) }),
             variable_bytes: self.variable_bytes(&raw_instructions),
             value_names: value_names(&raw_instructions),
+            wide_constants: std::mem::take(&mut self.wide_constants),
         }
     }
 
@@ -169,10 +173,13 @@ impl Lowering<'_, '_> {
             _ => binary(opcode).map(Op::Binary).or(cast(opcode).map(Op::Cast)).unwrap_or(Op::Other),
         };
         let location = unsafe { LLVMInstructionGetDebugLoc(raw) };
+        let ty = self.type_of(raw);
+        let may_be_int = ty.bits == 32 && matches!(opcode, LLVMAdd | LLVMSub | LLVMMul | LLVMShl);
         Instruction {
             op,
-            ty: self.type_of(raw),
-            operands: inputs.into_iter().map(|raw| Operand { value: self.value(raw), ty: self.type_of(raw) }).collect(),
+            ty,
+            operands: inputs.into_iter().map(|raw| self.operand(raw)).collect(),
+            int_multiple: (may_be_int && unsafe { LLVMGetNSW(raw) } != 0).then_some(1),
             position: if location.is_null() { Position::default() } else { self.position(location) },
             ordering: if matches!(opcode, LLVMLoad | LLVMStore) { ordering(raw) } else { Ordering::Plain },
         }

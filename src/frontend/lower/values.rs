@@ -7,12 +7,25 @@ use inkwell::llvm_sys::target::*;
 use inkwell::llvm_sys::{LLVMTypeKind, LLVMValueKind};
 
 use super::Lowering;
-use crate::frontend::ir::{Field, Kind, Space, Type, Value};
+use crate::frontend::ir::{Field, Kind, Operand, Space, Type, Value};
 
 /// CUDA allows no more bytes of parameters than this.
 const MAX_FIELDS: usize = 32_764;
 
 impl Lowering<'_, '_> {
+    pub(super) fn operand(&mut self, raw: LLVMValueRef) -> Operand {
+        let mut operand = Operand { value: self.value(raw), ty: self.type_of(raw), wide: None };
+        let is_listed =
+            || unsafe { !LLVMIsAConstantDataVector(raw).is_null() || !LLVMIsAConstantVector(raw).is_null() };
+        if operand.ty.lanes > 4 && is_listed() {
+            let lanes = (0..operand.ty.lanes).map(|lane| self.value(unsafe { LLVMGetAggregateElement(raw, lane) }));
+            let lanes = lanes.collect();
+            operand.wide = Some(self.wide_constants.len() as u32);
+            self.wide_constants.push(lanes);
+        }
+        operand
+    }
+
     pub(super) fn value(&self, raw: LLVMValueRef) -> Value {
         use LLVMValueKind::*;
         if let Some(&value) = self.values.get(&raw) {

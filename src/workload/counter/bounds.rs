@@ -1,6 +1,7 @@
 //! Interval arithmetic: the least and the greatest value that a node can have, from those of its operands.
 
 use super::number::{Number, read};
+use crate::builtins::MathFunction::*;
 use crate::frontend::ir::BinaryOp;
 use crate::workload::slice::{Function, Node, NodeId};
 
@@ -43,7 +44,10 @@ impl Bounds {
             Node::Unsigned(value, bits) => operand(value).read(bits, false),
             Node::Function(Function::Fabs, value) => operand(value).magnitude(),
             Node::Function(Function::Popcount, _) => Bounds::Float(0.0, 64.0),
-            // Every other function and conversion rises with its operand.
+            Node::Function(Function::Math(Sin | Cos | SinPi | CosPi | Fract), _) => Bounds::Float(-1.0, 1.0),
+            Node::Function(Function::Math(Tan | Cosh), _) => Bounds::ANY,
+            Node::Function(Function::Math(Recip | Rsqrt), value) if operand(value).floats().0 <= 0.0 => Bounds::ANY,
+            // Every other function and conversion only rises with its operand, or only falls.
             Node::Function(_, value) | Node::ToFloat(value, _) | Node::ToInteger(value) => {
                 let [low, high] = operand(value).ends().map(|end| Number::compute(node, |_| end));
                 match (low, high) {

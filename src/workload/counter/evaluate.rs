@@ -37,8 +37,10 @@ pub struct Evaluator<'a> {
     pub has_sampled: bool,
     /// Whether a recurrence was too long to follow.
     pub has_extrapolated: bool,
-    /// Whether a value did not fit the 32 bits that it was read as.
+    /// Whether a value did not fit the 32 bits that it was computed in or read as.
     pub has_wrapped: bool,
+    /// A selection that takes the side which its condition does not choose.
+    pub reversed: Option<NodeId>,
     /// While one comparison is being trimmed, those inside it are not.
     pub is_trimming: bool,
     deadline: &'a Deadline,
@@ -79,11 +81,17 @@ impl<'a> Evaluator<'a> {
             has_sampled: false,
             has_extrapolated: false,
             has_wrapped: false,
+            reversed: None,
             is_trimming: false,
             deadline,
             evaluations_until_check: EVALUATIONS_PER_CHECK,
             is_stopped: false,
         }
+    }
+
+    /// Another for the same launch, whose work and samples do not enter this one's sum.
+    pub fn fresh(&self, seed: u64) -> Self {
+        Evaluator::new(self.summary, self.launch, self.deadline, self.manner, seed)
     }
 
     /// Makes the box that of all work-items.
@@ -153,12 +161,17 @@ impl<'a> Evaluator<'a> {
             Node::Iteration(id) => Value::Integer(*self.domain.form(Axis::iteration(id))),
             Node::Carried(id, index) => self.carried(id, index as usize, on_data)?,
             Node::AtExit(id, value) => self.at_exit(id, value)?,
-            Node::Leaves(..) | Node::Less(..) | Node::Equal(..) if on_data => Value::Float(EVEN),
+            Node::Leaves(..) | Node::Less(..) | Node::Equal(..) | Node::InTeam(..) if on_data => Value::Float(EVEN),
+            Node::InTeam(condition, items) => Value::truth(self.holds_in_team(condition, items)?),
             Node::Leaves(id, condition) => self.at_exit(id, condition)?,
             Node::Data(a, b) => stand_in(self.value(a)?, self.value(b)?),
             Node::Binary(op, a, b) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
-                self.domain.variables.binary(op, a, b)?
+                let result = self.domain.variables.binary(op, a, b)?;
+                if let Some(multiple) = summary.slice.int_multiples[id as usize] {
+                    self.has_wrapped |= i32::try_from(result.affine().constant * i128::from(multiple)).is_err();
+                }
+                result
             }
             node @ (Node::Signed(value, bits) | Node::Unsigned(value, bits)) => {
                 let value = self.value(value)?.affine();
@@ -169,6 +182,11 @@ impl<'a> Evaluator<'a> {
             node @ (Node::ToFloat(value, _) | Node::Function(_, value)) => {
                 let number = self.number(value)?;
                 Number::compute(node, |_| number).into()
+            }
+            node @ Node::Pair(_, a, b) => {
+                let first = self.number(a)?;
+                let second = self.number(b)?;
+                Number::compute(node, |operand| if operand == a { first } else { second }).into()
             }
             Node::ToInteger(value) => Value::Integer(self.value(value)?.affine()),
             node @ (Node::Less(a, b) | Node::Equal(a, b)) => {
@@ -194,8 +212,8 @@ impl<'a> Evaluator<'a> {
                 Value::Float(launch.shares.get(&line).copied().filter(|_| is_guess).unwrap_or(share))
             }
             Node::Select(chooser, then, otherwise) => {
-                let chosen = if self.share(chooser)? >= EVEN { then } else { otherwise };
-                self.value(chosen)?
+                let takes_first = (self.share(chooser)? >= EVEN) != (self.reversed == Some(id));
+                self.value(if takes_first { then } else { otherwise })?
             }
         })
     }

@@ -1,6 +1,7 @@
 //! The slice's operators on single numbers, which is many times faster than on values that are linear on a box.
 
 use super::arithmetic::Value;
+use crate::builtins::{MathFunction, PairFunction};
 use crate::frontend::ir::BinaryOp;
 use crate::workload::slice::{Function, Node, NodeId};
 
@@ -38,6 +39,7 @@ impl Number {
             Node::ToFloat(value, _) => Number::Float(f64::from(operand(value).float() as f32)),
             Node::ToInteger(value) => Number::Integer(operand(value).integer()),
             Node::Function(function, value) => Number::Float(apply(function, operand(value))),
+            Node::Pair(function, a, b) => Number::Float(pair(function, operand(a).float(), operand(b).float())),
             Node::Less(a, b) => match (operand(a), operand(b)) {
                 (Number::Integer(a), Number::Integer(b)) => truth(a < b),
                 (a, b) => truth(a.float() < b.float()),
@@ -83,7 +85,8 @@ impl From<Number> for Value {
 
 /// Whether a node's value follows from those of its operands alone.
 pub fn is_operator(node: Node) -> bool {
-    node.operands().next().is_some() && !matches!(node, Node::AtExit(..) | Node::Leaves(..) | Node::Data(..))
+    node.operands().next().is_some()
+        && !matches!(node, Node::AtExit(..) | Node::Leaves(..) | Node::Data(..) | Node::InTeam(..))
 }
 
 /// The value of the low `bits` bits.
@@ -94,16 +97,56 @@ pub fn read(value: i128, bits: u8, signed: bool) -> i128 {
 
 fn apply(function: Function, number: Number) -> f64 {
     match function {
-        Function::Floor => number.float().floor(),
-        Function::Ceil => number.float().ceil(),
-        Function::Round => number.float().round(),
-        Function::Trunc => number.float().trunc(),
+        Function::Math(function) => math(function, number.float()),
         Function::Fabs => number.float().abs(),
-        Function::Sqrt => number.float().sqrt(),
-        Function::Log2 => number.float().log2(),
-        Function::Exp2 => number.float().exp2(),
         Function::Popcount => (number.integer() as u64).count_ones().into(),
         Function::BitLength => (64 - (number.integer() as u64).leading_zeros()).into(),
+    }
+}
+
+fn math(function: MathFunction, value: f64) -> f64 {
+    use MathFunction::*;
+    match function {
+        Floor => value.floor(),
+        Ceil => value.ceil(),
+        Round => value.round(),
+        RoundToEven => value.round_ties_even(),
+        Trunc => value.trunc(),
+        Sqrt => value.sqrt(),
+        Cbrt => value.cbrt(),
+        Rsqrt => value.sqrt().recip(),
+        Recip => value.recip(),
+        Log => value.ln(),
+        Log2 => value.log2(),
+        Log10 => value.log10(),
+        Log1p => value.ln_1p(),
+        Exp => value.exp(),
+        Exp2 => value.exp2(),
+        Expm1 => value.exp_m1(),
+        Sin => value.sin(),
+        Cos => value.cos(),
+        Tan => value.tan(),
+        Asin => value.asin(),
+        Acos => value.acos(),
+        Atan => value.atan(),
+        Sinh => value.sinh(),
+        Cosh => value.cosh(),
+        Tanh => value.tanh(),
+        Degrees => value.to_degrees(),
+        Radians => value.to_radians(),
+        Fract => value - value.floor(),
+        Exp10 => 10.0_f64.powf(value),
+        SinPi => (value * std::f64::consts::PI).sin(),
+        CosPi => (value * std::f64::consts::PI).cos(),
+    }
+}
+
+fn pair(function: PairFunction, a: f64, b: f64) -> f64 {
+    match function {
+        PairFunction::Power => a.powf(b),
+        PairFunction::Atan2 => a.atan2(b),
+        PairFunction::Fmod => a % b,
+        PairFunction::CopySign => a.copysign(b),
     }
 }
 

@@ -3,6 +3,7 @@
 use super::domain::Axis;
 use super::evaluate::Evaluator;
 use super::parts::Weight;
+use super::rare_choices;
 use super::sampling::{Figures, RunningSum};
 use super::witnesses::Witnesses;
 use crate::workload::counts::{Basis, Counts, LoopCount, RegionCount};
@@ -79,6 +80,7 @@ impl Sum {
         if evaluator.has_sampled {
             for region in self.regions_under(evaluator.summary, root) {
                 variance = variance + self.unseen_work(evaluator, region).squared();
+                variance = variance + self.unseen_trips(evaluator, region, weight.samples).squared();
             }
         }
         RootSum {
@@ -170,6 +172,20 @@ impl Sum {
             return Figures::default();
         }
         self.likely_work(evaluator, region) * (UNSEEN_SAMPLES * missed_executions / misses).min(MAX_COUNT)
+    }
+
+    /// The same for the trips of a region's loops that a rare choice may add.
+    fn unseen_trips(&self, evaluator: &mut Evaluator, region: usize, samples: u64) -> Figures {
+        let items: f64 = evaluator.launch.global.iter().map(|&size| size as f64).product();
+        let mut work = Figures::default();
+        for &id in &evaluator.summary.regions[region].loops {
+            let trips = rare_choices::unseen_trips(evaluator, id, &self.witnesses[region], samples);
+            let trips = (UNSEEN_SAMPLES * trips * self.executions[region] / items).min(MAX_COUNT);
+            for &member in self.members[id as usize + 1].iter().filter(|_| trips > 0.0) {
+                work = work + self.likely_work(evaluator, member) * trips;
+            }
+        }
+        work
     }
 
     /// The work of one execution of a region and its loops, without knowing which work-item runs it.

@@ -58,6 +58,7 @@ impl Arena {
         let id = self.slice.nodes.len() as NodeId;
         self.slice.nodes.push(node);
         self.slice.scopes.push(scope);
+        self.slice.int_multiples.push(None);
         self.depths.push(depth);
         self.known.insert(node, id);
         id
@@ -65,6 +66,15 @@ impl Arena {
 
     pub fn integer(&mut self, value: i64) -> NodeId {
         self.add(Node::Integer(value))
+    }
+
+    /// Notes that the source computes so many times this sum or product as an `int`.
+    pub fn mark_as_int(&mut self, value: NodeId, multiple: Option<u32>) {
+        use BinaryOp::*;
+        if multiple.is_some() && matches!(self.node(value), Node::Binary(Add | Sub | Mul | Shl, ..)) {
+            let known = &mut self.slice.int_multiples[value as usize];
+            *known = multiple.max(*known);
+        }
     }
 
     /// A value that is not followed, computed from `a` and `b`.

@@ -2,15 +2,17 @@
 
 use super::arena::{FALSE, TRUE, ZERO};
 use super::{Slicer, Symbol};
-use crate::builtins::{Builtin, Formula, MathFunction};
+use crate::builtins::{Builtin, Class, FloatTest, Formula, MathFunction, PairFunction};
 use crate::frontend::ir::{BinaryOp, Cast, Instruction, Kind, Type};
 use crate::workload::slice::{Function, Node, NodeId, Scope};
 
 /// How a builtin takes its operands.
 #[derive(Clone, Copy)]
-struct Signature {
-    ty: Type,
-    unsigned: bool,
+pub(super) struct Signature {
+    /// That of its result, and that of its first operand.
+    pub ty: Type,
+    pub input: Type,
+    pub unsigned: bool,
 }
 
 impl Slicer<'_> {
@@ -24,6 +26,11 @@ impl Slicer<'_> {
     ) -> Option<Symbol> {
         self.summary.uses_sub_groups |= builtin.uses_sub_groups();
         if let Some(answer) = builtin.query().and_then(|query| self.query(query, call.ty, operands)) {
+            return Some(answer);
+        }
+        if let (Class::Collective(team), Some(formula)) = (builtin.class, builtin.formula)
+            && let Some(answer) = self.collective(team, formula, call, operands)
+        {
             return Some(answer);
         }
         if builtin.varies_by_itself() {
@@ -43,7 +50,7 @@ impl Slicer<'_> {
         if let Some(joined) = self.across_lanes(formula, input_type, operands) {
             return Some(Symbol::scalar(joined));
         }
-        let signature = Signature { ty: call.ty, unsigned };
+        let signature = Signature { ty: call.ty, input: input_type, unsigned };
         let mut is_followed = true;
         let symbol = Symbol::by_lane(call.ty, |lane| {
             let inputs: Vec<NodeId> = operands.iter().map(|operand| operand.lanes[lane]).collect();
@@ -116,16 +123,92 @@ impl Slicer<'_> {
                 let trailing = self.arena.binary(BinaryOp::And, lowered, clear);
                 self.count_bits(Function::Popcount, ty, trailing)
             }
-            (Formula::Multiply, &[a, b]) => self.arithmetic(times, ty, a, b),
-            (Formula::MultiplyAdd, &[a, b, c]) => {
-                let product = self.arithmetic(times, ty, a, b);
-                self.arithmetic(plus, ty, product, c)
+            (Formula::Multiply | Formula::MultiplyAdd, &[a, b, ref added @ ..]) => {
+                let int_multiple = (!is_float && !signature.unsigned).then_some(1);
+                let mut result = self.arithmetic(times, ty, a, b);
+                self.arena.mark_as_int(result, int_multiple);
+                if let &[added] = added {
+                    result = self.arithmetic(plus, ty, result, added);
+                    self.arena.mark_as_int(result, int_multiple);
+                }
+                result
             }
             (Formula::Divide, &[a, b]) => self.arithmetic(BinaryOp::FDiv, ty, a, b),
             (Formula::Hypot, &[a, b]) => self.length(ty, &[a, b]),
-            (Formula::Math(function), &[value]) => self.function(function.into(), ty, value),
-            _ => return None,
+            (Formula::Math(function), &[value, ..]) => self.function(Function::Math(function), ty, value),
+            (Formula::Pair(function), &[a, b]) => self.pair(function, ty, a, b),
+            (Formula::PowerOfInteger, &[base, exponent]) => {
+                let exponent = self.arena.read(exponent, 32, false);
+                self.pair(PairFunction::Power, ty, base, exponent)
+            }
+            (Formula::Sign, &[value]) => {
+                let is_positive = self.arena.add(Node::Less(FALSE, value));
+                let is_negative = self.arena.add(Node::Less(value, FALSE));
+                let minus_one = self.arena.add(Node::float(-1.0));
+                let otherwise = self.arena.select(is_negative, minus_one, FALSE);
+                self.arena.select(is_positive, TRUE, otherwise)
+            }
+            (Formula::Step, &[edge, value]) => {
+                let is_below = self.arena.add(Node::Less(value, edge));
+                self.arena.select(is_below, FALSE, TRUE)
+            }
+            (Formula::Mix, &[from, to, share]) => {
+                let way = self.arithmetic(BinaryOp::FSub, ty, to, from);
+                let gone = self.arithmetic(times, ty, way, share);
+                self.arithmetic(plus, ty, from, gone)
+            }
+            (Formula::Test(test), _) => {
+                let holds = self.float_test(test, signature.input, inputs[0], *inputs.last()?);
+                let set = self.arena.integer(if ty.lanes == 1 { 1 } else { -1 });
+                self.arena.select(holds, set, ZERO)
+            }
+            _ if is_float => return None,
+            _ => return self.integer_formula(formula, signature, inputs),
         })
+    }
+
+    fn pair(&mut self, function: PairFunction, ty: Type, a: NodeId, b: NodeId) -> NodeId {
+        // A square has bounds, which find a small circle.
+        if function == PairFunction::Power && [Node::float(2.0), Node::Integer(2)].contains(&self.arena.node(b)) {
+            return self.arithmetic(BinaryOp::FMul, ty, a, a);
+        }
+        let exact = self.arena.add(Node::Pair(function, a, b));
+        self.arena.rounded(exact, ty.bits)
+    }
+
+    /// A test of one float has it as both `a` and `b`.
+    fn float_test(&mut self, test: FloatTest, ty: Type, a: NodeId, b: NodeId) -> NodeId {
+        use FloatTest::*;
+        let mut either = |first: FloatTest, second: FloatTest| {
+            let first = self.float_test(first, ty, a, b);
+            let second = self.float_test(second, ty, a, b);
+            self.arena.select_condition(first, TRUE, second)
+        };
+        match test {
+            LessOrEqual => either(Less, Equal),
+            GreaterOrEqual => either(Greater, Equal),
+            LessOrGreater => either(Less, Greater),
+            Ordered => either(LessOrGreater, Equal),
+            Equal => self.arena.add(Node::Equal(a, b)),
+            Less => self.arena.add(Node::Less(a, b)),
+            Greater => self.arena.add(Node::Less(b, a)),
+            Negative => self.arena.add(Node::Less(a, FALSE)),
+            NotEqual | Unordered => {
+                let opposite = self.float_test(if test == NotEqual { Equal } else { Ordered }, ty, a, b);
+                self.arena.not(opposite)
+            }
+            Finite | Infinite | Normal => {
+                let size = self.function(Function::Fabs, ty, a);
+                let infinity = self.arena.add(Node::float(f64::INFINITY));
+                let holds = self.float_test(if test == Infinite { Equal } else { Less }, ty, size, infinity);
+                if test != Normal {
+                    return holds;
+                }
+                let least = self.arena.add(Node::float(least_normal(ty)));
+                let is_large_enough = self.float_test(GreaterOrEqual, ty, size, least);
+                self.arena.both(holds, is_large_enough)
+            }
+        }
     }
 
     /// A builtin that joins the lanes of vectors of this type into one value.
@@ -192,20 +275,14 @@ impl Slicer<'_> {
 
     fn length(&mut self, ty: Type, lanes: &[NodeId]) -> NodeId {
         let square = self.dot(ty, lanes, lanes);
-        self.function(Function::Sqrt, ty, square)
+        self.function(Function::Math(MathFunction::Sqrt), ty, square)
     }
 }
 
-impl From<MathFunction> for Function {
-    fn from(function: MathFunction) -> Function {
-        match function {
-            MathFunction::Floor => Function::Floor,
-            MathFunction::Ceil => Function::Ceil,
-            MathFunction::Round => Function::Round,
-            MathFunction::Trunc => Function::Trunc,
-            MathFunction::Sqrt => Function::Sqrt,
-            MathFunction::Log2 => Function::Log2,
-            MathFunction::Exp2 => Function::Exp2,
-        }
+fn least_normal(ty: Type) -> f64 {
+    match ty.bits {
+        16 => 2.0_f64.powi(-14),
+        32 => f32::MIN_POSITIVE.into(),
+        _ => f64::MIN_POSITIVE,
     }
 }

@@ -95,6 +95,7 @@ fn prune(summary: &mut Summary, slice: &Slice) {
         summary.slice.nodes.push(node);
         summary.slice.scopes.push(slice.scopes[id]);
         summary.slice.inputs.push(slice.inputs[id]);
+        summary.slice.int_multiples.push(slice.int_multiples[id]);
     }
     roots(summary).for_each(|root| *root = new_ids[*root as usize]);
     for carried in summary.loops.iter_mut().flat_map(|found| &mut found.carried) {

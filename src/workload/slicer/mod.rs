@@ -7,12 +7,14 @@
 mod arena;
 mod builtins;
 mod chains;
+mod collectives;
 mod control;
 mod copies;
 mod finish;
 pub mod flow;
 mod global_ids;
 pub mod hot_block;
+mod integers;
 mod memory;
 mod parameters;
 mod queries;
@@ -113,10 +115,13 @@ struct Frame<'a> {
     returned: Option<Symbol>,
 }
 
-/// An IR value: a node for each of its first lanes. A pointer is an offset in bytes from its base.
+/// The most lanes that a vector of OpenCL C has.
+const MAX_LANES: usize = 16;
+
+/// An IR value: a node for each of its lanes. A pointer is an offset in bytes from its base.
 #[derive(Clone, Copy, PartialEq)]
 struct Symbol {
-    lanes: [NodeId; 4],
+    lanes: [NodeId; MAX_LANES],
     base: Option<Base>,
 }
 
@@ -132,7 +137,7 @@ impl Symbol {
     const NOTHING: Symbol = Symbol::scalar(ZERO);
 
     const fn scalar(node: NodeId) -> Symbol {
-        Symbol { lanes: [node; 4], base: None }
+        Symbol { lanes: [node; MAX_LANES], base: None }
     }
 
     fn node(self) -> NodeId {
@@ -154,8 +159,11 @@ impl Slicer<'_> {
         let base = match ty.kind {
             Kind::Integer | Kind::Float => {
                 return Symbol::by_lane(*ty, |lane| {
-                    let name =
-                        if ty.lanes == 1 { name.clone() } else { format!("{name}.{}", ["x", "y", "z", "w"][lane]) };
+                    let name = match ["x", "y", "z", "w"].get(lane) {
+                        _ if ty.lanes == 1 => name.clone(),
+                        Some(letter) => format!("{name}.{letter}"),
+                        None => format!("{name}.s{lane:x}"),
+                    };
                     self.argument(name, *ty, *is_unsigned)
                 });
             }

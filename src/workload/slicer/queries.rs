@@ -48,7 +48,7 @@ impl Slicer<'_> {
         self.dimension_query(query, dimension)
     }
 
-    fn dimension_query(&mut self, query: Query, dimension: u8) -> NodeId {
+    pub(super) fn dimension_query(&mut self, query: Query, dimension: u8) -> NodeId {
         let id = self.arena.add(Node::GlobalId(dimension));
         let global = self.arena.add(Node::GlobalSize(dimension));
         let local = self.arena.add(Node::LocalSize(dimension));
@@ -64,7 +64,7 @@ impl Slicer<'_> {
         }
     }
 
-    fn flat_query(&mut self, query: Query) -> Option<NodeId> {
+    pub(super) fn flat_query(&mut self, query: Query) -> Option<NodeId> {
         Some(match query {
             Query::Dimensions => self.arena.add(Node::Dimensions),
             Query::GlobalLinearId => self.global_linear_id(),

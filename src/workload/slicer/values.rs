@@ -1,7 +1,7 @@
 //! The slice expression for the value of each instruction.
 
 use super::arena::{FALSE, TRUE, ZERO};
-use super::{Base, Frame, Slicer, Symbol};
+use super::{Base, Frame, MAX_LANES, Slicer, Symbol};
 use crate::frontend::ir::{
     BinaryOp, Cast, Comparison, Instruction, Kind, Op, Operand, Relation, Space, Step, Type, Value,
 };
@@ -9,19 +9,26 @@ use crate::workload::slice::{Node, NodeId, Scope};
 
 impl Slicer<'_> {
     pub(super) fn symbol(&mut self, frame: &Frame, operand: &Operand) -> Symbol {
+        if let Some(wide) = operand.wide {
+            let lanes = &frame.function.wide_constants[wide as usize];
+            let ty = Type { lanes: 1, ..operand.ty };
+            let scalar = |lane: usize| Operand { value: lanes[lane], ty, wide: None };
+            return Symbol::by_lane(operand.ty, |lane| self.symbol(frame, &scalar(lane)).node());
+        }
+        // Any other constant of more than four lanes is all zeros.
         match operand.value {
             Value::Instruction(index) => frame.values[index],
             Value::Parameter(index) => frame.arguments.get(index).copied().unwrap_or(Symbol::NOTHING),
             Value::Global(index) => Symbol { base: Some(self.array(index)), ..Symbol::NOTHING },
             Value::Integer(lanes) if is_condition(operand.ty) => {
-                Symbol::by_lane(operand.ty, |lane| if lanes[lane] == 0 { FALSE } else { TRUE })
+                Symbol::by_lane(operand.ty, |lane| if lanes[lane % 4] == 0 { FALSE } else { TRUE })
             }
-            Value::Integer(lanes) => Symbol::by_lane(operand.ty, |lane| self.arena.integer(lanes[lane])),
-            Value::Float(lanes) => Symbol::by_lane(operand.ty, |lane| self.arena.add(Node::float(lanes[lane]))),
+            Value::Integer(lanes) => Symbol::by_lane(operand.ty, |lane| self.arena.integer(lanes[lane % 4])),
+            Value::Float(lanes) => Symbol::by_lane(operand.ty, |lane| self.arena.add(Node::float(lanes[lane % 4]))),
             // A constant vector whose first lane is undefined comes as undefined, whatever its other lanes are.
             Value::Undefined if operand.ty.kind == Kind::Float && operand.ty.lanes > 1 => {
                 let unknown = self.arena.data_in(Scope::LAUNCH);
-                Symbol { lanes: [FALSE, unknown, unknown, unknown], base: None }
+                Symbol::by_lane(operand.ty, |lane| if lane == 0 { FALSE } else { unknown })
             }
             Value::Undefined if is_condition(operand.ty) || operand.ty.kind == Kind::Float => Symbol::scalar(FALSE),
             Value::Undefined => Symbol::NOTHING,
@@ -36,9 +43,11 @@ impl Slicer<'_> {
         let followed = match (&instruction.op, operands) {
             _ if ty.kind == Kind::Void => return Symbol::NOTHING,
             _ if ty.kind == Kind::Integer && ty.bits > 64 => None,
-            (&Op::Binary(op), [a, b]) => {
-                Some(Symbol::by_lane(ty, |lane| self.arithmetic(op, ty, a.lanes[lane], b.lanes[lane])))
-            }
+            (&Op::Binary(op), [a, b]) => Some(Symbol::by_lane(ty, |lane| {
+                let result = self.arithmetic(op, ty, a.lanes[lane], b.lanes[lane]);
+                self.arena.mark_as_int(result, instruction.int_multiple);
+                result
+            })),
             (Op::Negate, [a]) => {
                 Some(Symbol::by_lane(ty, |lane| self.arithmetic(BinaryOp::FSub, ty, FALSE, a.lanes[lane])))
             }
@@ -62,10 +71,12 @@ impl Slicer<'_> {
             (Op::Insert, [vector, value, _]) => lane_number(2).map(|replaced| {
                 Symbol::by_lane(ty, |lane| if lane == replaced { value.node() } else { vector.lanes[lane] })
             }),
-            (Op::Shuffle(mask), [a, b]) if input_type.lanes <= 4 => Some(Symbol::by_lane(ty, |lane| {
-                let (taken, width) = (mask[lane].max(0) as usize, input_type.lanes as usize);
-                if taken < width { a.lanes[taken] } else { b.lanes[taken - width] }
-            })),
+            (Op::Shuffle(mask), [a, b]) if input_type.lanes as usize <= MAX_LANES => {
+                Some(Symbol::by_lane(ty, |lane| {
+                    let (taken, width) = (mask[lane].max(0) as usize, input_type.lanes as usize);
+                    if taken < width { a.lanes[taken] } else { b.lanes[taken - width] }
+                }))
+            }
             (Op::Builtin { callee, unsigned, .. }, _) => {
                 callee.builtin.and_then(|builtin| self.builtin(builtin, *unsigned, instruction, operands))
             }

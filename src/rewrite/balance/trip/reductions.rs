@@ -118,7 +118,11 @@ impl Chain<'_> {
             let half = 1_i64 << (self.ty.bits - 1);
             let range = if self.number.is_unsigned() { 0..2 * half - 1 } else { -half..half };
             let wrapped = if value >= half { value - half - half } else { value };
-            return range.contains(&value).then_some(Operand { value: Value::Integer([wrapped; 4]), ty: self.ty });
+            return range.contains(&value).then_some(Operand {
+                value: Value::Integer([wrapped; 4]),
+                ty: self.ty,
+                wide: None,
+            });
         }
         let widening = self.graph.defining(operand.value)?;
         let is_exact = matches!(widening.op, Op::Cast(cast) if cast == self.own_extension());
