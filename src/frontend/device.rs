@@ -159,9 +159,9 @@ pub struct DeviceMacros {
 }
 
 impl DeviceMacros {
-    /// `version` is that of OpenCL, such as `"3.0"`. `extensions` may hold features, such as `__opencl_c_fp64`.
-    pub fn new(version: &str, extensions: &[String]) -> DeviceMacros {
-        let mut defined: BTreeMap<_, _> = extensions.iter().map(|name| (name.clone(), "1".to_owned())).collect();
+    /// `version` is that of OpenCL, such as `"3.0"`. `flags` are its extensions, its features and the like.
+    pub fn new<'a>(version: &str, flags: impl Iterator<Item = &'a String>) -> DeviceMacros {
+        let mut defined: BTreeMap<_, _> = flags.map(|name| (name.clone(), "1".to_owned())).collect();
         defined.insert(VERSION.into(), version_number(version));
         defined.insert(IMAGE_SUPPORT.into(), "1".into());
         for (extension, name, value) in VENDOR_MACROS {

@@ -163,7 +163,10 @@ impl Device {
     }
 
     pub fn macros(&self) -> DeviceMacros {
-        let listed = self.opencl.as_ref().map(|opencl| DeviceMacros::new(&opencl.version, &opencl.extensions));
+        let listed = self
+            .opencl
+            .as_ref()
+            .map(|opencl| DeviceMacros::new(&opencl.version, opencl.extensions.iter().chain(&opencl.macros)));
         let macros = listed.unwrap_or_default();
         if self.kind == DeviceKind::Gpu { macros.with_wavefront(self.warp_width) } else { macros }
     }

@@ -42,6 +42,9 @@ pub struct OpenCl {
     pub version: String,
     /// The extensions, and the features of OpenCL C 3.0.
     pub extensions: Vec<String>,
+    /// The others that its compiler defines, such as `FP_FAST_FMAF`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub macros: Vec<String>,
 }
 
 /// Cycles of one core, as the device's driver compiles them.
@@ -90,10 +93,12 @@ impl OpenCl {
             return Err(format!("`opencl.version` must be one of {}", OPENCL_VERSIONS.join(", ")));
         }
         let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-        match self.extensions.iter().find(|name| !name.chars().all(is_letter)) {
-            Some(bad) => Err(format!("`opencl.extensions` takes one name in each string, not `{bad}`")),
-            None => Ok(()),
+        for (key, names) in [("extensions", &self.extensions), ("macros", &self.macros)] {
+            if let Some(bad) = names.iter().find(|name| !name.chars().all(is_letter)) {
+                return Err(format!("`opencl.{key}` takes one name in each string, not `{bad}`"));
+            }
         }
+        Ok(())
     }
 }
 

@@ -40,6 +40,9 @@ fn each_device_has_its_own_extensions_features_and_version() {
         ("defined DBL_MAX || defined M_PI", "a100", "apple-m1"),
         ("defined(CL_VERSION_2_0) && CL_VERSION_2_0 == 200", "uhd-620", "apple-m1"),
         ("defined(CL_VERSION_3_0)", "a100", "uhd-620"),
+        ("defined(__GPU__) && defined(cl_amd_printf)", "tahiti", "radeon-mi50"),
+        ("defined(FP_FAST_FMAF)", "tahiti", "radeon-rx-480"),
+        ("defined(FP_FAST_FMAF)", "radeon-mi50", "radeon-hd-5900"),
     ] {
         let text = storing_more_if(condition);
         check_holds(&[("k.cl", &text)], &[], with, true);

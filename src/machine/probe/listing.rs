@@ -134,7 +134,7 @@ fn read_opencl(device: &Device) -> Result<OpenCl, ClError> {
         let name = feature.name.iter().map(|&byte| char::from(byte)).take_while(|&letter| letter != '\0');
         extensions.push(name.collect());
     }
-    Ok(OpenCl { version, extensions })
+    Ok(OpenCl { version, extensions, macros: Vec::new() })
 }
 
 impl Chip {
