@@ -143,6 +143,8 @@ struct TreeWriter : RecursiveASTVisitor<TreeWriter> {
     if (auto *cast = dyn_cast_or_null<CastExpr>(node)) facts.detail = text(cast->getCastKindName());
     if (auto *member = dyn_cast_or_null<MemberExpr>(node)) facts.is_arrow = member->isArrow();
     if (auto *mention = dyn_cast_or_null<DeclRefExpr>(node)) describe(facts, mention->getDecl());
+    if (auto *predefined = dyn_cast_or_null<PredefinedExpr>(node); predefined && predefined->getFunctionName())
+      facts.name = text(predefined->getFunctionName()->getBytes());
     Expr::EvalResult result;
     if (auto *call = dyn_cast_or_null<CallExpr>(node); call && call->getNumArgs() == 1)
       facts.has_constant = call->getArg(0)->EvaluateAsInt(result, context);

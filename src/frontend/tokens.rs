@@ -1,5 +1,7 @@
 //! The preprocessed program: the tokens that clang's parser read, each with its source position.
 
+use rustc_hash::FxHashMap;
+
 use super::source::Position;
 
 #[derive(Default)]
@@ -8,6 +10,8 @@ pub struct Tokens {
     tokens: Vec<Token>,
     /// Only a portable program has them.
     pragmas: Vec<Pragma>,
+    /// The comments that a rewrite prints after some of the tokens.
+    notes: FxHashMap<usize, String>,
 }
 
 /// A `#pragma` or a `_Pragma`, with its macros expanded.
@@ -75,6 +79,23 @@ impl Tokens {
         let start = self.spellings.len() as u32;
         self.spellings.push_str(spelling);
         self.tokens.push(Token { kind, spelling: start..self.spellings.len() as u32, position });
+    }
+
+    /// Adds a pragma before the next token.
+    pub fn push_pragma(&mut self, text: &str) {
+        self.start_pragma().text = text.into();
+    }
+
+    pub fn set_note(&mut self, token: usize, note: String) {
+        self.notes.insert(token, note);
+    }
+
+    /// A token's text, followed by its note as a comment.
+    pub fn noted_text(&self, token: usize) -> std::borrow::Cow<'_, str> {
+        match self.notes.get(&token) {
+            Some(note) => format!("{} /* {note} */", self.text(token)).into(),
+            None => self.text(token).into(),
+        }
     }
 
     pub(super) fn start_pragma(&mut self) -> &mut Pragma {

@@ -43,7 +43,7 @@ pub struct OpenCl {
     /// The extensions, and the features of OpenCL C 3.0.
     pub extensions: Vec<String>,
     /// The others that its compiler defines, such as `FP_FAST_FMAF`.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub macros: Vec<String>,
 }
 

@@ -6,7 +6,7 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::facts::{Facts, Objection, is_shared};
+use super::facts::{Effects, Facts, Objection, is_shared};
 use super::names::Names;
 use super::print::{Edit, Writer};
 use super::program::NewFunction;
@@ -24,18 +24,18 @@ pub struct AskingCalls {
 }
 
 impl AskingCalls {
-    /// `is_copied_anyway` tells the calls that the rewrite makes to a copy of its own.
+    /// `asks` tells the calls that need an answer, and `is_copied_anyway` those that the rewrite makes to a copy of its own.
     pub fn find(
         facts: &Facts,
         functions: &[FunctionId],
-        dimension: usize,
+        asks: &dyn Fn(Effects) -> bool,
         is_copied_anyway: &dyn Fn(NodeId) -> bool,
     ) -> Result<AskingCalls, Objection> {
         let tree = facts.tree;
         let mut found = AskingCalls::default();
         let mut pending: Vec<(FunctionId, bool)> = functions.iter().map(|&function| (function, true)).collect();
         while let Some((function, is_rewritten)) = pending.pop() {
-            for node in tree.within(tree.body(function)).filter(|&node| facts.effects(node).asks(dimension)) {
+            for node in tree.within(tree.body(function)).filter(|&node| asks(facts.effects(node))) {
                 match tree.callee(node) {
                     Some(Callee::Helper(_)) if is_rewritten && is_copied_anyway(node) => {}
                     Some(Callee::Helper(helper)) => {
@@ -54,6 +54,10 @@ impl AskingCalls {
             }
         }
         Ok(found)
+    }
+
+    pub fn queries(&self) -> &[(NodeId, Query)] {
+        &self.queries
     }
 
     pub fn has_query(&self, wanted: Query) -> bool {

@@ -12,6 +12,7 @@ mod facts;
 mod names;
 mod print;
 mod program;
+mod respelling;
 pub(crate) mod source;
 mod spelling;
 

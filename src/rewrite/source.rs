@@ -4,13 +4,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::coarsen::{Addition, Coarsened, Sizes, assemble};
+use super::balance::reshaping;
+use super::coarsen::{Addition, Coarsened, Sizes, assemble, trips};
 use super::devices::Outcomes;
 use super::facts::{Facts, Kernel, Objection};
 use super::print::{Writer, program_text};
 use super::spelling::Spelling;
-use super::{Refusal, RewriteError, RewriteKind, balance, coarsen};
-use crate::frontend::{self, CompileError, Portable, Position, Program, Severity, Source};
+use super::{Refusal, RewriteError, RewriteKind, balance, coarsen, respelling};
+use crate::frontend::{self, CompileError, Portable, Position, Program, Severity, Source, Tokens};
 use crate::launch::Launch;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -43,21 +44,28 @@ pub fn flatten(source: &Source) -> Result<Flattened, CompileError> {
 ///
 /// Its launch comment has the new sizes, and the rest of the original's `launch`.
 pub fn coarsen(source: &Source, request: &coarsen::Request, launch: &Launch) -> Result<CoarsenedKernel, RewriteError> {
-    let original = Original::new(source.clone(), RewriteKind::Coarsen)?;
+    let mut original = Original::new(source.clone(), RewriteKind::Coarsen)?;
     let comment = |sizes: &Sizes| {
-        Launch { global: sizes.global.clone(), local: sizes.local.clone(), ..launch.clone() }.to_comment()
+        let words = Launch { global: sizes.global.clone(), local: sizes.local.clone(), ..launch.clone() }.to_comment();
+        if launch.trips.is_empty() { words } else { format!("{words} {}", trips::PLACEHOLDER).trim_start().into() }
     };
-    let rewrite = |original: &Original, like: Option<&Coarsened>| {
+    let rewrite = |original: &mut Original, like: Option<&Coarsened>| {
+        trips::note_loops(&mut original.portable.tokens, &launch.trips);
         let program = original.coarsen(request, like.map(|like| &like.sizes), &comment, assemble::whole_program)?;
-        original.check_alone(&program.source, Some(&program.kernel))?;
+        original.check(&original.alone(&program.source, Some(&program.kernel)))?;
         Ok::<_, RewriteError>(program)
     };
-    let mut program = rewrite(&original, None)?;
-    let text = original.for_every_device(&original.outcomes(), program.source.clone(), |other| {
+    let outcomes = original.outcomes();
+    let mut program = rewrite(&mut original, None)?;
+    let text = original.for_every_device(&outcomes, program.source.clone(), |other| {
         let other = rewrite(other, Some(&program)).ok()?;
         (other.kernel == program.kernel && other.sizes == program.sizes).then_some(other.source)
     });
     program.source = format!("{}\n{text}", original.coarsening_header(request, &program.kernel, &program.sizes));
+    if !launch.trips.is_empty() {
+        let new = original.alone(&program.source, Some(&program.kernel));
+        program.source = trips::fill_in(&Source { device: source.device.clone(), ..new });
+    }
     Ok(CoarsenedKernel { program, options: original.portable.options })
 }
 
@@ -100,18 +108,13 @@ pub fn balance(
     request: balance::Request,
     launch: &Launch,
 ) -> Result<BalancedKernel, RewriteError> {
-    let original = Original::new(source.clone(), RewriteKind::Balance)?;
+    let mut original = Original::new(source.clone(), RewriteKind::Balance)?;
     let order = balance::Order { position, request, launch };
-    let rewrite = |original: &Original| {
-        let rewritten =
-            original.with_facts(|facts, kernel| balance::balance(facts, &original.portable, kernel, order))?;
-        original.check_alone(&rewritten.program.source, None)?;
-        Ok::<_, RewriteError>(rewritten)
-    };
-    let mut rewritten = rewrite(&original)?;
+    let outcomes = original.outcomes();
+    let mut rewritten = original.balance(order)?;
     let program = &mut rewritten.program;
-    let text = original.for_every_device(&original.outcomes(), program.source.clone(), |other| {
-        let other = rewrite(other).ok()?.program;
+    let text = original.for_every_device(&outcomes, program.source.clone(), |other| {
+        let other = other.balance(order).ok()?.program;
         program.row_bytes = program.row_bytes.max(other.row_bytes);
         (other.kernels == program.kernels).then_some(other.source)
     });
@@ -135,7 +138,45 @@ impl Original {
         let kernels = program.module.functions.iter().filter(|function| function.is_kernel);
         let names: Vec<String> = kernels.map(|kernel| kernel.name.clone()).collect();
         let [kernel] = names.try_into().map_err(RewriteError::SeveralKernels)?;
-        Ok(Original { kind, portable: program.portable(&source)?, source, program, kernel })
+        let mut original = Original { kind, portable: program.portable(&source)?, source, program, kernel };
+        if respelling::names_its_functions(&original.portable.tokens) {
+            original.respell(|_, spelling, _| Some(respelling::with_function_names(spelling)))?;
+        }
+        Ok(original)
+    }
+
+    /// Takes the tokens that `change` gives, and tells whether it gave any.
+    fn respell(
+        &mut self,
+        change: impl FnOnce(&Facts, Spelling, Kernel) -> Option<Tokens>,
+    ) -> Result<bool, RewriteError> {
+        let tokens = &self.portable.tokens;
+        let changed =
+            self.with_facts(|facts, kernel| Ok(change(facts, Spelling { tokens, tree: facts.tree }, kernel)))?;
+        Ok(changed.map(|tokens| self.portable.tokens = tokens).is_some())
+    }
+
+    /// A kernel that is refused as it is written may be accepted in another shape.
+    fn balance(&mut self, order: balance::Order) -> Result<balance::Rewritten, RewriteError> {
+        let mut outcome = self.balance_as_written(order);
+        if outcome.is_err()
+            && self.respell(|_, spelling, kernel| reshaping::with_tables_outside(spelling, kernel.id))?
+        {
+            outcome = self.balance_as_written(order);
+        }
+        let unroll = |facts: &Facts, spelling: Spelling, kernel: Kernel| {
+            reshaping::with_short_loops_unrolled(facts, spelling, kernel.id, order.position)
+        };
+        if outcome.is_err() && self.respell(unroll)? {
+            return self.balance_as_written(order).or(outcome);
+        }
+        outcome
+    }
+
+    fn balance_as_written(&self, order: balance::Order) -> Result<balance::Rewritten, RewriteError> {
+        let rewritten = self.with_facts(|facts, kernel| balance::balance(facts, &self.portable, kernel, order))?;
+        self.check(&self.alone(&rewritten.program.source, None))?;
+        Ok(rewritten)
     }
 
     fn with_facts<T>(&self, work: impl FnOnce(&Facts, Kernel) -> Result<T, Objection>) -> Result<T, RewriteError> {
@@ -174,12 +215,12 @@ impl Original {
         &self,
         outcomes: &Outcomes,
         own: String,
-        mut rewrite: impl FnMut(&Original) -> Option<String>,
+        mut rewrite: impl FnMut(&mut Original) -> Option<String>,
     ) -> String {
         let mut texts = vec![Some(own)];
         for device in &outcomes.devices[1..] {
             let source = Source { device: device.clone(), kernel: Some(self.kernel.clone()), ..self.source.clone() };
-            texts.push(Original::new(source, self.kind).ok().and_then(|other| rewrite(&other)));
+            texts.push(Original::new(source, self.kind).ok().and_then(|mut other| rewrite(&mut other)));
         }
         outcomes.join(&texts)
     }
@@ -207,13 +248,9 @@ impl Original {
         writer.text
     }
 
-    /// Checks a result that is a whole program.
-    fn check_alone(&self, text: &str, kernel: Option<&str>) -> Result<(), RewriteError> {
-        self.check(&Source {
-            options: self.portable.options.clone(),
-            kernel: kernel.map(String::from),
-            ..Source::new(text)
-        })
+    /// A result that is a whole program, as a source.
+    fn alone(&self, text: &str, kernel: Option<&str>) -> Source {
+        Source { options: self.portable.options.clone(), kernel: kernel.map(String::from), ..Source::new(text) }
     }
 
     fn check(&self, rewritten: &Source) -> Result<(), RewriteError> {

@@ -44,7 +44,9 @@ fn start(summary: &Summary, id: LoopId, node: NodeId) -> Option<NodeId> {
                 .then_some(carried.start)
         }
         Node::Signed(inner, _) | Node::Unsigned(inner, _) => start(summary, id, inner),
-        Node::Binary(BinaryOp::Add, inner, added) if slice.scope(added) < Scope::of_loop(id) => {
+        Node::Binary(BinaryOp::Add | BinaryOp::Sub, inner, added) | Node::Binary(BinaryOp::Add, added, inner)
+            if slice.scope(added) < Scope::of_loop(id) =>
+        {
             start(summary, id, inner)
         }
         _ => None,

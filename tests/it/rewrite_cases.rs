@@ -329,3 +329,175 @@ fn a_float_sum_through_compare_and_exchange_is_balanced() {
     let halving = text.replace("as_float(old) + v", "as_float(old) / 2 + v");
     assert!(balance(&halving, Schedule::WarpPerRow).is_err());
 }
+
+#[test]
+fn a_copy_of_a_function_keeps_its_name() {
+    let letters = "__func__[1] + 1000 * (sizeof __FUNCTION__ + sizeof(char[sizeof __func__]))";
+    let helper = format!("int own(void) {{ return get_global_id(0) + {letters}; }}");
+    with_driver(Driver::Pocl, || {
+        let device = Device::open();
+        check_coarsened(&device, &format!("{helper} {COARSENED} {{ o[get_global_id(0)] = own() + {letters}; }}"));
+        let text = format!(
+            "{helper} kernel void k({BALANCED}) {{ int i = get_global_id(0); z[i + 60] = {letters};
+                for (int e = row[i]; e < row[i + 1]; e++) z[e] = own() + {letters};
+                y[i] = {letters} + __PRETTY_FUNCTION__[5]; }}"
+        );
+        check_balanced(&device, &text);
+    });
+}
+
+#[test]
+fn given_trips_follow_their_loops_into_the_new_program() {
+    let text = "float own(global const int *a) { float s = 0; int i = get_global_id(0);
+            do s += 3; while (a[i++]); return s; }
+        // kerncast: global=1024 local=64 trips=2=7 trips=5=100 trips=6=40.5
+        kernel void k(global float *o, global const int *a) { int i = get_global_id(0); float s = own(a);
+            for (int j = 0; j < a[i]; j++) s = s * s;
+            for (int j = 0; j < a[0]; j++) s = s * s + i;
+            o[i] = s; }";
+    let sandbox = Sandbox::with(&[("k.cl", text)]);
+    let flops = |file: &str| sandbox.json(&["predict", file])["kernels"][0]["workload"]["flops"].take();
+    sandbox.write("new.cl", sandbox.run(&["coarsen", "k.cl", "--factor", "4"]).success());
+    assert_eq!(flops("new.cl"), flops("k.cl"), "{}", sandbox.read("new.cl"));
+
+    sandbox.write("k.cl", text.replace("s = s * s;", "s = s * __OPENCL_VERSION__;"));
+    sandbox.write("new.cl", sandbox.run(&["coarsen", "k.cl", "--factor", "4"]).success());
+    assert!(sandbox.read("new.cl").contains("give their trips again") && flops("new.cl").is_number());
+}
+
+fn with_group(body: &str) -> String {
+    format!(
+        "{COARSENED} {{ local int tile[64]; int gid = get_global_id(0), lid = get_local_id(0), size = get_local_size(0);
+            {} }}",
+        body.replace("SWAP", "tile[lid] = o[gid] + gid; WAIT; o[gid] = tile[63 - lid]; WAIT;")
+            .replace("WAIT", "barrier(CLK_LOCAL_MEM_FENCE)")
+    )
+}
+
+#[test]
+fn a_continue_after_the_barriers_of_a_loop_may_differ() {
+    with_driver(Driver::Oclgrind, || {
+        let device = Device::open();
+        for body in [
+            "for (int t = 0; t < 3; t++) { SWAP if (lid % 3 == t) continue; o[gid] += 7; }",
+            "int s = 0, t = 0; while (t++ < 4) { if (t == 2) continue; SWAP if (t == n) break;
+                 if (gid & 1) { s += t; if (a[gid] & 2) continue; s *= 2; } int u = s + 1; s += u; } o[gid] += s;",
+            "int t = 0; do { SWAP switch (lid & 3) { case 0: continue; case 1: break; default: o[gid]++; } n++; }
+                 while (++t < 3); o[gid] += n;",
+            "for (int t = 0; t < 3; t++) { SWAP if (t == 1) continue; o[gid] += t; }",
+        ] {
+            check_coarsened(&device, &with_group(body));
+        }
+    });
+    for body in [
+        "for (int t = 0; t < 3; t++) { if (lid == t) continue; SWAP }",
+        "for (int t = 0; t < 3; t++) { WAIT; if (lid == t) continue; SWAP }",
+        "for (int t = 0; t < 3; t++) { SWAP if (lid == t) continue; if (t == n) break; }",
+        "for (int t = 0; t < 3; t++) { SWAP if (lid == t) continue; if (t == n) return; }",
+    ] {
+        assert!(matches!(coarsen(&with_group(body)), Err(RewriteError::Refused { .. })), "{body}");
+    }
+}
+
+#[test]
+fn ids_that_cancel_out_may_guard_a_barrier() {
+    with_driver(Driver::Pocl, || {
+        let device = Device::open();
+        for (body, needs_whole_groups) in [
+            ("if (gid - lid >= 128) return; SWAP", false),
+            ("int first = get_global_id(0) - get_local_id(0); if (first + 64 < n) { SWAP } o[gid] += first;", false),
+            ("int own = get_group_id(0) * size + lid; if (own / size != 1) { SWAP }", false),
+            ("if ((gid - get_global_offset(0)) / size < 2) { SWAP }", false),
+            ("if (gid / size == 2) return; SWAP", true),
+            ("if (gid - gid % get_local_size(0) < n - 100) { SWAP }", true),
+        ] {
+            let (text, _) = check_coarsened(&device, &with_group(body));
+            assert_eq!(text.contains("global offset must be a multiple"), needs_whole_groups, "{text}");
+        }
+    });
+    for guard in
+        ["gid + lid", "gid - lid - lid", "gid / 64", "(gid + 1) / size", "(char)gid - lid", "(lid++, gid - lid)"]
+    {
+        let refusal = coarsen(&with_group(&format!("if ({guard} < n) {{ SWAP }}")));
+        assert!(matches!(refusal, Err(RewriteError::Refused { .. })), "{guard}");
+    }
+}
+
+/// `EDGES` stands for the head of the loop.
+fn over_rows(start: &str, body: &str) -> String {
+    let body = body.replace("EDGES", "for (int e = row[i]; e < row[i + 1]; e++)");
+    format!(
+        "int own_id(void) {{ return mad24((int)get_group_id(0), (int)get_local_size(0), (int)get_local_id(0)); }}
+         kernel void k({BALANCED}) {{ {start} {body} }}"
+    )
+}
+
+#[test]
+fn common_ways_to_write_a_row_are_balanced() {
+    let id = "int i = get_global_id(0);";
+    let sum = "int s = 0; EDGES s += col[e]; y[i] = s;";
+    let kernels = [
+        ("int i = get_group_id(0) * get_local_size(0) + get_local_id(0);", sum),
+        ("int i = own_id();", "EDGES y[own_id()] += col[e] + get_num_groups(0) * get_local_size(0);"),
+        (
+            "int l = get_local_id(0), first = get_local_size(0) * get_group_id(0), i = l + first;",
+            "EDGES z[e] = first + l;",
+        ),
+        (id, "int found = 0; EDGES found = found || col[e] == 13; y[i] = found;"),
+        (
+            id,
+            "bool any = i == 1, all = true; EDGES { any = col[e] > 28 || any; all = all && col[e]; } y[i] = any + 2 * all;",
+        ),
+        (
+            id,
+            "char found = i; int all = 1; EDGES { if (e & 1) found = found || !col[e]; all = col[e] > 2 && all; } y[i] = found + 10 * all;",
+        ),
+        (id, "int found = y[i] - 3; EDGES if (!found && col[e] > 27) found = 1; y[i] = found;"),
+        (id, "int end = row[i + 1]; for (int e = row[i]; e + 1 < end; e++) y[i] += col[e + 1] > col[e];"),
+        (id, "int e = row[i]; for (; row[i + 1] >= n - 6 + e; e++) z[e] = i; y[i] = e;"),
+        (
+            id,
+            "constant int w[] = {3, 5, 7, 9}, k_w = 2; constant char two[sizeof w] = {1}; int s = w[i & 3]; EDGES s += w[col[e] & 3] * k_w; y[i] = s + two[0];",
+        ),
+        (id, "EDGES for (int k = 0; k < 4; k++) y[i * 4 + k] += col[e] * (k + 1);"),
+        (
+            id,
+            "EDGES { int c = col[e]; _Pragma(\"unroll\") for (uint k = 1; k <= (3); ++k) { float v = c % (k + 1); f[3 * i + k] += v; } }",
+        ),
+    ];
+    with_driver(Driver::Pocl, || {
+        let device = Device::open();
+        kernels.iter().for_each(|(start, body)| _ = check_balanced(&device, &over_rows(start, body)));
+    });
+    for (start, body) in [
+        ("int i = get_group_id(0) * 64 + get_local_id(0);", sum),
+        ("int i = get_local_id(0) * get_num_groups(0) + get_group_id(0);", sum),
+        ("int i = own_id(); if (get_local_id(0) == 1) return;", sum),
+        ("int i = own_id() + get_group_id(1);", sum),
+        ("int i = own_id();", "EDGES if (i == 0) z[e] = atomic_inc(y);"),
+        (id, "int found = 0; EDGES found = found || z[e]++; y[i] = found;"),
+        (id, "int found = 0, s = 0; EDGES found = found || (s += col[e]) < 0; y[i] = s;"),
+        (id, "int found = 0; EDGES { found = found || col[e] == 3; z[e] = found; }"),
+        (id, "int odd = 0; EDGES odd = !odd || col[e]; y[i] = odd;"),
+        (id, "int all = y[i]; EDGES all = all && col[e]; y[i] = all;"),
+        (id, "EDGES y[i] = y[i] || col[e];"),
+        (id, "for (int e = row[i]; e + col[e] < row[i + 1]; e++) z[e] = 1;"),
+        (id, "EDGES for (int k = 0; k < 4; k++) y[i * 4 + k] = y[i * 4 + 3 - k] + col[e];"),
+        (id, "EDGES for (int k = 0; k < 4; k++) { y[i * 4 + k] += 1; k += col[e] & 1; }"),
+    ] {
+        let text = over_rows(start, body);
+        let position = kerncast::internals::frontend::Position { file: 0, line: 2, column: 1 };
+        let request = balance::Request { schedule: Schedule::WarpPerRow, warp: 4, group_size: 8, groups: 3 };
+        let refusal = Advisor::default().balance(&Source::new(&text), position, request).expect_err(&text).to_string();
+        assert!(refusal.contains("cannot balance") && !refusal.contains("compile"), "{refusal}");
+    }
+}
+
+#[test]
+fn a_long_chain_of_branches_is_written_once_for_each_work_item() {
+    let chain: Vec<String> = (0..60).map(|link| format!("if (i % 61 == {link}) s = a[{link}] + 12345;")).collect();
+    let text = format!("{COARSENED} {{ int i = get_global_id(0), s = 0; {} o[i] = s; }}", chain.join(" else "));
+    with_driver(Driver::Pocl, || {
+        assert_eq!(check_coarsened(&Device::open(), &text).0.matches("12345").count(), 2 * chain.len());
+    });
+}

@@ -22,6 +22,8 @@ pub struct TypedTree {
     functions: Vec<Function>,
     /// The names of the classes of node that have no [`NodeKind`].
     unknown_names: FxHashMap<NodeId, String>,
+    /// What `__func__` or one of its like stands for, by its token.
+    function_names: FxHashMap<usize, String>,
     /// The variable that each token declares or mentions.
     names: FxHashMap<usize, VariableId>,
 }
@@ -54,6 +56,8 @@ index_type!(FunctionId, functions, Function);
 
 pub struct Node {
     pub kind: NodeKind,
+    /// Which [`NodeKind::Operation`] it is, if it is one of these.
+    pub operator: Option<Operator>,
     /// The type of an expression or a variable, and the result of a function.
     pub ty: TypeId,
     /// A function of the program is its own parent.
@@ -134,6 +138,17 @@ pub enum NodeKind {
     CompoundLiteral,
     StatementExpression,
     Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Operator {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    /// From one integer type to another, or to the same type.
+    Conversion,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -260,6 +275,10 @@ impl TypedTree {
     /// Clang's name for an unknown kind of node.
     pub fn unknown_name(&self, node: NodeId) -> &str {
         self.unknown_names.get(&node).map_or("", String::as_str)
+    }
+
+    pub fn function_name_at(&self, token: usize) -> Option<&str> {
+        self.function_names.get(&token).map(String::as_str)
     }
 
     pub fn variable_at(&self, token: usize) -> Option<VariableId> {

@@ -5,7 +5,7 @@ use std::ffi::c_uint;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Callee, Declaration, Function, FunctionId, Node, NodeId, NodeKind, Number, Relation, Shape, Type, TypeId,
+    Callee, Declaration, Function, FunctionId, Node, NodeId, NodeKind, Number, Operator, Relation, Shape, Type, TypeId,
     TypedTree, Variable, VariableId,
 };
 use crate::builtins;
@@ -136,7 +136,11 @@ impl TreeReader {
             (b"ConditionalOperator" | b"BinaryConditionalOperator", _) => Choice,
             (b"GenericSelectionExpr" | b"ChooseExpr", _) => Selection,
             (b"IntegerLiteral" | b"FloatingLiteral" | b"CharacterLiteral" | b"StringLiteral", _) => Constant,
-            (b"CXXBoolLiteralExpr" | b"ImplicitValueInitExpr" | b"NoInitExpr" | b"PredefinedExpr", _) => Constant,
+            (b"CXXBoolLiteralExpr" | b"ImplicitValueInitExpr" | b"NoInitExpr", _) => Constant,
+            (b"PredefinedExpr", _) => {
+                self.tree.function_names.insert(token_on(facts.first_line), facts.name.read().into());
+                Constant
+            }
             // What it stands for is a child of the same `?:`.
             (b"OpaqueValueExpr", _) => Constant,
             (b"UnaryExprOrTypeTraitExpr" | b"TypeTraitExpr", _) => Unevaluated,
@@ -252,6 +256,18 @@ fn token_on(line: c_uint) -> usize {
     (line as usize).saturating_sub(1)
 }
 
+fn operator(facts: &NodeFacts) -> Option<Operator> {
+    Some(match (facts.form.bytes(), facts.detail.bytes()) {
+        (b"BinaryOperator", b"+") => Operator::Add,
+        (b"BinaryOperator", b"-") => Operator::Subtract,
+        (b"BinaryOperator", b"*") => Operator::Multiply,
+        (b"BinaryOperator", b"/") => Operator::Divide,
+        (b"BinaryOperator", b"%") => Operator::Remainder,
+        (b"ImplicitCastExpr" | b"CStyleCastExpr", b"IntegralCast" | b"NoOp") => Operator::Conversion,
+        _ => return None,
+    })
+}
+
 fn builtin_shape(facts: &TypeFacts) -> Shape {
     let element = match facts.builtin.bytes() {
         b"void" => return Shape::Void,
@@ -292,6 +308,7 @@ extern "C" fn open(reader: &mut TreeReader, facts: &NodeFacts) {
     let id = NodeId(reader.tree.nodes.len() as u32);
     let node = Node {
         kind: reader.kind(id, facts),
+        operator: operator(facts),
         ty: TypeId(facts.ty),
         parent: reader.open_nodes.last().copied().unwrap_or(id),
         end: id,

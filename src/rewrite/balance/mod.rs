@@ -13,6 +13,7 @@ mod later;
 mod parts;
 mod plan;
 mod probe;
+pub(super) mod reshaping;
 mod row;
 mod state;
 mod template;
@@ -21,7 +22,7 @@ mod values;
 
 use serde::{Deserialize, Serialize};
 
-pub(super) use self::emit::{Order, balance};
+pub(super) use self::emit::{Order, Rewritten, balance};
 
 /// So many probes interpolate. If the row is not found by then, the data is skewed, and the rest bisect.
 pub const INTERPOLATIONS: u32 = 4;

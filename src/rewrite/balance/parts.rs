@@ -9,10 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cut::Frame;
 use super::plan::Plan;
-use super::probe::unset_variables;
+use super::probe::{answer, unset_variables};
 use super::row::Row;
 use super::state::{Holder, Keeping, Member};
-use crate::builtins::{self, Query};
+use crate::builtins;
 use crate::frontend::typed::{NodeId, NodeKind, Relation, Shape, VariableId};
 use crate::rewrite::asking::{Answers, Asking};
 use crate::rewrite::names::Names;
@@ -276,8 +276,7 @@ impl<'a> Parts<'a> {
 
     fn with_answers<T>(&self, work: impl FnOnce(&Answers) -> T) -> T {
         let prefix = self.row.prefix;
-        let of_query =
-            |query, _: &str| format!("((size_t){prefix}{})", if query == Query::GlobalId { "row" } else { "rows" });
+        let of_query = |query, _: &str| answer(query, &format!("{prefix}row"), &format!("{prefix}rows"));
         work(&Answers { arguments: &format!("{prefix}row, {prefix}rows"), of_query: &of_query })
     }
 }

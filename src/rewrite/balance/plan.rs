@@ -4,7 +4,7 @@ use super::cut::{Cut, UNCOUNTED};
 use super::elements::{self, Element};
 use super::probe::Probe;
 use super::state::{self, State};
-use super::trip::{self, Independence};
+use super::trip::{self, Independence, WITHIN_GROUP};
 use crate::frontend::ir::Space;
 use crate::frontend::typed::{FunctionId, NodeId, NodeKind};
 use crate::frontend::{Portable, Position};
@@ -37,11 +37,18 @@ pub fn plan<'a>(
     let cut = Cut::new(facts, &portable.tokens, kernel.id, at)?;
     let functions: Vec<FunctionId> = cut.frames.iter().map(|frame| frame.function).collect();
     let leads_to_loop = |call| cut.frames.iter().any(|frame| frame.call == Some(call));
-    let asking = AskingCalls::find(facts, &functions, 0, &leads_to_loop)?;
+    let asking = AskingCalls::find(facts, &functions, &|effects| effects.asks_anything(0), &leads_to_loop)?;
 
     let elements = elements::propose(facts, &portable.tokens, &cut);
-    let probe = Probe::compile(portable, spelling, &cut, &elements, prefix);
-    let probe = probe.map_err(|error| facts.objection(cut.node, format!("the loop cannot be examined: {error}")))?;
+    let compile = |answered| {
+        let probe = Probe::compile(portable, spelling, &cut, &elements, answered, prefix);
+        probe.map_err(|error| facts.objection(cut.node, format!("the loop cannot be examined: {error}")))
+    };
+    let mut probe = compile(&[])?;
+    if facts.effects_of_function(kernel.id).knows_group {
+        trip::check_groups(tree, &cut, &probe)?;
+        probe = compile(asking.queries())?;
+    }
     let independence: Independence = trip::analyse(tree, &cut, &elements, &probe)?;
     let state = state::plan(facts, spelling, &cut, &elements, &independence)?;
     if tree.children(cut.condition).any(|side| tree.type_of(side).number().is_none_or(|number| number.is_float())) {
@@ -66,9 +73,9 @@ fn check_launch(facts: &Facts, kernel: Kernel) -> Result<(), Objection> {
     }
     for call in tree.within(tree.body(kernel.id)).filter(|&node| matches!(tree.kind(node), NodeKind::Call(_))) {
         let effects = facts.effects(call);
-        if effects.synchronises || effects.knows_group {
-            return Err(facts.objection(call, "this call works within a work-group, and the groups would be others"));
-        } else if effects.asks(1) || effects.asks(2) {
+        if effects.synchronises {
+            return Err(facts.objection(call, WITHIN_GROUP));
+        } else if effects.asks_anything(1) || effects.asks_anything(2) {
             return Err(facts.objection(call, "this call asks about a second dimension, and the rows have only one"));
         }
     }

@@ -7,7 +7,8 @@ use rustc_hash::FxHashMap;
 
 use super::cut::Cut;
 use super::elements::Element;
-use crate::frontend::typed::{NodeKind, Shape, VariableId};
+use crate::builtins::Query;
+use crate::frontend::typed::{NodeId, NodeKind, Shape, VariableId};
 use crate::frontend::{CompileError, Portable, ir};
 use crate::rewrite::spelling::Spelling;
 
@@ -37,12 +38,13 @@ struct Additions {
 }
 
 impl Probe {
-    /// No name of the program starts with `prefix`.
+    /// No name of the program starts with `prefix`. The `answered` calls get the answers of groups of one work-item.
     pub fn compile(
         portable: &Portable,
         spelling: Spelling,
         cut: &Cut,
         elements: &[Element],
+        answered: &[(NodeId, Query)],
         prefix: &str,
     ) -> Result<Probe, CompileError> {
         let Spelling { tokens, tree } = spelling;
@@ -77,8 +79,15 @@ impl Probe {
             }
         }
 
+        let mut answers: FxHashMap<usize, String> = FxHashMap::default();
+        for &(call, query) in answered {
+            answers.extend(tree[call].tokens.clone().map(|token| (token, String::new())));
+            answers.insert(tree[call].tokens.start, answer(query, "get_global_id(0)", "get_global_size(0)"));
+        }
+
         let respell = |token: usize| {
             let word = match tree.variable_at(token).map(|variable| numbers.get(&variable)) {
+                _ if answers.contains_key(&token) => answers[&token].clone(),
                 Some(Some(number)) => format!("{prefix}outer{number}_"),
                 Some(None) => format!("{prefix}other_{}", tokens.text(token)),
                 None => tokens.text(token).into(),
@@ -110,6 +119,17 @@ impl Probe {
             None => Owner::Element(number - self.variables.len()),
         })
     }
+}
+
+/// What a query gives where each row is a group of its own.
+pub fn answer(query: Query, row: &str, rows: &str) -> String {
+    let value = match query {
+        Query::GlobalId | Query::GroupId => row,
+        Query::GlobalSize | Query::GroupCount => rows,
+        Query::LocalId => "0",
+        _ => "1",
+    };
+    format!("((size_t){value})")
 }
 
 /// The variables in scope at the cut that are declared without a value, each after the last token of its declarator.

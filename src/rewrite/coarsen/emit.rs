@@ -53,7 +53,7 @@ impl Emitter<'_> {
     fn statement(&mut self, statement: &Statement, who: Who) {
         let start = self.tree[statement.node()].tokens.start;
         // The pragmas at the start of a block have been written with its brace.
-        if self.tokens.text(start - 1) != "{" && !matches!(statement.kind, Kind::Rest(_)) {
+        if self.tokens.text(start - 1) != "{" && !matches!(statement.kind, Kind::Rest(_) | Kind::TripEnd(..)) {
             self.writer.state_pragmas(self.tokens, start);
         }
         match (who, statement.treatment) {
@@ -74,6 +74,8 @@ impl Emitter<'_> {
         let who = Who::One(item);
         match &statement.kind {
             Kind::Block(inner) | Kind::Rest(inner) => self.block("{", inner, who, "}"),
+            // A `continue` ends this work-item's turn.
+            Kind::TripEnd(_, inner) => self.block("do {", inner, who, "} while (0);"),
             Kind::If { condition, .. } => self.branch(statement, self.node_text(*condition, who), who),
             Kind::Expression(value) => self.writer.line(&format!("{};", self.node_text(*value, who))),
             Kind::Result(value) => self.writer.line(&self.results(*value, who).join("\n")),
@@ -90,7 +92,7 @@ impl Emitter<'_> {
             }
             Kind::Declarations => self.declarations(statement.node()),
             Kind::Block(inner) => self.block("{", inner, Who::All, "}"),
-            Kind::Rest(inner) => self.statements(inner, Who::All),
+            Kind::Rest(inner) | Kind::TripEnd(_, inner) => self.statements(inner, Who::All),
             Kind::If { condition, .. } => self.branch(statement, self.node_text(*condition, Who::All), Who::All),
             Kind::Loop(found) => self.joint_loop(statement.node(), found),
             Kind::Result(value) => self.joint_result(*value),
@@ -167,12 +169,13 @@ impl Emitter<'_> {
             }
             Some(node) => self.node_text(node, Who::All),
         };
+        let keyword = self.tokens.noted_text(self.tree[found.node].tokens.start);
         let (opening, closing) = match self.tree.kind(found.node) {
             NodeKind::For => {
-                (format!("for ({}; {condition}; {}) {{", listed(found.start), listed(found.step)), "}".into())
+                (format!("{keyword} ({}; {condition}; {}) {{", listed(found.start), listed(found.step)), "}".into())
             }
-            NodeKind::While => (format!("while ({condition}) {{"), "}".into()),
-            _ => ("do {".into(), format!("}} while ({condition});")),
+            NodeKind::While => (format!("{keyword} ({condition}) {{"), "}".into()),
+            _ => (format!("{keyword} {{"), format!("}} while ({condition});")),
         };
         let attributes = self.tree[statement].tokens.start..self.tree[found.node].tokens.start;
         if !attributes.is_empty() {

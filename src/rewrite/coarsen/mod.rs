@@ -4,10 +4,11 @@
 //! repeated for each. Magni repeats a divergent region whole, which loses all sharing behind a
 //! bounds guard. Here such a branch gets a merged path too, for when all the work-items take it.
 //!
-//! `statements`, `variance` and `shared_loads` read the typed tree, and `plan` decides from them. `job`, `emit`,
+//! `statements`, `cancelling`, `variance` and `shared_loads` read the typed tree, and `plan` decides from them. `job`, `emit`,
 //! `text` and `assemble` print the plan.
 
 pub(super) mod assemble;
+mod cancelling;
 mod emit;
 mod geometry;
 mod job;
@@ -15,6 +16,7 @@ mod plan;
 mod shared_loads;
 mod statements;
 mod text;
+pub(super) mod trips;
 mod variance;
 
 use serde::{Deserialize, Serialize};

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Coarsenable;
+use super::cancelling::{self, Offset};
 use super::shared_loads::shared_loads;
 use super::statements::{self, Body, FunctionBody, Kind, Loop, Statement, Treatment, parts};
 use super::variance::Variance;
@@ -22,6 +23,8 @@ pub struct Plan {
     pub helpers: Vec<MergedFunction>,
     pub asking: AskingCalls,
     pub coarsenable: Coarsenable,
+    /// The launches that it holds for.
+    pub offset: Offset,
 }
 
 pub struct MergedFunction {
@@ -48,7 +51,7 @@ pub fn check(facts: &Facts, kernel: Kernel, dimension: usize) -> Result<Coarsena
     if effects.synchronises {
         plan(facts, kernel, dimension)?;
     } else {
-        AskingCalls::find(facts, &[kernel.id], dimension, &|_| false)?;
+        AskingCalls::find(facts, &[kernel.id], &|effects| effects.asks(dimension), &|_| false)?;
     }
     Ok(coarsenable(kernel, effects))
 }
@@ -60,11 +63,16 @@ fn coarsenable(kernel: Kernel, effects: Effects) -> Coarsenable {
 }
 
 pub fn plan(facts: &Facts, kernel: Kernel, dimension: usize) -> Result<Plan, Objection> {
+    plan_for(facts, kernel, dimension, Offset::Any)
+        .or_else(|objection| plan_for(facts, kernel, dimension, Offset::WholeGroups).map_err(|_| objection))
+}
+
+fn plan_for(facts: &Facts, kernel: Kernel, dimension: usize, offset: Offset) -> Result<Plan, Objection> {
     let effects = check_kernel(facts, kernel)?;
     let coarsenable = coarsenable(kernel, effects);
     // A work-item that waits for another one must not hold up the one that it is merged with.
     let is_one_piece = effects.waits_at.is_some();
-    let mut planner = Planner { facts, dimension, helpers: Vec::new(), planned: FxHashMap::default() };
+    let mut planner = Planner { facts, dimension, offset, helpers: Vec::new(), planned: FxHashMap::default() };
     let kernel = planner.function(kernel.id, Vec::new(), is_one_piece)?;
     let helpers = planner.helpers;
     let functions: Vec<&MergedFunction> = helpers.iter().chain([&kernel]).collect();
@@ -76,8 +84,9 @@ pub fn plan(facts: &Facts, kernel: Kernel, dimension: usize) -> Result<Plan, Obj
         unmerged.extend(facts.tree.within(facts.tree.body(function.original)).filter(|node| !merged.contains(node)));
     }
     let originals: Vec<FunctionId> = functions.iter().map(|function| function.original).collect();
-    let asking = AskingCalls::find(facts, &originals, dimension, &|call| !unmerged.contains(&call))?;
-    Ok(Plan { kernel, helpers, asking, coarsenable })
+    let asking =
+        AskingCalls::find(facts, &originals, &|effects| effects.asks(dimension), &|call| !unmerged.contains(&call))?;
+    Ok(Plan { kernel, helpers, asking, coarsenable, offset })
 }
 
 impl MergedFunction {
@@ -119,6 +128,7 @@ fn check_kernel(facts: &Facts, kernel: Kernel) -> Result<Effects, Objection> {
 struct Planner<'a> {
     facts: &'a Facts<'a>,
     dimension: usize,
+    offset: Offset,
     helpers: Vec<MergedFunction>,
     planned: FxHashMap<(FunctionId, Vec<VariableId>), usize>,
 }
@@ -140,11 +150,13 @@ impl Planner<'_> {
         is_one_piece: bool,
     ) -> Result<MergedFunction, Objection> {
         let facts = self.facts;
-        let mut body = statements::read(facts.tree, original, is_one_piece);
         let nodes = facts.tree.within(facts.tree.body(original));
+        let barriers: Vec<NodeId> = nodes.filter(|&node| facts.effects(node).synchronises).collect();
+        let mut body = statements::read(facts, original, &barriers, is_one_piece);
+        let cancelled = cancelling::find(facts, original, &given, self.dimension, self.offset);
         let mut draft = Draft {
-            variance: Variance::new(facts, self.dimension, original, &body.body, &given, is_one_piece),
-            barriers: nodes.filter(|&node| facts.effects(node).synchronises).collect(),
+            variance: Variance::new(facts, self.dimension, original, &body.body, &given, &cancelled, is_one_piece),
+            barriers,
             ahead: FxHashMap::default(),
             merged_branches: 0,
         };
@@ -177,7 +189,7 @@ impl Planner<'_> {
             Kind::Expression(value) => parts(tree, *value).into_iter().try_for_each(|part| self.part(draft, part)),
             Kind::Result(value) | Kind::Return(Some(value)) => self.part(draft, *value),
             Kind::Return(None) | Kind::Whole => Ok(()),
-            Kind::Block(inner) | Kind::Rest(inner) => self.body(draft, inner),
+            Kind::Block(inner) | Kind::Rest(inner) | Kind::TripEnd(_, inner) => self.body(draft, inner),
             Kind::If { then, otherwise, .. } => {
                 self.body(draft, then)?;
                 self.body(draft, otherwise)
@@ -217,7 +229,8 @@ impl Planner<'_> {
             [Statement { kind: Kind::Expression(only), .. }] => {
                 size(side) >= SMALL_STATEMENT_NODES || !shared_loads(self.facts, &draft.variance, only).is_empty()
             }
-            _ => true,
+            // The merged paths would end before they reach the far end of such a chain, and each would repeat it all.
+            _ => else_ifs(side).nth(MAX_MERGED_BRANCHES).is_none(),
         }
     }
 
@@ -292,4 +305,12 @@ impl Draft {
 
 fn size(body: &Body) -> usize {
     body.statements.iter().map(|statement| statement.nodes.end.index() - statement.nodes.start.index()).sum()
+}
+
+/// The sides of a chain of `else if`, from this one on.
+fn else_ifs(side: &Body) -> impl Iterator<Item = &Body> {
+    std::iter::successors(Some(side), |side| match &side.statements[..] {
+        [Statement { kind: Kind::If { otherwise, .. }, .. }] if side.braces.is_none() => Some(otherwise),
+        _ => None,
+    })
 }

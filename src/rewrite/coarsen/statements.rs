@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::frontend::ir::Space;
 use crate::frontend::typed::{FunctionId, NodeId, NodeKind, Shape, TypedTree, VariableId};
-use crate::rewrite::facts::is_shared;
+use crate::rewrite::facts::{Facts, is_shared};
 
 /// Each early return that becomes a branch nests the rest of the function one level deeper.
 const MAX_NESTED_RETURNS: usize = 32;
@@ -32,6 +32,8 @@ pub enum Kind {
     Return(Option<NodeId>),
     /// The rest of the function, from a statement that may return from its middle.
     Rest(Body),
+    /// The end of a trip through this loop, from a statement that may `continue`. The loop's barriers all come before it.
+    TripEnd(NodeId, Body),
     /// A jump, a `switch` or inline assembly, which is never taken apart.
     Whole,
 }
@@ -74,10 +76,12 @@ impl Statement {
 }
 
 /// With `is_one_piece`, all that the function does is one [`Kind::Rest`].
-pub fn read(tree: &TypedTree, function: FunctionId, is_one_piece: bool) -> FunctionBody {
+/// `barriers` are its calls that synchronise, in rising order.
+pub fn read(facts: &Facts, function: FunctionId, barriers: &[NodeId], is_one_piece: bool) -> FunctionBody {
+    let tree = facts.tree;
     let root = tree.body(function);
     let returns = tree.within(root).filter(|&node| tree.kind(node) == NodeKind::Return).collect();
-    let reader = Reader { tree, returns };
+    let reader = Reader { facts, tree, returns, barriers };
     let mut body = reader.body(root);
     let first_return = body.statements.iter().position(|statement| reader.returns(statement));
     let mut rest =
@@ -116,9 +120,11 @@ pub fn parts(tree: &TypedTree, node: NodeId) -> Vec<NodeId> {
 }
 
 struct Reader<'a> {
+    facts: &'a Facts<'a>,
     tree: &'a TypedTree,
-    /// In rising order.
+    /// Both are in rising order.
     returns: Vec<NodeId>,
+    barriers: &'a [NodeId],
 }
 
 impl Reader<'_> {
@@ -155,7 +161,7 @@ impl Reader<'_> {
     fn read_loop(&self, node: NodeId) -> Loop {
         let tree = self.tree;
         let given = |index| Some(tree.child(node, index)).filter(|&child| tree.kind(child) != NodeKind::Absent);
-        let body = |index| self.body(tree.child(node, index));
+        let body = |index| self.with_trip_end(node, self.body(tree.child(node, index)));
         match tree.kind(node) {
             NodeKind::For => Loop { node, start: given(0), condition: given(2), step: given(3), body: body(4) },
             NodeKind::While => Loop { node, start: None, condition: given(0), step: None, body: body(1) },
@@ -163,9 +169,25 @@ impl Reader<'_> {
         }
     }
 
+    /// A `continue` that only some work-items take then parts them until the next trip, and not for the whole loop.
+    fn with_trip_end(&self, the_loop: NodeId, mut body: Body) -> Body {
+        let tree = self.tree;
+        let Some(last_barrier) = body.statements.iter().rposition(|statement| has_any(statement, self.barriers)) else {
+            return body;
+        };
+        let is_own = |node| tree.kind(node) == NodeKind::Continue && self.facts.jump_target(node) == Some(the_loop);
+        let mut later = last_barrier + 1..body.statements.len();
+        if let Some(first) = later.find(|&index| tree.within(body.statements[index].node()).any(is_own)) {
+            let statements = body.statements.split_off(first);
+            let nodes = statements[0].nodes.start..statements[statements.len() - 1].nodes.end;
+            let kind = Kind::TripEnd(the_loop, Body { braces: None, statements });
+            body.statements.push(Statement { nodes, kind, treatment: Treatment::Together });
+        }
+        body
+    }
+
     fn returns(&self, statement: &Statement) -> bool {
-        let first = self.returns.partition_point(|&node| node < statement.nodes.start);
-        self.returns.get(first).is_some_and(|node| statement.nodes.contains(node))
+        has_any(statement, &self.returns)
     }
 
     fn declares_shared(&self, statement: &Statement) -> bool {
@@ -246,6 +268,12 @@ impl Reader<'_> {
         }
         side.statements.append(&mut rest);
     }
+}
+
+/// `nodes` are in rising order.
+fn has_any(statement: &Statement, nodes: &[NodeId]) -> bool {
+    let first = nodes.partition_point(|&node| node < statement.nodes.start);
+    nodes.get(first).is_some_and(|node| statement.nodes.contains(node))
 }
 
 fn always_returns(body: &Body) -> bool {

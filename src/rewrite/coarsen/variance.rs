@@ -4,6 +4,8 @@
 //! pointer may reach. An expression that mentions a difference is repeated, so all that it changes needs copies too.
 //! Other memory is not tracked: in a kernel without data races, one address holds one value for everyone.
 
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -24,7 +26,7 @@ pub struct Variance {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Region {
     nodes: Range<NodeId>,
-    /// The rest of a function can have the same nodes as its only statement.
+    /// The rest of a function or of a trip can have the same nodes as its only statement.
     is_rest: bool,
 }
 
@@ -39,20 +41,25 @@ enum Difference {
 
 impl Variance {
     /// `given` are the parameters that differ from the start. With `is_one_piece`, the body's rest runs apart.
+    /// The `cancelled` nodes start no difference, and pass none on.
     pub fn new(
         facts: &Facts,
         dimension: usize,
         function: FunctionId,
         body: &Body,
         given: &[VariableId],
+        cancelled: &FxHashSet<NodeId>,
         is_one_piece: bool,
     ) -> Variance {
         let mut search = Search {
             facts,
             dimension,
             consequences: FxHashMap::default(),
+            cancelled,
             loops: FxHashMap::default(),
+            trip_ends: FxHashMap::default(),
             rest_around: FxHashMap::default(),
+            parted: FxHashMap::default(),
             pending: given.iter().map(|&parameter| Difference::Copied(parameter)).collect(),
         };
         search.read_body(body, None);
@@ -102,7 +109,7 @@ impl Variance {
 
 impl Region {
     fn of(statement: &Statement) -> Region {
-        Region { nodes: statement.nodes.clone(), is_rest: matches!(statement.kind, Kind::Rest(_)) }
+        Region { nodes: statement.nodes.clone(), is_rest: matches!(statement.kind, Kind::Rest(_) | Kind::TripEnd(..)) }
     }
 }
 
@@ -110,10 +117,14 @@ struct Search<'a> {
     facts: &'a Facts<'a>,
     dimension: usize,
     consequences: FxHashMap<Difference, Vec<Difference>>,
-    /// The region of each loop's node.
+    cancelled: &'a FxHashSet<NodeId>,
+    /// The region of each loop's node, and that of its [`Kind::TripEnd`].
     loops: FxHashMap<NodeId, Region>,
+    trip_ends: FxHashMap<NodeId, Region>,
     /// For each region that lies in the rest of a function, that rest.
     rest_around: FxHashMap<Region, Region>,
+    /// The end of each region whose parting has been followed, by its start.
+    parted: FxHashMap<NodeId, NodeId>,
     pending: Vec<Difference>,
 }
 
@@ -126,7 +137,8 @@ impl Search<'_> {
 
     fn read_statement(&mut self, statement: &Statement, rest: Option<&Region>) {
         let region = Region::of(statement);
-        if let (Some(rest), Kind::If { .. } | Kind::Loop(_) | Kind::Whole) = (rest, &statement.kind) {
+        if let (Some(rest), Kind::If { .. } | Kind::Loop(_) | Kind::TripEnd(..) | Kind::Whole) = (rest, &statement.kind)
+        {
             self.rest_around.insert(region.clone(), rest.clone());
         }
         match &statement.kind {
@@ -136,6 +148,10 @@ impl Search<'_> {
             Kind::Return(None) => {}
             Kind::Block(inner) => self.read_body(inner, rest),
             Kind::Rest(inner) => self.read_body(inner, Some(&region)),
+            Kind::TripEnd(the_loop, inner) => {
+                self.trip_ends.insert(*the_loop, region);
+                self.read_body(inner, rest);
+            }
             Kind::Whole => self.read_condition(statement.node(), region),
             Kind::If { condition, then, otherwise } => {
                 self.read_condition(*condition, region);
@@ -187,6 +203,7 @@ impl Search<'_> {
     /// The private variable that a node mentions or declares.
     fn named_variable(&self, node: NodeId) -> Option<VariableId> {
         match self.facts.tree.kind(node) {
+            NodeKind::Mention(_) if self.cancelled.contains(&node) => None,
             NodeKind::Mention(variable) | NodeKind::Declarator(variable) => {
                 Some(variable).filter(|&variable| !is_shared(self.facts.tree, variable))
             }
@@ -198,7 +215,7 @@ impl Search<'_> {
         let effects = self.facts.effects(node);
         let is_own_memory =
             self.facts.tree.kind(node) == NodeKind::CompoundLiteral && usage(self.facts.tree, node) == Usage::Escape;
-        effects.asks_id[self.dimension] || effects.is_individual || is_own_memory
+        effects.asks_id[self.dimension] && !self.cancelled.contains(&node) || effects.is_individual || is_own_memory
     }
 
     /// Every work-item of a group must make the same trips through a loop in which each trip reaches a barrier.
@@ -241,18 +258,25 @@ impl Search<'_> {
     /// Everything that follows from what is pending. Each difference is followed once.
     fn spread(&mut self) -> FxHashSet<Difference> {
         let mut found = FxHashSet::default();
-        while let Some(difference) = self.pending.pop() {
-            if !found.insert(difference.clone()) {
-                continue;
+        // Inner regions come first, so that those around them need not read them again.
+        let mut regions = BinaryHeap::new();
+        loop {
+            while let Some(difference) = self.pending.pop() {
+                if !found.insert(difference.clone()) {
+                    continue;
+                }
+                self.pending.extend(self.consequences.remove(&difference).unwrap_or_default());
+                match difference {
+                    Difference::Copied(_) => {}
+                    Difference::Repeated(part) => self.repeat(part),
+                    Difference::Apart(Region { nodes, is_rest }) => {
+                        regions.push((nodes.start, Reverse(nodes.end), is_rest))
+                    }
+                }
             }
-            self.pending.extend(self.consequences.remove(&difference).unwrap_or_default());
-            match difference {
-                Difference::Copied(_) => {}
-                Difference::Repeated(part) => self.repeat(part),
-                Difference::Apart(region) => self.part_ways(&region),
-            }
+            let Some((start, Reverse(end), is_rest)) = regions.pop() else { return found };
+            self.part_ways(&Region { nodes: start..end, is_rest });
         }
-        found
     }
 
     fn repeat(&mut self, part: NodeId) {
@@ -268,7 +292,13 @@ impl Search<'_> {
     /// A variable that is declared inside the region does not outlive it, so it may stay one for all who get there.
     fn part_ways(&mut self, region: &Region) {
         let tree = self.facts.tree;
-        for node in region.nodes.start.until(region.nodes.end) {
+        let mut nodes = region.nodes.start.until(region.nodes.end);
+        while let Some(node) = nodes.next() {
+            // Whatever leaves this region from an inner one has left that too.
+            if let Some(&end) = self.parted.get(&node).filter(|&&end| end <= region.nodes.end) {
+                nodes = end.until(region.nodes.end);
+                continue;
+            }
             if let Some(variable) = self.named_variable(node) {
                 if tree[variable].declarator < region.nodes.start && usage(tree, node) == Usage::Change {
                     self.pending.push(Difference::Copied(variable));
@@ -276,8 +306,11 @@ impl Search<'_> {
             } else if tree.kind(node) == NodeKind::Return {
                 self.pending.extend(self.rest_around.get(region).cloned().map(Difference::Apart));
             } else if let Some(target) = self.facts.jump_target(node).filter(|&target| target < region.nodes.start) {
-                self.pending.extend(self.loops.get(&target).cloned().map(Difference::Apart));
+                let ends_trip = |end: &&Region| tree.kind(node) == NodeKind::Continue && end.nodes.contains(&node);
+                let left = self.trip_ends.get(&target).filter(ends_trip).or(self.loops.get(&target));
+                self.pending.extend(left.cloned().map(Difference::Apart));
             }
         }
+        self.parted.insert(region.nodes.start, region.nodes.end);
     }
 }

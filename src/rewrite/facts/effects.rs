@@ -12,6 +12,8 @@ pub struct Effects {
     /// For each dimension, whether it asks for a work-item's id, and whether for a number of work-items.
     pub asks_id: [bool; DIMENSIONS],
     pub asks_size: [bool; DIMENSIONS],
+    /// The same for the id of the group, or the number of groups.
+    pub counts_groups: [bool; DIMENSIONS],
     /// It must happen for each work-item even with equal arguments, as an atomic must.
     pub is_individual: bool,
     pub writes: bool,
@@ -36,6 +38,7 @@ impl Effects {
     pub const INDIVIDUAL: Effects = Effects {
         asks_id: [false; DIMENSIONS],
         asks_size: [false; DIMENSIONS],
+        counts_groups: [false; DIMENSIONS],
         is_individual: true,
         writes: true,
         synchronises: false,
@@ -56,6 +59,7 @@ impl Effects {
         match builtin.query() {
             Some(Query::GlobalId | Query::LocalId) => effects.asks_id = asked,
             Some(Query::GlobalSize | Query::LocalSize | Query::EnqueuedLocalSize) => effects.asks_size = asked,
+            Some(Query::GroupId | Query::GroupCount) => effects.counts_groups = asked,
             _ => {}
         }
         effects.knows_group = matches!(
@@ -70,6 +74,11 @@ impl Effects {
         self.asks_id[dimension] || self.asks_size[dimension]
     }
 
+    /// The same, or about the groups along it.
+    pub fn asks_anything(self, dimension: usize) -> bool {
+        self.asks(dimension) || self.counts_groups[dimension]
+    }
+
     pub fn is_pure(self) -> bool {
         !self.is_individual && !self.writes && !self.synchronises
     }
@@ -78,6 +87,7 @@ impl Effects {
         for dimension in 0..DIMENSIONS {
             self.asks_id[dimension] |= other.asks_id[dimension];
             self.asks_size[dimension] |= other.asks_size[dimension];
+            self.counts_groups[dimension] |= other.counts_groups[dimension];
         }
         self.is_individual |= other.is_individual;
         self.writes |= other.writes;

@@ -6,7 +6,9 @@
 mod accesses;
 mod conflicts;
 mod extrema;
+mod flags;
 mod graph;
+mod groups;
 mod offsets;
 mod places;
 mod reductions;
@@ -17,6 +19,7 @@ use indexmap::IndexMap;
 
 use self::accesses::Action;
 use self::graph::LoopGraph;
+pub use self::groups::{WITHIN_GROUP, check_groups};
 use self::offsets::Offsets;
 pub use self::reductions::Operation;
 use self::terms::Terms;
@@ -123,7 +126,12 @@ impl Trip<'_> {
         let number = whole_number(ty, self.graph.function.instructions[phi].ty)?;
         match self.offsets.step(phi) {
             Some(step) if matches!(owner, Owner::Variable(_)) => Some(Carry::Counter(step)),
-            _ => reductions::recognise(self.graph, self.terms, phi, number).map(Carry::Reduction),
+            _ => {
+                // The parts of an element start from a neutral value, and what a flag does may rest on its first.
+                let as_flag =
+                    || flags::recognise(self.graph, phi, number).filter(|_| matches!(owner, Owner::Variable(_)));
+                reductions::recognise(self.graph, self.terms, phi, number).or_else(as_flag).map(Carry::Reduction)
+            }
         }
     }
 

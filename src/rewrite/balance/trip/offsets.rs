@@ -120,10 +120,16 @@ impl<'a> Offsets<'a> {
     /// Whether a value is one more in each trip than in the last.
     pub fn rises_by_one(&self, operand: Operand) -> bool {
         let Some(Sum(products)) = self.sum(operand) else { return false };
-        match products.into_iter().collect::<Vec<_>>()[..] {
+        let moves = |factors: &[Term]| factors.iter().any(|&factor| !self.terms.of_term(factor).is_fixed());
+        match products.into_iter().filter(|(factors, _)| moves(factors)).collect::<Vec<_>>()[..] {
             [(ref factors, 1)] => matches!(factors[..], [Term::Instruction(phi)] if self.step(phi) == Some(1)),
             _ => false,
         }
+    }
+
+    /// The value of an instruction, if it only adds and multiplies its operands.
+    pub fn of_arithmetic(&self, instruction: usize) -> Option<Sum> {
+        self.expand(&self.graph.function.instructions[instruction]).filter(Sum::is_small)
     }
 
     /// For the counter of an inner loop, its first value and one that it is below where `user` runs.
@@ -227,8 +233,7 @@ impl<'a> Offsets<'a> {
         if let Some(known) = self.known.borrow().get(&index) {
             return Some(known.clone());
         }
-        let sum = self.expand(&self.graph.function.instructions[index]).filter(Sum::is_small);
-        let sum = sum.unwrap_or_else(|| Sum::of_term(Term::Instruction(index)));
+        let sum = self.of_arithmetic(index).unwrap_or_else(|| Sum::of_term(Term::Instruction(index)));
         self.known.borrow_mut().insert(index, sum.clone());
         Some(sum)
     }
