@@ -32,7 +32,7 @@ const TYPES: [&str; 12] =
     ["int", "int", "int", "uint", "long", "ulong", "uchar", "char", "short", "Count", "bool", "float"];
 
 /// What a trip may do to a variable. A variable mostly keeps to one line.
-const UPDATES: [&[&str]; 9] = [
+const UPDATES: [&[&str]; 11] = [
     &["@ += V;", "@ -= V;", "@ = V + @;", "@++;", "if (C) @ += V;", "for (int k = 0; k < 2; k++) @ += k + V;"],
     &["@ += V;", "@ += 2;", "@ = C ? @ + 1 : @;", "switch (V & 3) { case 0: @++; case 1: @ += 2; break; }"],
     &["if (V < @) @ = V;", "@ = V <= @ ? V : @;", "@ = @ < V ? @ : V;", "if (C && V < @) @ = V;", "@ = least(@, V);"],
@@ -42,6 +42,8 @@ const UPDATES: [&[&str]; 9] = [
     &["@ ^= V;"],
     &["if (C) @ = 1;", "@ = 1;"],
     &["{ @ = V; z[4 * e] = @; }", "z[4 * e + 1] = @;"],
+    &["@ = @ || C;", "@ = C || @;", "if (!@ && C) @ = 1;", "if (V > 9) @ = @ || C;"],
+    &["@ = @ && C;", "@ = C && @;", "if (@ && C) @ = 0;"],
 ];
 const ORDERED_UPDATES: [&str; 16] = [
     "@ = V;",
@@ -59,11 +61,12 @@ const ORDERED_UPDATES: [&str; 16] = [
     "@ = (uchar)(@ + V);",
     "other += @;",
     "if ((uint)V > @) @ = (uint)V;",
-    "@ = @ || C;",
+    "@ = !@ || C;",
 ];
 
 /// What a trip may do to memory. Each row has `y[8 * i]` and `f[2 * i]` on, and each edge `z[4 * e]` on.
-const STORES: [&str; 24] = [
+const STORES: [&str; 25] = [
+    "for (int k = 2; k < 4; k++) y[8 * i + k] += V + k;",
     "z[4 * e] = V;",
     "z[4 * e + 1] += V;",
     "put(z + 4 * e + 2, V);",
@@ -132,7 +135,8 @@ const CONDITIONS: [&str; 5] =
     ["col[e] % 3 == 0", "col[e] > 40", "e & 1", "i != 2 && col[e] < 70", "(seen = col[e]) % 2"];
 
 /// `#` stands for the body.
-const LOOPS: [&str; 7] = [
+const LOOPS: [&str; 8] = [
+    "for (int e = row[i]; e + 1 < row[get_group_id(0) * get_local_size(0) + get_local_id(0) + 1]; e++) {\n#}",
     "for (int e = row[i]; e < row[i + 1]; e++) {\n#}",
     "for (int e = row[i]; e < row[i + 1]; e++) {\n#}",
     "int e, last = row[i + 1] - 1; _Pragma(\"unroll 2\")\nfor (e = row[i]; last >= e; e += 1) {\n#} other += e;",
@@ -252,7 +256,7 @@ fn check(device: &Device, seed: u64) -> bool {
     };
     let program = device.build(&with_trips_reversed(&balanced), "-cl-opt-disable");
     let rows = LENGTHS.len() as u64 + 2;
-    let expected = device.run(&program, "k", &data(seed), &[rows], &[4]);
+    let expected = device.run(&device.build(&source.text, "-cl-opt-disable"), "k", &data(seed), &[rows], &[4]);
     let found = device.run_balanced(&program, &balanced, &data(seed), rows);
     assert!(found == expected, "seed {seed}\n{found:?}\n{expected:?}\n{}\n{}", source.text, balanced.source);
     true

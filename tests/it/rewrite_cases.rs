@@ -374,6 +374,7 @@ fn with_group(body: &str) -> String {
     )
 }
 
+/// PoCL 3.1 miscompiles the original of the second kernel.
 #[test]
 fn a_continue_after_the_barriers_of_a_loop_may_differ() {
     with_driver(Driver::Oclgrind, || {
