@@ -107,7 +107,7 @@ fn a_pipe_and_standard_output_stay_what_they_are() {
     Outcome::from(sandbox.program("bash").args(["-c", line]).output().unwrap()).success();
     let log = sandbox.read("log");
     assert!(
-        log.starts_with("earlier\nversion = 2") && log.contains("launch_seconds") && log.contains("| Device"),
+        log.starts_with("earlier\nversion = 2") && log.contains("[cpu.rates]") && log.contains("| Device"),
         "{log}"
     );
 }
