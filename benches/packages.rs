@@ -59,7 +59,8 @@ fn main() {
 
 /// The time to answer, and the file's part of each count in the table.
 fn answer(advisor: &Advisor, file: &Path) -> Result<(f64, [usize; 5]), Error> {
-    let (source, platform) = (Project::find(file)?.configure(Source::open(file).unwrap())?, Platform::default());
+    let (source, platform) =
+        (Project::find(file)?.configure(Source::open(file).unwrap())?, Platform::named("gtx970").unwrap());
     let start = Instant::now();
     let analysis = advisor.analyze(&source)?;
     let advice = advisor.advise(&analysis, &Launch::default(), &platform)?;
@@ -68,7 +69,8 @@ fn answer(advisor: &Advisor, file: &Path) -> Result<(f64, [usize; 5]), Error> {
         let (workload, speedups) = (&advice.workload, advice.coarsening.speedups);
         let figures = [
             advice.mapping.confidence,
-            advice.mapping.gpu_speedup.ln(),
+            // A device that is ruled out has no time to compare.
+            if advice.mapping.ruled_out == Default::default() { advice.mapping.gpu_speedup.ln() } else { 0.0 },
             workload.estimate.gpu_speedup().ln(),
             workload.counts.divergence,
         ];

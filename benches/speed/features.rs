@@ -27,7 +27,8 @@ struct Figures {
 
 pub fn report() {
     let (mut rows, folder) = (IndexMap::<String, [Figures; 3]>::new(), tempfile::tempdir().unwrap());
-    let (advisor, platform, file) = (Advisor::default(), Platform::default(), folder.path().join("file.cl"));
+    let (advisor, platform, file) =
+        (Advisor::default(), Platform::named("gtx970").unwrap(), folder.path().join("file.cl"));
     for (size, lines) in LINES.into_iter().enumerate() {
         let mut command = Command::new(BINARY);
         command.arg("lsp");

@@ -47,7 +47,7 @@ fn time_all(sources: &[Source]) -> Times {
 }
 
 fn time_library(times: &mut Times, source: &Source) {
-    let (advisor, platform) = (Advisor::default(), Platform::default());
+    let (advisor, platform) = (Advisor::default(), Platform::named("gtx970").unwrap());
     let analysis = times.time("analyze", || advisor.analyze(source).unwrap());
     let program = times.time("- clang and LLVM", || frontend::compile(source).unwrap());
     let kernel = program.module.functions.iter().position(|function| function.is_kernel).unwrap();

@@ -46,14 +46,18 @@ pub fn known_hardware(model: &Model, default: &Platform, filter: Option<&str>) -
 }
 
 /// A device or a platform as a file to edit, or an architecture's table. What is shipped keeps its sources.
-pub fn platform_text(name: &str) -> Result<String, Error> {
+/// There is none for a name such as `rtx`, which is no platform but a filter that finds some devices.
+pub fn platform_text(name: &str) -> Result<Option<String>, Error> {
     if let Some(text) = Product::with_id(name).map(Product::profile_text).or_else(|| Architecture::shipped_text(name)) {
-        return Ok(text);
+        return Ok(Some(text));
     }
-    let platform = Project::default().platform(Some(name))?;
+    let platform = match Project::default().platform(Some(name)) {
+        Err(Error::Platform(PlatformError::Name(_))) if !names::products_matching(name).is_empty() => return Ok(None),
+        outcome => outcome?,
+    };
     // A platform that was found by one device's name is called by that device's id.
     let product = names::find(name).ok().filter(|product| product.id == platform.name);
-    Ok(product.map_or_else(|| platform.to_toml(), Product::profile_text))
+    Ok(Some(product.map_or_else(|| platform.to_toml(), Product::profile_text)))
 }
 
 /// The platform of the command line and the editor, where nothing names one and none is installed.

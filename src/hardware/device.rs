@@ -11,9 +11,6 @@ use super::link::Link;
 use crate::frontend::DeviceMacros;
 use crate::workload::{Operation, Tally};
 
-/// How many times slower than single precision the doubles of a device that has none are taken to be.
-const MISSING_DOUBLES_SLOWDOWN: f64 = 64.0;
-
 /// Its figures start as what its architecture and driver give. A profile or a measurement may replace any of them,
 /// so they count before the architecture's. It is stored as a profile.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +54,8 @@ impl DeviceKind {
 
 /// Peak operations a second, with a fused multiply-add as two.
 ///
-/// A precision that the device lacks has a stand-in, so that a time can be worked out. It is never shown or stored.
+/// A precision that the device lacks has the rate of single precision, which a literal such as `1.0` is compiled
+/// to there. That stand-in is never shown or stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Rates {
@@ -118,7 +116,7 @@ impl Device {
             rates: Rates {
                 single,
                 double: match issue.double {
-                    0.0 => single / MISSING_DOUBLES_SLOWDOWN,
+                    0.0 => single,
                     lanes => 2.0 * unit_cycles * lanes,
                 },
                 half: match issue.half {
@@ -184,7 +182,7 @@ impl Device {
     /// Gives each precision that it lacks the stand-in for its present rate of single precision.
     pub fn reset_missing_rates(&mut self) {
         if !self.has_doubles() {
-            self.rates.double = self.rates.single / MISSING_DOUBLES_SLOWDOWN;
+            self.rates.double = self.rates.single;
         }
         if !self.has_half() {
             self.rates.half = self.rates.single;

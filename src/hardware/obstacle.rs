@@ -110,7 +110,7 @@ impl Obstacle {
                 format!("a `__constant` buffer has {needed} bytes, and the limit is {most}")
             }
             Obstacle::Memory(_) => {
-                format!("the buffers need {}, and the device has {}", gigabytes(needed), gigabytes(most))
+                format!("the buffers need at least {}, and the device has {}", gigabytes(needed), gigabytes(most))
             }
         }
     }

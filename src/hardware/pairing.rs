@@ -84,7 +84,7 @@ impl Part {
     }
 
     fn with_id(id: &str) -> Option<Part> {
-        match MEASURED_PLATFORMS.iter().find(|(name, _)| *name == id) {
+        match MEASURED_PLATFORMS.iter().find(|(name, _)| name.eq_ignore_ascii_case(id)) {
             Some((name, gpu)) => Some(Part::Platform(Platform::of_shipped(name, MEASURED_CPU, gpu))),
             None => Product::with_id(id).map(Part::of_product),
         }

@@ -28,12 +28,8 @@ impl Summary {
     /// The bytes that all of the buffers surely have together.
     pub fn known_data_bytes(&self, counts: &Counts, launch: &FullLaunch) -> f64 {
         let touched: f64 = self.known_buffer_bytes(counts, launch).iter().sum();
-        // What is copied both ways counts twice in the size that the user gave, and is stored once.
-        let stored: f64 = counts.buffers.iter().map(|buffer| buffer.bytes).sum();
-        let both_ways = counts.buffers.iter().filter(|buffer| buffer.read && buffer.written);
-        let copied = stored + both_ways.map(|buffer| buffer.bytes).sum::<f64>();
-        let stored_share = if copied > 0.0 { stored / copied } else { 1.0 };
-        touched.max(launch.given.data_bytes.unwrap_or(0) as f64 * stored_share)
+        // The size that the user gave is that of the copies, and a host may copy any buffer both ways.
+        touched.max(launch.given.data_bytes.unwrap_or(0) as f64 / 2.0)
     }
 
     /// A bit for each missing argument whose real value may be far below its stand-in.

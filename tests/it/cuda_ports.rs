@@ -63,7 +63,7 @@ fn time_differences(original: &Advice, port: &Advice) -> Vec<String> {
 #[track_caller]
 fn check_ports(differences: fn(&Advice, &Advice) -> Vec<String>) {
     let advisor = Advisor::default();
-    let platform = Platform::default();
+    let platform = Platform::named("gtx970").unwrap();
     let mut faults = Vec::new();
     let mut compared = 0;
     for family in families() {
@@ -104,7 +104,7 @@ fn answer(text: &str) -> (Vec<f32>, Value) {
     let advisor = Advisor::default();
     let analysis = advisor.analyze(&Source { name: "k.cu".into(), ..Source::new(text) }).unwrap();
     let kernel = analysis.kernels.last().unwrap();
-    let advice = advisor.advise_kernel(kernel, &Launch::default(), &Platform::default()).unwrap();
+    let advice = advisor.advise_kernel(kernel, &Launch::default(), &Platform::named("gtx970").unwrap()).unwrap();
     let mut answer = serde_json::to_value(KernelPrediction::new(&analysis, kernel, &advice)).unwrap();
     for spelled in ["/name", "/line", "/assumptions", "/workload/loops/0/line"] {
         answer.pointer_mut(spelled).unwrap().take();

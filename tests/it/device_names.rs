@@ -79,6 +79,8 @@ fn a_part_of_a_name_means_the_plain_model() {
         ("i7 6700k", "core-i7-6700k"),
         ("A10", "a10"),
         ("a100 80gb", "a100-80gb"),
+        ("RTX 3060 12GB", "rtx-3060"),
+        ("3060 mobile", "rtx-3060-laptop"),
         ("mi250x", "radeon-mi250x"),
         ("780M", "radeon-780m"),
         ("iris", "iris-xe"),
@@ -96,8 +98,19 @@ fn an_unknown_or_ambiguous_name_gets_a_few_suggestions() {
     assert_eq!(message("7600"), "`7600` fits 3 devices: radeon-rx-7600, radeon-rx-7600-xt, ryzen-5-7600");
     assert!(message("rtx-4071").contains("the nearest are rtx-4070, "), "{}", message("rtx-4071"));
     assert!(message("7950x+h1000").contains("`h1000`; the nearest are h100"), "{}", message("7950x+h1000"));
-    for name in ["ryzen", "Intel Arc", "NVIDIA GeForce RTX 4090 Ti", "Apple M4 Ultra", "", "é+", &"x ".repeat(100_000)]
-    {
+    assert!(message("RTX 4090 Ti").contains("the nearest are rtx-4090, "), "{}", message("RTX 4090 Ti"));
+    assert!(message("Apple M5").contains("the nearest are apple-m"), "{}", message("Apple M5"));
+    for name in [
+        "ryzen",
+        "nvidia",
+        "RTX 3080 12GB",
+        "Intel Arc",
+        "NVIDIA GeForce RTX 4090 Ti",
+        "Apple M4 Ultra",
+        "",
+        "é+",
+        &"x ".repeat(100_000),
+    ] {
         assert!(message(name).len() < 500, "{name}");
     }
     for name in ["a100+v100", "4070+4070 ti", "a100 v100"] {
@@ -111,6 +124,7 @@ fn any_cpu_pairs_with_any_gpu() {
     check_platform("7950x + 4070", "ryzen-9-7950x", "rtx-4070");
     check_platform("Intel(R) Xeon(R) Platinum 8480++gfx908:sramecc+:xnack-", "xeon-platinum-8480", "radeon-mi100");
     check_platform("AMD Ryzen 9 7950X 16-Core Processor NVIDIA GeForce RTX 4070 Ti", "ryzen-9-7950x", "rtx-4070-ti");
+    check_platform("Kepler", "core-i7-3820", "tesla-k20c");
     check_platform("tahiti+7950x", "ryzen-9-7950x", "radeon-hd-7970");
     assert_eq!(Platform::named("7950X 4070").unwrap().name, "ryzen-9-7950x+rtx-4070");
 }
@@ -175,5 +189,7 @@ fn the_list_can_be_filtered() {
     assert_eq!(ids("RTX 4070 super"), ["rtx-4070-super", "rtx-4070-ti-super"]);
     assert_eq!(ids("m4 max cpu"), ["apple-m4-max-cpu"]);
     assert!(ids("hopper").contains(&"h200".into()) && !ids("hopper").contains(&"a100".into()));
+    let listing = |arguments: &[&str]| sandbox.run(&[&["platforms"], arguments].concat()).success();
+    assert_eq!(listing(&["rtx 40"]), listing(&["--filter", "rtx 40"]));
     assert!(sandbox.run(&["platforms", "--filter", "voodoo"]).success().starts_with("No device"));
 }

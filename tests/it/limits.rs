@@ -93,8 +93,8 @@ fn the_buffers_must_fit_in_memory() {
     check(COPY, "--global 10000000000 --platform h200", &[]);
     check(COPY, "--data-bytes 80000000000", &["gpu: memory"]);
     check(SAXPY, "--arg n=2000000000", &["gpu: memory"]);
-    // Of the 12 GB that are copied, `y` is stored once.
-    check(SAXPY, "--data-bytes 12000000000", &[]);
+    // What is copied in and out is stored once.
+    check(SAXPY, "--data-bytes 20000000000", &[]);
 }
 
 #[test]
@@ -134,6 +134,15 @@ fn doubles_are_needed_only_where_the_source_has_the_type() {
     on_apple(&heavy("", "y[i] * 0.1 + 1.0"), &[]);
     on_apple("__global__ void k(float *y) { printf(\"%f\", *y * 0.1); } int main() { double seconds = 0; }", &[]);
     check(&COPY.replace("float", "double"), "", &[]);
+}
+
+#[test]
+fn a_double_literal_costs_a_float_where_there_are_no_doubles() {
+    let seconds = |literal: &str| {
+        let source = heavy("", "y[i]").replace("sum * sum + 1", &format!("sum * {literal} + {literal}"));
+        answer(&source, "predict --platform apple-m1")["workload"]["seconds"]["gpu"].as_f64().unwrap()
+    };
+    assert!(seconds("0.1") < 2.0 * seconds("0.1f"));
 }
 
 #[test]

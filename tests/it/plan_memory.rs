@@ -149,8 +149,7 @@ fn a_stream_is_not_fetched_further_ahead_than_fits() {
 fn a_step_goes_only_where_it_can_run() {
     let step =
         "platform = 'gtx970'\nbuffers.x.bytes = 5e9\n[[steps]]\nreads = ['x']\nseconds = { cpu = 100, gpu = 1 }\n";
-    let reason =
-        "step `step1` cannot run on gpu: the buffers need 4.66 GiB (5000000000 bytes), and the device has 4.00 GiB";
+    let reason = "step `step1` cannot run on gpu: the buffers need at least 4.66 GiB (5000000000 bytes), and the device has 4.00 GiB";
     let planned = plan(step);
     assert!(planned["tasks"][0]["device"] == "cpu" && planned["warnings"][0].as_str().unwrap().starts_with(reason));
 

@@ -6,6 +6,7 @@ use std::process::{Command, Stdio};
 
 use itertools::Itertools;
 use kerncast::Launch;
+use kerncast::advisor::Obstacle;
 use kerncast::internals::analysis::extract;
 use kerncast::internals::frontend::ir::{Function, Op, Space};
 use kerncast::internals::frontend::{compile, llvm_text};
@@ -35,6 +36,25 @@ fn every_labelled_kernel_has_both_graphs() {
             source.name
         );
         assert!(!kernel.ast.tokens.iter().any(|token| token == "ERROR"), "{}", source.name);
+    });
+}
+
+#[test]
+fn no_launch_that_was_timed_is_ruled_out() {
+    let Some(dataset) = dataset("the limits on the public launches") else { return };
+    let mapped = dataset.mapping.iter().map(|row| (row.source, (&row.launch, &row.platform)));
+    let coarsened = dataset.coarsening.iter().map(|row| (row.source, (&row.launch, &row.platform)));
+    mapped.chain(coarsened).into_group_map().into_par_iter().for_each(|(source, launches)| {
+        let kernel = extract(&dataset.sources[source]).unwrap().kernels.remove(0);
+        for (launch, platform) in launches {
+            // The table's group size is a mean of the CPU's and the GPU's, which neither need have run.
+            let launch = FullLaunch::new(&kernel.summary, &Launch { local: Vec::new(), ..launch.clone() });
+            let counts = kernel.summary.count_at_a_glance(&launch);
+            for device in dataset.platforms[platform].devices() {
+                let obstacle = Obstacle::find(device, &kernel.summary, &counts, &launch);
+                assert_eq!(obstacle, None, "{} on {}", kernel.name, device.name);
+            }
+        }
     });
 }
 

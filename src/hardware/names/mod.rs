@@ -105,12 +105,13 @@ pub(super) fn candidates(name: &str) -> Vec<&'static Product> {
         entries = with_intel_id_in(name);
     }
     for has in [Spelling::has_word, Spelling::has_piece] {
-        if entries.is_empty() && !wanted.model.is_empty() {
+        if entries.is_empty() && !wanted.words.iter().all(|word| is_filler(word)) {
             entries = of_kind_in(&wanted, ENTRIES.iter().filter(|entry| entry.has_all(&wanted, has)).collect());
         }
     }
     if entries.is_empty() {
-        return without_remark(name).map(candidates).unwrap_or_default();
+        let bare = || without_remark(name).map(candidates).unwrap_or_default();
+        return with_its_memory(&wanted).map_or_else(bare, |product| vec![product]);
     }
     // A chip's name says nothing of which of its products is meant.
     let is_base = |base: &&&Entry| base.has_in_own_name(&wanted) && entries.iter().all(|other| other.extends(base));
@@ -134,6 +135,14 @@ fn printed_as(name: &str) -> Vec<&'static Entry> {
         entry.spellings.iter().any(is_same) && printed.vendors().all(|vendor| entry.name().has_word(vendor))
     };
     ENTRIES.iter().filter(is_printed).collect()
+}
+
+/// The product that a name such as `RTX 3060 12GB` means without its last word, if it has that much memory.
+fn with_its_memory(wanted: &Spelling) -> Option<&'static Product> {
+    let (size, model) = wanted.words.split_last()?;
+    let size: f64 = size.strip_suffix("gb")?.parse().ok()?;
+    let product = candidates(&model.join(" ")).into_iter().exactly_one().ok()?;
+    (product.memory_gib == Some(size)).then_some(product)
 }
 
 /// Intel's driver prints `Intel(R) Graphics [0x46a6]` for a GPU that it has no name for.
@@ -188,7 +197,8 @@ impl Entry {
     }
 
     fn has_all(&self, wanted: &Spelling, has: fn(&Spelling, &str) -> bool) -> bool {
-        wanted.words.iter().all(|word| is_filler(word) || self.spellings.iter().any(|own| has(own, word)))
+        let has_word = |word: &str| self.spellings.iter().any(|own| has(own, word));
+        wanted.words.iter().all(|word| is_filler(word) || has_word(word))
     }
 
     fn has_in_own_name(&self, wanted: &Spelling) -> bool {
@@ -200,15 +210,13 @@ impl Entry {
         self.product.id.strip_prefix(&base.product.id).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
     }
 
-    /// Each word counts by how like one of the product's it is. A model's number says most.
+    /// Each word counts by its length, and by how like one of the product's it is.
     fn likeness(&self, wanted: &Spelling) -> f64 {
         let mut sum = 0.0;
         for word in wanted.words.iter().filter(|word| !is_filler(word)) {
             let own_words = self.spellings.iter().flat_map(|own| own.words.iter().chain([&own.joined]));
             let best = own_words.map(|own| strsim::jaro_winkler(word, own)).fold(0.0, f64::max);
-            if best >= LEAST_LIKENESS {
-                sum += best * if has_digit(word) { 2.0 } else { 1.0 };
-            }
+            sum += word.len() as f64 * (best - LEAST_LIKENESS).max(0.0);
         }
         sum
     }

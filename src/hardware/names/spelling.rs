@@ -30,7 +30,7 @@ impl Spelling {
         while let Some(&word) = rest.first() {
             let details = leading_details(rest);
             if details == 0 {
-                spelling.push(word);
+                spelling.push(if word == "mobile" { "laptop" } else { word });
             }
             rest = &rest[details.max(1)..];
         }
