@@ -77,7 +77,7 @@ fn training_is_repeatable_and_its_bundle_serves() {
             .iter()
             .all(|part| first.read("bundle/manifest.json").contains(part))
     );
-    let answer = first.json(&["predict", "saxpy.cl", "--model", "bundle"]);
+    let answer = first.json(&["predict", "saxpy.cl", "--model", "bundle", "--platform", "gtx970"]);
     assert_eq!(
         (answer["model"]["name"].as_str(), answer["kernels"][0]["coarsening"]["factor"].as_u64()),
         (Some("tiny"), Some(4))
@@ -101,8 +101,8 @@ fn a_server_takes_a_new_model_and_keeps_the_old_one_over_a_bad_one() {
     (0..20).for_each(|_| drop(model()));
     server.log_until("loaded the model");
     assert_eq!(
-        server.post_source("/predict", SAXPY).success(),
-        sandbox.json(&["predict", "saxpy.cl", "--model", "bundle"])
+        server.post_source("/predict?platform=gtx970", SAXPY).success(),
+        sandbox.json(&["predict", "saxpy.cl", "--model", "bundle", "--platform", "gtx970"])
     );
     sandbox.write("bundle/weights.bin", "damaged");
     server.signal("HUP");
