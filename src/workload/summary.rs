@@ -67,6 +67,8 @@ pub enum Omission {
     Rough(String),
     /// `enqueue_kernel` starts it.
     ChildKernel,
+    /// No call, but a branch that lies too deep among others for its condition to be kept.
+    DeepBranch,
 }
 
 /// Code that runs equally often: the blocks of one loop that share a condition.

@@ -270,3 +270,19 @@ fn one_heavy_work_item_that_a_hash_chooses_is_doubted() {
     assert!(!search("i == 5 ? 100000000 : 1 + hash % 4"));
     assert!(!search("min(hash % 16 + 1, 100000000u)"));
 }
+
+#[test]
+fn a_chain_of_branches_that_is_too_long_to_follow_is_named() {
+    let explain = |links: u32| {
+        let chain: Vec<String> =
+            (1..links).map(|link| format!("if (i < {link}) s = o[i + {link}] * {link}.5f;")).collect();
+        let source = format!(
+            "kernel void k(global float *o) {{ int i = get_global_id(0); float s = 0; {} o[i] = s; }}",
+            chain.join(" else ")
+        );
+        answer(&source, "predict --global 1024")
+    };
+    check_warnings(&explain(20), "too deep", &[]);
+    let expected = "the branches from line 1 on lie too deep to follow, so each side is counted as if all took it";
+    check_warnings(&explain(300), "too deep", &[expected]);
+}

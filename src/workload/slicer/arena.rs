@@ -19,6 +19,8 @@ pub struct Arena {
     known: FxHashMap<Node, NodeId>,
     /// The scope around each loop.
     pub outer_scopes: Vec<Scope>,
+    /// Whether a path has been too deep to take one more condition.
+    pub has_dropped_condition: bool,
 }
 
 impl Arena {
@@ -28,6 +30,7 @@ impl Arena {
             depths: Vec::new(),
             known: FxHashMap::default(),
             outer_scopes: Vec::new(),
+            has_dropped_condition: false,
         };
         for constant in [Node::float(0.0), Node::float(1.0), Node::Integer(0)] {
             arena.add(constant);
@@ -52,7 +55,10 @@ impl Arena {
         let depth = node.operands().map(|operand| self.depths[operand as usize] + 1).max().unwrap_or(0);
         match node {
             _ if depth <= MAX_DEPTH => {}
-            Node::Path(path, _) | Node::Either(path, _) => return path,
+            Node::Path(path, _) | Node::Either(path, _) => {
+                self.has_dropped_condition |= matches!(node, Node::Path(..));
+                return path;
+            }
             _ => return self.data_in(scope),
         }
         let id = self.slice.nodes.len() as NodeId;

@@ -9,7 +9,7 @@ use super::work::is_free;
 use super::{Fact, Frame, Slicer, Symbol};
 use crate::frontend::ir::{Function, Instruction, Kind, Op, Type};
 use crate::workload::slice::{LoopId, Node, NodeId, Scope};
-use crate::workload::summary::{Advance, Branch, Carried, Loop};
+use crate::workload::summary::{Advance, Branch, Carried, Loop, Omission, UncountedCall};
 
 /// A way into a block.
 #[derive(Clone)]
@@ -123,6 +123,10 @@ impl<'a> Slicer<'a> {
         let first = usize::from(matches!(terminator.op, Op::Switch));
         let targets = successors[first..].iter().chain(&successors[..first]);
         let paths = self.part(path, conditions);
+        if std::mem::take(&mut self.arena.has_dropped_condition) {
+            let position = terminator.position;
+            self.summary.uncounted_calls.push(UncountedCall { omission: Omission::DeepBranch, position, region });
+        }
         targets.zip(paths).map(|(&to, path)| Edge { to, path, values: self.phi_inputs(frame, block, to) }).collect()
     }
 
