@@ -2,6 +2,8 @@
 
 use kerncast::Platform;
 
+use crate::editor::uri;
+use crate::language_server::{hover, start};
 use crate::server::Server;
 use crate::support::{SAXPY, Sandbox};
 
@@ -86,4 +88,18 @@ fn the_service_never_answers_for_its_own_machine() {
     let server = Server::start(&machine(RYZEN, &[RTX_4070]), &[]);
     assert_eq!(server.post_source("/predict", SAXPY).success()["platform"]["name"], Platform::default().name);
     server.post_source("/predict?platform=local", SAXPY).refused(400, "unknown platform");
+}
+
+#[test]
+fn the_editor_answers_for_this_machine_and_its_limits() {
+    let sandbox = machine(RYZEN, &[RTX_4070]);
+    let mut editor = start(&sandbox);
+    let file = uri(&sandbox.path("k.cl"));
+    let with_group = |local: u32| format!("// kerncast: global=1048576 local={local}\n{SAXPY}");
+    editor.open(&file, "opencl", &with_group(2048));
+    assert!(editor.hints(&file)[0].starts_with("1: CPU only · coarsen ×1"));
+    let text = hover(&mut editor, &file, 4);
+    assert!(["NVIDIA RTX 4070 (this machine)", "GPU cannot run it"].iter().all(|part| text.contains(part)), "{text}");
+    editor.edit(&file, &with_group(65_536));
+    assert_eq!(editor.hints(&file), ["1: no device can run this launch"]);
 }
