@@ -2,6 +2,7 @@
 //!
 //! An interface makes a [`Call`] and a question, hands both to a use case, and shows the result or the [`Error`].
 
+mod accuracy;
 mod adapt;
 mod advisor;
 mod balance;
@@ -31,6 +32,7 @@ mod train;
 mod tune;
 mod workers;
 
+pub use self::accuracy::accuracy;
 pub use self::adapt::{AdaptOrder, AdaptedModel, adapt};
 pub use self::advisor::Advisor;
 pub use self::balance::{BalanceQuestion, Balancing, IrregularLoop, RewrittenKernel, balance};

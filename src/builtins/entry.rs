@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 pub struct Builtin {
     pub class: Class,
     pub cost: Cost,
+    /// The instructions that a GPU takes for one lane in single precision, or the steps of a collective.
+    pub length: u8,
     /// All the memory that it touches through its arguments. A call has only those uses whose argument
     /// it has, as a pointer or an image, since overloads of one name can differ.
     pub pointers: &'static [PointerUse],
@@ -337,6 +339,10 @@ impl Builtin {
         Builtin { update: Some(update), ..self }
     }
 
+    pub(super) const fn taking(self, length: u8) -> Builtin {
+        Builtin { length, ..self }
+    }
+
     pub(super) const fn costing(self, cost: Cost) -> Builtin {
         Builtin { cost, ..self }
     }
@@ -365,7 +371,7 @@ impl Query {
 }
 
 const fn new(class: Class, cost: Cost) -> Builtin {
-    Builtin { class, cost, pointers: &[], formula: None, update: None }
+    Builtin { class, cost, length: 1, pointers: &[], formula: None, update: None }
 }
 
 pub(super) const FREE: Builtin = new(Class::Plain, Cost::Free);
@@ -374,7 +380,7 @@ pub(super) const INTEGER: Builtin = new(Class::Plain, Cost::Integer);
 pub(super) const FUSED: Builtin = new(Class::Plain, Cost::Fused).giving(Formula::MultiplyAdd);
 pub(super) const SIMPLE_MATH: Builtin = new(Class::Plain, Cost::SimpleMath);
 pub(super) const NATIVE_MATH: Builtin = new(Class::Plain, Cost::NativeMath);
-pub(super) const MATH: Builtin = new(Class::Plain, Cost::Math);
+pub(super) const MATH: Builtin = new(Class::Plain, Cost::Math).taking(22);
 pub(super) const IMAGE: Builtin = new(Class::Plain, Cost::Image);
 pub(super) const FENCE: Builtin = new(Class::Fence, Cost::Integer);
 pub(super) const GROUP_COPY: Builtin = new(Class::GroupCopy, Cost::Move);

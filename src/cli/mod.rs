@@ -1,5 +1,6 @@
 //! The command line. Each command turns its flags into a call of one use case, and prints the result.
 
+mod accuracy;
 mod balance;
 mod calibrate;
 mod coarsen;
@@ -65,6 +66,8 @@ enum Command {
     Train(train::Train),
     /// Cross-validate a recipe
     Evaluate(train::Evaluate),
+    /// Compare the time model with measured times, or fit its constants
+    Accuracy(accuracy::Accuracy),
     /// Run the HTTP service
     Serve(serve::Serve),
     /// Run the language server, on standard input and output
@@ -95,6 +98,7 @@ pub fn main() -> ExitCode {
         Command::Datasets(datasets) => datasets.run(),
         Command::Train(train) => train.run(),
         Command::Evaluate(evaluate) => evaluate.run(),
+        Command::Accuracy(accuracy) => accuracy.run(),
         Command::Serve(serve) => serve.run(),
         Command::Lsp(lsp) => lsp.run(),
         Command::ShellFiles(files) => files.run(Arguments::command()),

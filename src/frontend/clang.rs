@@ -17,7 +17,7 @@ use super::typed::TypedTree;
 use super::typed::reader::{TreeHost, TreeReader};
 
 const FIXED_FLAGS: &str = "-triple spir64-unknown-unknown -x cl -fdeclare-opencl-builtins -finclude-default-header \
-    -O1 -disable-llvm-passes -disable-llvm-verifier -disable-lifetime-markers \
+    -O1 -funroll-loops -disable-llvm-passes -disable-llvm-verifier -disable-lifetime-markers \
     -nostdsysteminc -nobuiltininc -disable-pragma-debug-crash -debug-info-kind=line-tables-only \
     -fdebug-compilation-dir=. -cl-kernel-arg-info -ferror-limit 20 -fno-caret-diagnostics -fno-spell-checking \
     -Wno-error=int-conversion -Wno-error=incompatible-function-pointer-types -Wno-error=implicit-int \

@@ -13,6 +13,8 @@ pub struct Module {
     pub language: Language,
     pub functions: Vec<Function>,
     pub globals: Vec<Global>,
+    /// Whether divisions and square roots of floats are rounded correctly, which takes longer.
+    pub has_exact_division: bool,
 }
 
 /// A variable outside any function, or a `__local` array.
@@ -61,6 +63,8 @@ pub struct Parameter {
     pub type_name: String,
     pub ty: Type,
     pub is_unsigned: bool,
+    /// It is a pointer through which alone its memory is reached.
+    pub is_restricted: bool,
     /// The numbers and pointers in a C++ structure that is passed by value.
     pub fields: Vec<Field>,
 }
@@ -78,6 +82,17 @@ pub struct Block {
     pub successors: Vec<usize>,
     /// Where the loop that this block closes starts in the source.
     pub loop_start: Option<Position>,
+    /// What the source asks for that loop.
+    pub unroll: Unroll,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unroll {
+    #[default]
+    Unstated,
+    Never,
+    Whole,
+    By(u64),
 }
 
 pub struct Instruction {
@@ -90,6 +105,10 @@ pub struct Instruction {
     /// Where the source computes it as an `int`, which must not wrap: how many times its value that `int` is.
     /// That is above 1 where LLVM has folded a division into a product.
     pub int_multiple: Option<u32>,
+    /// The address of a load, a store or a copy is a multiple of this. It is 0 for anything else.
+    pub alignment: u32,
+    /// It is an addition that the language does not let overflow.
+    pub cannot_wrap: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -8,6 +8,7 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use super::device::DeviceKind;
+use super::fitted::Fitted;
 use super::tables::{ShippedTables, numbers, table_of};
 
 static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/hardware/architectures");
@@ -33,6 +34,11 @@ pub struct Architecture {
     pub issue: Issue,
     pub memory: MemoryPaths,
     pub latency: Latency,
+    /// Only a GPU's time depends on these two.
+    #[serde(default)]
+    pub compiler: Compiler,
+    #[serde(default)]
+    pub fitted: Fitted,
     #[serde(default)]
     pub limits: Limits,
 }
@@ -118,6 +124,17 @@ pub struct Latency {
     pub local_atomic: f64,
 }
 
+/// The habits of the compiler in a GPU's driver.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Compiler {
+    /// It leaves registers for a group of this size, where an OpenCL kernel or a CUDA or HIP kernel states none.
+    pub opencl_group_items: u32,
+    pub cpp_group_items: u32,
+    /// Whether it reorders unrolled code, or loads a value again, rather than run out of registers.
+    pub reorders_loads: bool,
+}
+
 /// The most that a launch may ask for. One that is not known is [`Limits::NONE`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -183,6 +200,12 @@ impl Limits {
             registers: self.registers.min(other.registers),
             constant_bytes: self.constant_bytes.min(other.constant_bytes),
         }
+    }
+}
+
+impl Default for Compiler {
+    fn default() -> Self {
+        Compiler { opencl_group_items: 1, cpp_group_items: 1, reorders_loads: true }
     }
 }
 

@@ -3,8 +3,8 @@
 //! The cycles that a profile does not give were set on every other kernel of the corpus, under PoCL.
 
 use super::device::Device;
-use super::estimate::{Roofs, Traffic};
-use crate::workload::{Access, AccessCount, Counts, Operation::*, RegionCount, Summary, Tally};
+use super::time::{DeviceTime, LineSeconds, smooth_maximum};
+use crate::workload::{Access, AccessCount, Counts, Operation::*, Pattern, RegionCount, Summary, Tally};
 
 /// Real code overlaps less than the benchmark that measures an instruction's cost.
 const STALLS: f64 = 1.4;
@@ -59,11 +59,68 @@ impl<'a> Cpu<'a> {
     fn seconds(&self, cycles: f64) -> f64 {
         cycles / (self.device.clock_hz * f64::from(self.device.compute_units))
     }
-}
 
-impl Roofs for Cpu<'_> {
-    /// A line that is written is fetched first.
-    const WRITE_COST: f64 = 2.5;
+    pub fn time(&self) -> DeviceTime {
+        let Cpu { device, summary, counts, .. } = self;
+        let (groups, units) = ((counts.items / counts.group_items).ceil(), f64::from(device.compute_units));
+        let fill = groups / ((groups / units).ceil() * units);
+        let issuing: f64 = counts
+            .regions
+            .iter()
+            .enumerate()
+            .map(|(index, region)| self.issue(region, summary.region_work(index)))
+            .sum();
+        let traffic = self.access_seconds();
+        let scattered = traffic.iter().zip(&counts.accesses).filter(|(_, access)| access.pattern >= Pattern::Strided);
+        let (moving, scattered): (f64, f64) = (traffic.iter().sum(), scattered.map(|(seconds, _)| seconds).sum());
+        let (latency, is_crowded) = self.latency(fill);
+        let (memory, scattered) = (moving / fill.sqrt(), scattered / fill.sqrt());
+        let compute = (issuing + self.overhead()) / fill;
+        let kernel = smooth_maximum([compute.max(latency), memory], 4.0);
+        DeviceTime {
+            launch: device.launch_seconds,
+            kernel,
+            compute,
+            memory,
+            scattered,
+            latency,
+            fill,
+            is_crowded,
+            resources: None,
+        }
+    }
+
+    pub fn lines(&self) -> Vec<LineSeconds> {
+        let issuing = self.summary.lines.iter().map(|line| LineSeconds {
+            file: line.file,
+            line: line.line,
+            seconds: self.issue(&self.counts.regions[line.region], &line.work),
+        });
+        let moving = self.summary.accesses.iter().zip(self.access_seconds());
+        issuing
+            .chain(moving.map(|(access, seconds)| LineSeconds {
+                file: access.position.file,
+                line: access.position.line,
+                seconds,
+            }))
+            .collect()
+    }
+
+    fn access_seconds(&self) -> Vec<f64> {
+        let Cpu { device, summary, counts, .. } = self;
+        let traffic: Vec<(f64, f64)> =
+            summary.accesses.iter().zip(&counts.accesses).map(|(access, count)| self.traffic(access, count)).collect();
+        let mut first_bytes = vec![0.0; counts.buffers.len()];
+        summary.accesses.iter().zip(&traffic).for_each(|(access, traffic)| first_bytes[access.buffer] += traffic.0);
+        let missed = (1.0 - device.memory.cache_bytes as f64 / counts.footprint().max(1.0)).max(0.0).sqrt();
+        let per_byte = missed / device.memory.bandwidth + (1.0 - missed) / device.memory.cache_bandwidth;
+        let seconds = summary.accesses.iter().zip(traffic).map(|(access, traffic)| {
+            let buffer = &counts.buffers[access.buffer];
+            let passes = if buffer.written { 2.5 } else { 1.0 };
+            traffic.0 * (buffer.bytes / first_bytes[access.buffer].max(1.0)).min(1.0) * passes * per_byte + traffic.1
+        });
+        seconds.collect()
+    }
 
     fn issue(&self, region: &RegionCount, work: &Tally) -> f64 {
         let costs = self.device.costs.unwrap_or_default();
@@ -123,7 +180,7 @@ impl Roofs for Cpu<'_> {
         (if waiting > 0.0 { (issuing + self.overhead() + waiting) / fill } else { 0.0 }, true)
     }
 
-    fn traffic(&self, access: &Access, count: &AccessCount) -> Traffic {
+    fn traffic(&self, access: &Access, count: &AccessCount) -> (f64, f64) {
         let (memory, region) = (&self.device.memory, &self.counts.regions[access.region]);
         let (line, width, step) = (memory.line_bytes as f64, access.width(), step(region, count));
         let per_execution = step.min((width / line).ceil() * line);
@@ -137,7 +194,9 @@ impl Roofs for Cpu<'_> {
         let unprefetched = memory.latency_seconds / (PARALLEL_MISSES * f64::from(self.device.compute_units) * line);
         let is_near = !collides && distance <= SECOND_LEVEL * memory.first_level_bytes as f64;
         let miss = if step >= PAGE_BYTES { unprefetched.max(1.0 / memory.bandwidth) } else { 1.0 / memory.bandwidth };
-        Traffic::new(access, count, moved, if is_near { 0.0 } else { 0.8 / memory.cache_bandwidth + missed * miss })
+        let per_byte = if is_near { 0.0 } else { 0.8 / memory.cache_bandwidth + missed * miss };
+        let directions = f64::from(access.read_bytes > 0) + f64::from(access.write_bytes > 0);
+        (moved.min(count.extent), (moved - moved.min(count.extent)) * directions * per_byte)
     }
 }
 

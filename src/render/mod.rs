@@ -1,5 +1,6 @@
 //! Answers as words, tables and charts.
 
+pub mod accuracy;
 pub mod balance;
 mod chart;
 pub mod evaluation;

@@ -3,6 +3,7 @@
 //! What needs no label is done once: the graphs, word2vec, and the encoder's pre-training. What needs
 //! labels is fitted from the rows that it is given, so a fold and the shipped model take the same path.
 
+pub mod accuracy;
 mod adapt;
 mod coarsening;
 pub mod dataset;

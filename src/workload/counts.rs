@@ -9,6 +9,8 @@ pub struct Counts {
     pub group_items: f64,
     /// The local memory of one group: what the source declares, and what the launch adds.
     pub local_bytes: u64,
+    /// The groups along each dimension.
+    pub grid: [f64; 3],
     /// The global size in the second dimension.
     pub rows: f64,
     /// Totals for the launch.
@@ -20,6 +22,10 @@ pub struct Counts {
     pub accesses: Vec<AccessCount>,
     pub buffers: Vec<Footprint>,
     pub loops: Vec<LoopCount>,
+    /// In the order of the code's addresses.
+    pub spreads: Vec<Spread>,
+    /// The width of the warps that they were sampled with.
+    pub sampled_lanes: f64,
     /// A value that a loop updates was followed only part of the way.
     pub is_extrapolated: bool,
     /// The branches on data that were reached with no share given: their line, and the line they enter.
@@ -82,6 +88,8 @@ pub struct RegionCount {
 #[derive(Clone, Copy, Debug)]
 pub struct LoopCount {
     pub position: Position,
+    /// The loop around it, as an index into the counts' loops.
+    pub parent: Option<usize>,
     /// The mean, over the times that it is entered.
     pub trips: f64,
     pub entries: f64,
@@ -127,6 +135,31 @@ pub struct AccessCount {
     pub loop_stride: f64,
     /// From its first byte to its last, over the launch.
     pub extent: f64,
+}
+
+/// How one address differs over a launch, around a warp that uses it. Everything is in bytes.
+#[derive(Clone, Debug, Default)]
+pub struct Spread {
+    /// The address in each lane of that warp. A lane that does not run the region has none.
+    pub lanes: Vec<Option<i64>>,
+    /// To the next warp of the group, and to the next group, along each dimension.
+    pub warps: [Stride; 3],
+    pub groups: [f64; 3],
+    /// To the next iteration of each loop around it, from the inside out.
+    pub loops: Vec<f64>,
+    /// Where these strides lead back to, for the first work-item and iteration.
+    pub origin: f64,
+}
+
+/// So many places, so many bytes apart.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Stride {
+    pub bytes: f64,
+    pub count: f64,
+}
+
+impl Stride {
+    pub const NONE: Stride = Stride { bytes: 0.0, count: 1.0 };
 }
 
 /// How neighbouring work-items use memory in one access.

@@ -6,6 +6,7 @@
 
 mod addresses;
 mod check;
+mod code;
 mod counter;
 mod counts;
 mod fill;
@@ -20,10 +21,14 @@ mod slicer;
 mod storage;
 mod summary;
 mod terms;
+mod trace;
 
 pub use self::check::LaunchError;
+pub use self::code::{Address, Code, Direction, HeldLoads, Mix, Registers, Request, Unit, Waits};
 pub use self::counter::Effort;
-pub use self::counts::{AccessCount, Basis, Counts, Footprint, LoopCount, Overflow, Pattern, RegionCount, Uncertainty};
+pub use self::counts::{
+    AccessCount, Basis, Counts, Footprint, LoopCount, Overflow, Pattern, RegionCount, Spread, Stride, Uncertainty,
+};
 pub use self::fill::{FullLaunch, Given};
 pub use self::operations::{Operation, Tally};
 pub use self::slicer::InstructionFacts;
@@ -31,6 +36,7 @@ pub use self::slicer::flow::Flow;
 pub use self::slicer::hot_block::{BlockOperation, HotBlock};
 pub use self::summary::{Access, Omission, Summary, UncountedCall};
 pub use self::terms::Terms;
+pub use self::trace::Memory;
 use crate::frontend::ir::Module;
 
 /// Divergence is counted for warps of this width, on any device.

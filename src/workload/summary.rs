@@ -2,9 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::code::Code;
 use super::counts::{Chain, Counts};
 use super::operations::{Operation, Tally};
-use super::slice::{LoopId, Node, NodeId, Slice};
+use super::slice::{LoopId, Node, NodeId, Scope, Slice};
 use crate::frontend::ir::{Kind, Parameter, Space};
 use crate::frontend::{Language, Position};
 
@@ -46,6 +47,7 @@ pub struct Summary {
     /// A `goto` enters a loop from the side, so that loop is counted as one pass.
     pub irregular_flow: bool,
     pub uncounted_calls: Vec<UncountedCall>,
+    pub code: Code,
 }
 
 /// A call whose work the counts leave out.
@@ -264,8 +266,38 @@ impl Summary {
 
     /// Whether a region lies in this loop, directly or not.
     pub fn is_inside(&self, region: usize, index: usize) -> bool {
+        self.loops_around(region).any(|id| id as usize == index)
+    }
+
+    /// From the inside out.
+    pub(super) fn loops_around(&self, region: usize) -> impl Iterator<Item = LoopId> {
         std::iter::successors(self.regions[region].within, |&id| self.loops[id as usize].parent)
-            .any(|id| id as usize == index)
+    }
+
+    /// Whether data that the loop itself reads or computes decides its end.
+    pub(super) fn is_search(&self, id: LoopId) -> bool {
+        let mut pending = vec![self.loops[id as usize].continues];
+        let mut seen = rustc_hash::FxHashSet::default();
+        while let Some(next) = pending.pop() {
+            if !self.slice.inputs(next).data || self.slice.scope(next) < Scope::of_loop(id) || !seen.insert(next) {
+                continue;
+            }
+            match self.slice.node(next) {
+                Node::Carried(..) if self.is_counter(next) => {}
+                Node::Data(..) | Node::Carried(..) => return true,
+                node => pending.extend(node.operands()),
+            }
+        }
+        false
+    }
+
+    pub(super) fn carried(&self, id: LoopId, index: u32) -> Carried {
+        self.loops[id as usize].carried[index as usize]
+    }
+
+    /// Whether a node is a carried value that only has something fixed added to it.
+    pub(super) fn is_counter(&self, node: NodeId) -> bool {
+        matches!(self.slice.node(node), Node::Carried(id, index) if matches!(self.carried(id, index).advance, Advance::By(_)))
     }
 
     /// Whether a branch on data stands on this line.

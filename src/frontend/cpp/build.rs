@@ -19,8 +19,8 @@ use crate::frontend::clang::Goal;
 use crate::frontend::{CompileError, Diagnostic, Severity};
 
 /// nvcc looks into a template only when it is used, and takes much that clang warns of or refuses by default.
-const COMPILING_FLAGS: &str = "-undef -O1 -disable-llvm-passes -disable-llvm-verifier -disable-lifetime-markers \
-    -discard-value-names -debug-info-kind=line-tables-only -fdebug-compilation-dir=. -fno-rtti -ferror-limit 100 \
+const COMPILING_FLAGS: &str = "-undef -O1 -funroll-loops -disable-llvm-passes -disable-llvm-verifier \
+    -disable-lifetime-markers -discard-value-names -debug-info-kind=line-tables-only -fdebug-compilation-dir=. -fno-rtti -ferror-limit 100 \
     -fdelayed-template-parsing -Wno-everything -ftemplate-backtrace-limit=0";
 /// Each round leaves out all the declarations that fail in it, so few rounds are ever needed.
 const MAX_ROUNDS: usize = 8;

@@ -48,6 +48,7 @@ pub fn lower(
     }
     plain.functions.iter_mut().for_each(join_global_ids);
     infer_spaces(&mut plain);
+    plain.has_exact_division = !preprocessed.options.has_fast_math;
     Ok(plain)
 }
 

@@ -55,7 +55,7 @@ pub fn compile(source: &Source) -> Result<Program, CompileError> {
     Ok(Program {
         tokens,
         tree: TypedTree::default(),
-        unoptimised: ir::Module { language, functions: Vec::new(), globals: Vec::new() },
+        unoptimised: ir::Module { language, functions: Vec::new(), globals: Vec::new(), has_exact_division: false },
         module,
         diagnostics,
         comments: files.comments(),

@@ -7,6 +7,7 @@
 //! what its kind or opcode allows.
 
 mod globals;
+mod hints;
 mod opcodes;
 mod raw;
 mod values;
@@ -50,7 +51,8 @@ pub fn lower_with(module: &inkwell::module::Module, language: Language, locate: 
         lowering.values.insert(global.as_value_ref(), Value::Global(index));
     }
     let globals = module.get_globals().map(|global| lowering.global(global.as_value_ref())).collect();
-    Module { language, functions: defined.into_iter().map(|function| lowering.function(function)).collect(), globals }
+    let functions = defined.into_iter().map(|function| lowering.function(function)).collect();
+    Module { language, functions, globals, has_exact_division: false }
 }
 
 struct Lowering<'a, 'locator> {
@@ -81,7 +83,9 @@ impl Lowering<'_, '_> {
                 ty.kind = Kind::Pointer(Space::Private);
                 self.add_fields(structure, 0, &mut fields);
             }
-            Parameter { name: text(&names), is_unsigned: type_name.starts_with('u'), type_name, ty, fields }
+            let is_unsigned = type_name.starts_with('u');
+            let is_restricted = hints::is_restricted(raw, index);
+            Parameter { name: text(&names), is_unsigned, is_restricted, type_name, ty, fields }
         });
         let parameters = parameters.collect();
 
@@ -131,11 +135,12 @@ impl Lowering<'_, '_> {
             let successors = successors.collect();
             let about_loop = LLVMGetMetadata(terminator, self.context.get_kind_id("llvm.loop"));
             let items = if about_loop.is_null() { Vec::new() } else { metadata_items(about_loop) };
+            let unroll = hints::unroll(&items);
             let start = items
                 .into_iter()
                 .map(|item| LLVMValueAsMetadata(item))
                 .find(|&item| matches!(LLVMGetMetadataKind(item), LLVMMetadataKind::LLVMDILocationMetadataKind));
-            Block { instructions, successors, loop_start: start.map(|start| self.position(start)) }
+            Block { instructions, successors, loop_start: start.map(|start| self.position(start)), unroll }
         }
     }
 
@@ -182,6 +187,8 @@ impl Lowering<'_, '_> {
             int_multiple: (may_be_int && unsafe { LLVMGetNSW(raw) } != 0).then_some(1),
             position: if location.is_null() { Position::default() } else { self.position(location) },
             ordering: if matches!(opcode, LLVMLoad | LLVMStore) { ordering(raw) } else { Ordering::Plain },
+            alignment: hints::alignment(raw),
+            cannot_wrap: opcode == LLVMAdd && unsafe { LLVMGetNSW(raw) != 0 || LLVMGetNUW(raw) != 0 },
         }
     }
 

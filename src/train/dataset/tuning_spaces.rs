@@ -24,10 +24,12 @@ pub const SPACES: [SpaceFiles; 8] = [
     SpaceFiles::new(TunedKernel::Gemm, "gemm", GEMM_FILES, "RTX_3090", "rtx-3090"),
     SpaceFiles::new(TunedKernel::Convolution, "convolution", &["convolution.cu"], "RTX_2080_Ti", "rtx-2080-ti"),
     SpaceFiles::new(TunedKernel::Convolution, "convolution", &["convolution.cu"], "RTX_3090", "rtx-3090"),
-    SpaceFiles::milo(&["convolution_milo.cu"], "A100", "a100"),
+    // Configurations that do the same work differ by up to the ratio of this card's boost and base clocks.
+    SpaceFiles::milo(&["convolution_milo.cu"], "A100", "a100-pcie").unsteady(),
     SpaceFiles::milo(&["convolution_milo.cu"], "A4000", "rtx-a4000"),
-    SpaceFiles::milo(&["convolution_milo.cu.hip"], "MI250X", "radeon-mi250x"),
-    SpaceFiles::milo(&["convolution_milo.cu.hip"], "W6600", "radeon-pro-w6600"),
+    // Most of these times are those of spills, and would bend the constants for everything else.
+    SpaceFiles::milo(&["convolution_milo.cu.hip"], "MI250X", "radeon-mi250x").unsteady(),
+    SpaceFiles::milo(&["convolution_milo.cu.hip"], "W6600", "radeon-pro-w6600").unsteady(),
 ];
 
 /// The two sources of the convolution are one kernel, for the purpose of leaving one out.
@@ -43,6 +45,8 @@ pub struct SpaceFiles {
     pub kernel: TunedKernel,
     /// The device's id.
     pub device: &'static str,
+    /// Whether a configuration's time says what the device does with such code, so that constants may be fitted to it.
+    pub has_steady_times: bool,
     folder: &'static str,
     /// These are joined into one program.
     sources: &'static [&'static str],
@@ -102,7 +106,11 @@ impl SpaceFiles {
         times: &'static str,
         device: &'static str,
     ) -> SpaceFiles {
-        SpaceFiles { kernel, device, folder, sources, times }
+        SpaceFiles { kernel, device, has_steady_times: true, folder, sources, times }
+    }
+
+    const fn unsteady(self) -> SpaceFiles {
+        SpaceFiles { has_steady_times: false, ..self }
     }
 
     const fn milo(sources: &'static [&'static str], times: &'static str, device: &'static str) -> SpaceFiles {
@@ -144,6 +152,13 @@ impl TuningSpace {
 }
 
 impl TunedKernel {
+    pub fn name(self) -> &'static str {
+        match self {
+            TunedKernel::Gemm => "Matrix product",
+            TunedKernel::Convolution => "Convolution",
+        }
+    }
+
     fn row(self, macros: &[String], values: &str, entry: &CacheEntry) -> Option<TuningRow> {
         let values: Vec<u64> = values.split(',').map(str::parse).try_collect().ok()?;
         if values.len() != macros.len() {

@@ -123,11 +123,15 @@ impl<'a> Evaluator<'a> {
             if self.is_stopped {
                 return Ok(Value::Float(0.0));
             }
-            // A value may come from one loop after another, and any thread may be counting.
-            let value = stacker::maybe_grow(STACK_RESERVE_BYTES, STACK_GROWTH_BYTES, || self.compute(id))?;
+            let value = self.with_stack(|evaluator| evaluator.compute(id))?;
             self.known[id as usize] = (stamp, value);
         }
         Ok(self.known[id as usize].1)
+    }
+
+    /// A value may come from one loop after another, and any thread may be counting.
+    pub fn with_stack<T>(&mut self, compute: impl FnOnce(&mut Self) -> T) -> T {
+        stacker::maybe_grow(STACK_RESERVE_BYTES, STACK_GROWTH_BYTES, || compute(self))
     }
 
     /// The value of an integer where the domain is a single point, so that nothing needs a split.
@@ -226,7 +230,11 @@ pub fn stand_in(a: Value, b: Value) -> Value {
         Value::Integer(affine) => affine.constant as u64,
         Value::Float(float) => f64::to_bits(float),
     };
-    let mut mixed = bits(a).wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ bits(b).rotate_left(29);
+    Value::integer(scatter(bits(a), bits(b)))
+}
+
+pub fn scatter(a: u64, b: u64) -> u64 {
+    let mut mixed = a.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ b.rotate_left(29);
     mixed = (mixed ^ mixed >> 31).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    Value::integer(mixed >> 44)
+    mixed >> 44
 }

@@ -13,6 +13,7 @@ mod bounds;
 mod divergence;
 mod domain;
 mod evaluate;
+mod lanes;
 mod number;
 mod overflow;
 mod parts;
@@ -20,6 +21,7 @@ mod rare_choices;
 mod refine;
 mod sampling;
 mod search;
+mod spreads;
 mod stepper;
 mod sum;
 mod teams;
@@ -31,10 +33,11 @@ use self::evaluate::{Evaluator, Manner};
 use self::parts::Weight;
 use self::refine::Refinement;
 use self::sum::Sum;
-use super::counts::Counts;
+use super::counts::{Basis, Counts};
 use super::fill::FullLaunch;
 use super::slice::Inputs;
-use super::summary::Summary;
+use super::summary::{Loop, Summary};
+use crate::launch::Launch;
 use crate::system::deadline::{Deadline, Stopped, without_deadline};
 
 const SAMPLES: u64 = 1024;
@@ -45,7 +48,7 @@ const FUEL_PER_SAMPLE: i64 = 160;
 /// How much work may go into lowering the error of a sampled count.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
-    /// The first sample stands, whatever its error.
+    /// The first sample stands, whatever its error, and there is not enough for a time.
     Glance,
     /// For one of many points on a curve.
     Brief,
@@ -85,6 +88,9 @@ impl Summary {
         deadline: &Deadline,
     ) -> Result<Counts, Stopped> {
         let (mut counts, mut evaluator, sum) = self.sum(launch, SAMPLES, effort, deadline);
+        if effort != Effort::Glance {
+            spreads::measure(&mut evaluator, &sum.witnesses, &mut counts);
+        }
         divergence::measure(&mut evaluator, &sum.witnesses, &mut counts);
         deadline.check()?;
         Ok(counts)
@@ -98,6 +104,22 @@ impl Summary {
         let mut launch = launch.clone();
         launch.trips = self.loops.iter().map(|found| (found.position.line, 5.0)).collect();
         blind.count(&launch)
+    }
+
+    /// The trips of each loop that constants alone decide, in the first iteration of the loops around it.
+    pub(super) fn constant_trips(&self) -> Vec<Option<u64>> {
+        let is_constant = |found: &Loop| self.slice.inputs(found.continues) == Inputs::default();
+        if !self.loops.iter().any(is_constant) {
+            return vec![None; self.loops.len()];
+        }
+        let launch = FullLaunch::at_scale(self, &Launch::default(), 1);
+        let mut evaluator = Evaluator::new(self, &launch, &Deadline::NONE, Manner::Quick, 0);
+        let trips = self.loops.iter().zip(0..).map(|(found, id)| {
+            evaluator.fuel = ROUGH_SAMPLES as i64 * FUEL_PER_SAMPLE;
+            let trips = is_constant(found).then(|| evaluator.trips(id).ok()).flatten()?;
+            (trips.basis == Basis::Exact).then_some(trips.count)
+        });
+        trips.collect()
     }
 
     /// Good enough to choose between launches, and without divergence. Past the deadline, the counts mean nothing.

@@ -208,6 +208,8 @@ impl Sum {
             items: product(launch.global),
             group_items: product(launch.local),
             local_bytes: summary.local_bytes.saturating_add(launch.shared_bytes.unwrap_or(0)),
+            grid: launch.grid().map(|side| side as f64),
+            sampled_lanes: launch.sub_group_width as f64,
             rows: launch.global[1] as f64,
             ..Counts::default()
         };
@@ -220,6 +222,7 @@ impl Sum {
                 || (inputs.sizes || inputs.ids != 0) && launch.assumed.sizes;
             counts.loops.push(LoopCount {
                 position: found.position,
+                parent: found.parent.map(|parent| parent as usize),
                 trips,
                 entries: entries.min(MAX_COUNT),
                 basis: if filled_in { Basis::Assumed } else { basis },

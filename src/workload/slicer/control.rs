@@ -1,5 +1,6 @@
 //! Walks blocks, loops and calls, and gives each block the condition under which it runs.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
 use super::arena::{FALSE, TRUE};
@@ -10,6 +11,7 @@ use super::{Fact, Frame, Slicer, Symbol};
 use crate::frontend::ir::{Function, Instruction, Kind, Op, Type};
 use crate::workload::slice::{LoopId, Node, NodeId, Scope};
 use crate::workload::summary::{Advance, Branch, Carried, Loop, Omission, UncountedCall};
+use crate::workload::trace::TracedLoop;
 
 /// A way into a block.
 #[derive(Clone)]
@@ -32,11 +34,14 @@ impl<'a> Slicer<'a> {
             arguments,
             values: vec![Symbol::NOTHING; function.instructions.len()],
             facts: vec![Fact::default(); function.instructions.len()],
+            steps: vec![None; function.instructions.len()],
+            set_once: OnceCell::new(),
             incoming: vec![Vec::new(); function.blocks.len()],
             returned: None,
         };
         frame.incoming[0].push(Edge { to: 0, path, values: Vec::new() });
         self.walk(&mut frame, &flow.top, None);
+        self.link_steps(&frame);
         self.facts.0.entry(index).or_insert(frame.facts);
         frame.returned.unwrap_or(Symbol::NOTHING)
     }
@@ -86,6 +91,7 @@ impl<'a> Slicer<'a> {
                 Op::Phi(_) => Vec::new(),
                 _ => instruction.operands.iter().map(|operand| self.symbol(frame, operand)).collect(),
             };
+            frame.steps[index] = Some(self.start_step(function, block, index, region, &frame.flow));
             let access = self.record_work(instruction, &operands, region);
             let inputs =
                 [operands.first(), operands.last()].map(|operand| operand.map_or(TRUE, |operand| operand.node()));
@@ -95,6 +101,7 @@ impl<'a> Slicer<'a> {
                 Op::Return => frame.returned = operands.first().copied().or(frame.returned),
                 _ => frame.values[index] = self.value(instruction, &operands),
             }
+            self.finish_step(frame, index, inputs[0]);
             if !is_free(instruction) {
                 self.costly.push((
                     region,
@@ -195,6 +202,8 @@ impl<'a> Slicer<'a> {
         let position = closing.loop_start.unwrap_or(function.instructions[closing.instructions.end - 1].position);
         self.summary.loops.push(Loop { position, parent, entry, ..Loop::default() });
         self.summary.regions[entry].loops.push(id);
+        let first_step = self.trace.steps.len();
+        self.trace.loops.push(TracedLoop { steps: first_step..first_step, hint: closing.unroll });
         self.arena.outer_scopes.push(Scope::inside(parent));
 
         // For each carried lane: its phi, its lane, its type and its first value.
@@ -214,6 +223,7 @@ impl<'a> Slicer<'a> {
         let tests_last = closing.successors.len() > 1;
         let body = if tests_last { self.region(TRUE) } else { frame.facts[closing.instructions.start].region };
         self.within = parent;
+        self.trace.loops[id as usize].steps.end = self.trace.steps.len();
 
         let carried = lanes.iter().enumerate().map(|(index, &(slot, lane, ty, start))| {
             let next = closings.first().map_or(start, |edge| edge.values[slot].lanes[lane]);

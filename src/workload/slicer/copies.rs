@@ -9,6 +9,7 @@ use crate::frontend::ir::{BinaryOp, Instruction, Op};
 use crate::workload::operations::Operation;
 use crate::workload::slice::{LoopId, Node, NodeId, Scope};
 use crate::workload::summary::Loop;
+use crate::workload::trace::TracedLoop;
 
 /// A work-item copies the elements `first`, `first + step` and so on, below `count`.
 pub struct CopyLoop {
@@ -103,6 +104,7 @@ impl Slicer<'_> {
             ..Loop::default()
         });
         self.summary.regions[entry].loops.push(id);
+        self.trace.loops.push(TracedLoop::default());
         (body, element)
     }
 

@@ -2,14 +2,18 @@
 
 use super::InstructionFacts;
 use super::arena::ZERO;
+use crate::workload::code;
 use crate::workload::slice::{Inputs, Node, NodeId, Slice};
 use crate::workload::summary::{Advance, Loop, Summary};
+use crate::workload::trace::Trace;
 
 pub fn finish(
     mut summary: Summary,
     mut slice: Slice,
     mut facts: InstructionFacts,
     costly: &[(usize, [NodeId; 2])],
+    trace: &Trace,
+    has_exact_division: bool,
 ) -> (Summary, InstructionFacts) {
     find_inputs(&mut slice, &summary.loops);
     for fact in facts.0.values_mut().flatten() {
@@ -37,6 +41,9 @@ pub fn finish(
     for line in &summary.lines {
         summary.regions[line.region].work.add_scaled(&line.work, 1.0);
     }
+    summary.slice = slice;
+    summary.code = code::compile(&summary, trace, has_exact_division);
+    let slice = std::mem::take(&mut summary.slice);
     prune(&mut summary, &slice);
     (summary, facts)
 }
@@ -108,5 +115,7 @@ fn roots(summary: &mut Summary) -> impl Iterator<Item = &mut NodeId> {
     let regions = summary.regions.iter_mut().map(|region| &mut region.condition);
     let loops = summary.loops.iter_mut().map(|found| &mut found.continues);
     let accesses = summary.accesses.iter_mut().map(|access| &mut access.offset);
-    regions.chain(loops).chain(accesses).chain(summary.branches.iter_mut().map(|branch| &mut branch.condition))
+    let branches = summary.branches.iter_mut().map(|branch| &mut branch.condition);
+    let addresses = summary.code.addresses.iter_mut().map(|address| &mut address.offset);
+    regions.chain(loops).chain(accesses).chain(branches).chain(addresses)
 }

@@ -110,10 +110,17 @@ impl Slicer<'_> {
         Some(moved)
     }
 
+    /// Gives the access that it belongs to, if it has one.
     pub(super) fn record_move(&mut self, moved: Move, region: usize, position: Position) -> Option<usize> {
+        let access = self.count_move(moved, region, position);
+        self.trace_move(moved, region, access);
+        access
+    }
+
+    fn count_move(&mut self, moved: Move, region: usize, position: Position) -> Option<usize> {
         let Move { base, offset, bytes, writes, is_image } = moved;
         let space = match base {
-            Base::Buffer(_, space) | Base::Scratch(space) => space,
+            Base::Buffer(_, space) | Base::Scratch(space, _) => space,
             Base::Structure(_) => return None,
         };
         let operation = match (space, writes) {
@@ -186,11 +193,11 @@ impl Move {
     /// No bytes yet, at the place that a pointer of this type points to.
     pub fn at(pointer: Symbol, ty: Type, writes: bool) -> Move {
         // A pointer that was itself loaded has no known buffer, but its type has a space.
-        let base = pointer.base.unwrap_or(Base::Scratch(ty.space().unwrap_or(Space::Global)));
+        let base = pointer.base.unwrap_or(Base::Scratch(ty.space().unwrap_or(Space::Global), 0));
         Move { base, offset: pointer.node(), bytes: 0, writes, is_image: ty.kind == Kind::Image }
     }
 
     pub fn is_local(&self) -> bool {
-        self.base == Base::Scratch(Space::Local)
+        matches!(self.base, Base::Scratch(Space::Local, _))
     }
 }

@@ -18,18 +18,21 @@ mod integers;
 mod memory;
 mod parameters;
 mod queries;
+mod tracing;
 mod values;
 mod work;
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::arena::{Arena, TRUE, ZERO};
 use self::flow::Flow;
 use super::operations::Tally;
 use super::slice::{LoopId, Node, NodeId};
 use super::summary::{Argument, Line, Region, Role, Summary};
+use super::trace::{StepId, Trace};
 use crate::frontend::Position;
 use crate::frontend::ir::{Function, Kind, Module, Parameter, Space, Type};
 
@@ -72,6 +75,9 @@ pub fn slice(module: &Module, kernel: usize) -> (Summary, InstructionFacts) {
         reached_buffers: FxHashMap::default(),
         facts: InstructionFacts(FxHashMap::default()),
         costly: Vec::new(),
+        trace: Trace::default(),
+        scratch_count: 0,
+        stored_scalars: FxHashMap::default(),
         within: None,
         required_sub_group: function.required_sub_group,
     };
@@ -79,7 +85,9 @@ pub fn slice(module: &Module, kernel: usize) -> (Summary, InstructionFacts) {
     let arguments = arguments.collect();
     slicer.follow(kernel, arguments, TRUE);
     slicer.add_unused_fields();
-    finish::finish(slicer.summary, slicer.arena.slice, slicer.facts, &slicer.costly)
+    slicer.mark_used_steps();
+    let Slicer { summary, arena, facts, costly, trace, .. } = slicer;
+    finish::finish(summary, arena.slice, facts, &costly, &trace, module.has_exact_division)
 }
 
 struct Slicer<'a> {
@@ -98,6 +106,11 @@ struct Slicer<'a> {
     facts: InstructionFacts,
     /// The region of each instruction that costs something, and the nodes of its value or else of two operands.
     costly: Vec<(usize, [NodeId; 2])>,
+    trace: Trace<'a>,
+    /// How many arrays in local and private memory have a number.
+    scratch_count: u32,
+    /// What each private variable that is only set once holds, by its number.
+    stored_scalars: FxHashMap<u32, (Type, Symbol)>,
     /// The loop that is being walked.
     within: Option<LoopId>,
     required_sub_group: Option<u64>,
@@ -110,6 +123,10 @@ struct Frame<'a> {
     arguments: Vec<Symbol>,
     values: Vec<Symbol>,
     facts: Vec<Fact>,
+    /// Where each instruction stands in the trace.
+    steps: Vec<Option<StepId>>,
+    /// The private variables that only one store sets.
+    set_once: OnceCell<FxHashSet<usize>>,
     /// The paths that have reached each block so far.
     incoming: Vec<Vec<control::Edge>>,
     returned: Option<Symbol>,
@@ -130,7 +147,8 @@ enum Base {
     Buffer(usize, Space),
     /// A structure that the kernel takes by value, as this parameter.
     Structure(usize),
-    Scratch(Space),
+    /// An array that the host does not see, by its number. Number 0 is any that is not known.
+    Scratch(Space, u32),
 }
 
 impl Symbol {
@@ -167,7 +185,7 @@ impl Slicer<'_> {
                     self.argument(name, *ty, *is_unsigned)
                 });
             }
-            Kind::Pointer(Space::Local) => Base::Scratch(Space::Local),
+            Kind::Pointer(Space::Local) => self.scratch(Space::Local),
             Kind::Pointer(Space::Private) => Base::Structure(index),
             Kind::Image => {
                 // The host knows an image's sides, whether or not the kernel asks for them.
@@ -177,7 +195,12 @@ impl Slicer<'_> {
                     .for_each(|name_of_side| _ = self.argument(format!("{name}.{name_of_side}"), side, false));
                 self.buffer(Some(name.clone()), Space::Global)
             }
-            Kind::Pointer(_) => self.buffer(Some(name.clone()), ty.space().unwrap_or(Space::Global)),
+            Kind::Pointer(space) => {
+                if parameter.is_restricted {
+                    self.trace.restricted.push(self.summary.buffers.len());
+                }
+                self.buffer(Some(name.clone()), space)
+            }
             // The host never copies a pipe, so its buffer has no name.
             Kind::Pipe => self.buffer(None, Space::Global),
             Kind::Void | Kind::Other => return Symbol::NOTHING,
@@ -188,6 +211,11 @@ impl Slicer<'_> {
     fn buffer(&mut self, name: Option<String>, space: Space) -> Base {
         self.summary.buffers.push(name);
         Base::Buffer(self.summary.buffers.len() - 1, space)
+    }
+
+    fn scratch(&mut self, space: Space) -> Base {
+        self.scratch_count += 1;
+        Base::Scratch(space, self.scratch_count)
     }
 
     fn argument(&mut self, name: String, ty: Type, unsigned: bool) -> NodeId {

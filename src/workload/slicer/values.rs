@@ -62,7 +62,7 @@ impl Slicer<'_> {
             }
             (&Op::Cast(cast), &[a]) => self.cast(cast, input_type, ty, a),
             (Op::Select, &[chooser, then, otherwise]) => Some(self.choose(ty, chooser, then, otherwise)),
-            (Op::Alloca, _) => Some(Symbol { base: Some(Base::Scratch(Space::Private)), ..Symbol::NOTHING }),
+            (Op::Alloca, _) => Some(Symbol { base: Some(self.scratch(Space::Private)), ..Symbol::NOTHING }),
             (Op::Address { offset, steps }, _) => Some(self.address(instruction, operands, *offset, steps)),
             (Op::Load, &[pointer]) => Some(self.load(ty, pointer)),
             (Op::Extract, [vector, _]) => {
@@ -162,6 +162,11 @@ impl Slicer<'_> {
                 node = arena.select(node, set, ZERO);
             } else if from.kind == Kind::Integer && cast != Cast::Truncate {
                 node = arena.read(node, from.bits, unsigned);
+                if unsigned && from.bits == 8 && matches!(arena.node(node), Node::Data(..)) {
+                    // A byte of data reaches few places as an index, which is what makes a histogram's atomics meet.
+                    let mask = arena.integer(0xff);
+                    node = arena.binary(BinaryOp::And, node, mask);
+                }
             }
             match cast {
                 Cast::Truncate if is_condition(to) => {
@@ -199,13 +204,13 @@ impl Slicer<'_> {
     }
 
     fn load(&mut self, ty: Type, pointer: Symbol) -> Symbol {
-        if let Some(given) = self.given_value(ty, pointer) {
+        if let Some(given) = self.given_value(ty, pointer).or_else(|| self.stored_scalar(ty, pointer)) {
             return given;
         }
         // Two buffers hold different data at the same offset.
         let source = match pointer.base {
             Some(Base::Buffer(buffer, _)) => self.arena.integer(buffer as i64 + 1),
-            Some(Base::Scratch(Space::Private)) => self.arena.add(Node::GlobalId(0)),
+            Some(Base::Scratch(Space::Private, _)) => self.arena.add(Node::GlobalId(0)),
             _ => ZERO,
         };
         let data = Symbol::scalar(self.arena.add(Node::Data(pointer.node(), source)));
@@ -222,7 +227,7 @@ impl Slicer<'_> {
         }
         let global = &self.module.globals[index];
         let base =
-            if global.space == Space::Local { Base::Scratch(Space::Local) } else { self.buffer(None, global.space) };
+            if global.space == Space::Local { self.scratch(Space::Local) } else { self.buffer(None, global.space) };
         self.arrays.insert(index, base);
         base
     }

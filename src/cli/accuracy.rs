@@ -1,0 +1,53 @@
+//! `kerncast accuracy`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::datasets::DataFlag;
+use super::output::{self, Stop};
+use crate::app;
+use crate::render::accuracy::{accuracy_chart, fitted_tables, largest_misses, scores_table};
+use crate::system::destination::Destination;
+use crate::train::accuracy::Selection;
+
+#[derive(Args)]
+pub struct Accuracy {
+    #[command(flatten)]
+    data: DataFlag,
+    /// Score the programs that no constant is fitted on too
+    #[arg(long)]
+    held_out: bool,
+    /// How many configurations of each tuning space to score
+    #[arg(long, value_name = "N", default_value_t = 300, value_parser = clap::value_parser!(u32).range(2..))]
+    sample: u32,
+    /// List this many of the largest misses in each set
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    misses: usize,
+    /// Write predicted against measured times as an SVG chart
+    #[arg(long, value_name = "FILE")]
+    plot: Option<PathBuf>,
+    /// Fit the architectures' constants first, and print them
+    #[arg(long)]
+    fit: bool,
+}
+
+impl Accuracy {
+    pub fn run(&self) -> Result<(), Stop> {
+        super::logs::start();
+        output::make_way_for(self.plot.as_ref(), false)?;
+        let plot = self.plot.as_ref().map(|path| Destination::new(path, &[])).transpose()?;
+        let selection =
+            Selection { has_held_out: self.held_out, sample: self.sample as usize, is_for_fitting: self.fit };
+        let accuracy = app::accuracy(&self.data.folder(), &selection)?;
+        output::print(&scores_table(&accuracy.scores))?;
+        for set in accuracy.scores.iter().filter(|_| self.misses > 0) {
+            output::print(&format!("\n{}", largest_misses(set, self.misses)))?;
+        }
+        output::print(&fitted_tables(&accuracy.fitted))?;
+        if let Some(plot) = plot {
+            plot.write(accuracy_chart(&accuracy.scores))?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,313 @@
+//! What each request costs in the load-store unit, in the caches and in main memory.
+
+use super::Launched;
+use super::warp::{self, Warp};
+use crate::hardware::reuse::{self, Lattice, Stream};
+use crate::workload::{Direction, Memory, Request, Spread, Stride};
+
+/// Far enough that no lattice goes on by it.
+const ELSEWHERE: f64 = 1e15;
+/// The lanes of a warp lie side by side in private memory, a word at a time.
+const WORD_BYTES: f64 = 4.0;
+
+/// One request over the whole launch.
+#[derive(Clone, Copy, Default)]
+pub struct Traffic {
+    /// Instructions of a whole warp.
+    pub instructions: f64,
+    /// Of one unit's load-store path.
+    pub cycles: f64,
+    /// What it asks of the first-level cache, of the last-level cache and of main memory.
+    pub requested_bytes: f64,
+    pub cache_bytes: f64,
+    pub memory_bytes: f64,
+    /// For a store: the bytes of its sectors that it leaves as they are.
+    pub unwritten_bytes: f64,
+    /// From 0 where main memory is asked for long runs of bytes, to 1 where it is asked for single sectors.
+    pub scatter: f64,
+    /// For an atomic in global memory: its operations, and those of them that meet at its busiest address.
+    pub atomics: f64,
+    pub atomics_in_line: f64,
+    /// Whether its lanes need more sectors than their bytes fill.
+    pub is_scattered: bool,
+}
+
+/// In the order of the code's requests.
+pub fn traffic(launched: &Launched) -> Vec<Traffic> {
+    let code = &launched.summary.code;
+    let mut traffic = Vec::with_capacity(code.requests.len());
+    // The requests that go through the caches, and what one group touches at a time.
+    let mut cached = Vec::new();
+    for (index, request) in code.requests.iter().enumerate() {
+        let address = &code.addresses[request.address];
+        let spread = &launched.counts.spreads[request.address];
+        let instructions = launched.warp_executions(address.region) * request.instructions * launched.sampled_parts;
+        let warp = Warp { lanes: &spread.lanes, shift: request.span.start, width: request.width };
+        let pricer = Pricer { launched, request, spread, warp, instructions };
+        traffic.push(match address.memory {
+            _ if instructions == 0.0 || spread.lanes.is_empty() => Traffic::default(),
+            Memory::Local(_) => pricer.local(),
+            Memory::Constant(_) => pricer.constant(),
+            Memory::Private(_) => pricer.private(),
+            Memory::Global(_) | Memory::Image(_) => {
+                let (own, lattice) = pricer.global();
+                cached.push((index, lattice));
+                own
+            }
+        });
+    }
+    traffic.iter_mut().for_each(|traffic| traffic.instructions /= launched.sampled_parts);
+    through_first_level(launched, &cached, &mut traffic);
+    through_last_level(launched, &cached, &mut traffic);
+    traffic
+}
+
+/// The loads and stores of private memory that is not in registers, whose `bytes` were asked for.
+pub fn stack_traffic(launched: &Launched, instructions: f64, cycles: f64, bytes: f64) -> Traffic {
+    let on_unit = launched.resources.spilled_bytes as f64 * launched.counts.group_items * launched.groups_on_unit;
+    let cache_bytes = bytes * reuse::miss_rate(on_unit, launched.first_level_bytes());
+    let memory_bytes = cache_bytes * reuse::miss_rate(on_unit * launched.busy_units, launched.cache_bytes());
+    Traffic { instructions, cycles, requested_bytes: bytes, cache_bytes, memory_bytes, ..Traffic::default() }
+}
+
+struct Pricer<'a> {
+    launched: &'a Launched<'a>,
+    request: &'a Request,
+    spread: &'a Spread,
+    warp: Warp<'a>,
+    instructions: f64,
+}
+
+impl Pricer<'_> {
+    fn local(&self) -> Traffic {
+        let launched = self.launched;
+        let architecture = &launched.device.architecture;
+        let banks = architecture.unit.local_banks;
+        let pass_cycles = f64::from(banks) * WORD_BYTES / launched.rates.local_bytes;
+        let mut cycles = self.tempered(1.0, self.warp.bank_passes(banks)) * pass_cycles;
+        if let Direction::Atomic { is_float } = self.request.direction {
+            // Floats are added by a loop of comparing and swapping.
+            let each = if is_float { architecture.latency.local } else { architecture.latency.local_atomic };
+            let is_joined = !is_float && self.warp.places().len() == 1;
+            let meeting = self.warp.most_at_one_place().min(self.usual_lanes());
+            cycles += each * if is_joined { 1.0 } else { meeting };
+        }
+        let cycles = cycles.max(launched.rates.request_cycles) * self.instructions;
+        Traffic { instructions: self.instructions, cycles, ..Traffic::default() }
+    }
+
+    /// The constant cache gives one word in a cycle, to all the lanes that want it.
+    fn constant(&self) -> Traffic {
+        let places = self.tempered(1.0, self.warp.places().len() as f64);
+        let cycles = (places - 1.0) * self.launched.rates.request_cycles * self.instructions;
+        Traffic { instructions: self.instructions, cycles, ..Traffic::default() }
+    }
+
+    fn private(&self) -> Traffic {
+        let launched = self.launched;
+        let sector = launched.sector_bytes();
+        let words = (self.request.width as f64 / WORD_BYTES).ceil();
+        // Lanes with different indices are in different lines, and no index lies past the arrays.
+        let different = (self.warp.places().len() as f64).min(launched.resources.spilled_bytes as f64 / WORD_BYTES);
+        let bytes = words * (self.warp.active_lanes() * WORD_BYTES).max(different * sector);
+        let cycles = (words * different * launched.fitted.line_cycles).max(bytes / launched.rates.first_level_bytes);
+        let cycles = cycles.max(launched.rates.request_cycles);
+        stack_traffic(launched, self.instructions, cycles * self.instructions, bytes * self.instructions)
+    }
+
+    /// With what a group touches in one execution.
+    fn global(&self) -> (Traffic, Lattice) {
+        let Pricer { launched, request, warp, instructions, .. } = *self;
+        let sector = launched.sector_bytes();
+        let line = launched.device.architecture.memory.line_bytes;
+        let places = warp.places();
+        let filled = places.len() as f64 * request.width as f64;
+        let sectors = self.tempered((filled / sector).ceil(), warp::blocks(&places, request.width, sector as u64));
+        let lines = self.tempered((filled / line as f64).ceil(), warp::blocks(&places, request.width, line));
+
+        let returning = warp.return_passes(line as f64) * line as f64 / launched.rates.first_level_bytes;
+        let cycles = (lines * launched.fitted.line_cycles).max(sectors * sector / launched.rates.first_level_bytes);
+        let mut traffic = Traffic {
+            instructions,
+            cycles: cycles.max(returning).max(launched.rates.request_cycles) * instructions,
+            requested_bytes: sectors * sector * instructions,
+            is_scattered: sectors * sector > 2.0 * filled.max(sector),
+            ..Traffic::default()
+        };
+
+        let span = request.span.end as f64 - request.span.start as f64;
+        let mut lattice = warp::lattice(&places, span, sector);
+        self.spread.warps.into_iter().for_each(|stride| lattice.add(stride));
+        match request.direction {
+            Direction::Load => {}
+            Direction::Store => traffic.unwritten_bytes = (sectors * sector - filled).max(0.0) * instructions,
+            Direction::Atomic { is_float } => self.add_atomics(&mut traffic, places.len() as f64, is_float),
+        }
+        (traffic, lattice)
+    }
+
+    fn add_atomics(&self, traffic: &mut Traffic, places: f64, is_float: bool) {
+        let Pricer { launched, request, spread, warp, instructions } = *self;
+        let is_joined = places == 1.0 && !is_float;
+        let lanes = if is_joined { 1.0 } else { self.usual_lanes().min(warp.active_lanes()) };
+        traffic.atomics = instructions * lanes;
+
+        // The addresses that the groups of one wave update at about the same time.
+        let mut targets = warp::lattice(&warp.places(), request.width as f64, request.width as f64);
+        spread.warps.into_iter().chain(launched.wave(spread).0).for_each(|stride| targets.add(stride));
+        let mut bytes = targets.bytes().min(extent(launched, request));
+        if let Some(reach) = self.reach_of_data() {
+            bytes = bytes.min(reach);
+        }
+        let moving = spread.loops.iter().any(|&stride| stride > 0.0) && self.reach_of_data().is_none();
+        let all_bytes = if moving { bytes.max(extent(launched, request).min(bytes * launched.waves())) } else { bytes };
+        traffic.atomics_in_line = traffic.atomics / (all_bytes / request.width as f64).max(1.0);
+    }
+
+    /// The bytes that an index made of data can reach, where the lanes show that to be few.
+    fn reach_of_data(&self) -> Option<f64> {
+        let places = self.warp.places();
+        let is_indirect = self.launched.summary.code.addresses[self.request.address].is_indirect;
+        let reach = (*places.last()? as f64 - places[0] as f64) + self.request.width as f64;
+        let goes_on = self.spread.groups.iter().chain(&self.spread.loops).any(|&stride| stride > reach);
+        (is_indirect && places.len() > 1 && !goes_on).then_some(reach)
+    }
+
+    /// The lanes of a warp like the sampled one that make the request, on average.
+    fn usual_lanes(&self) -> f64 {
+        let region = self.launched.summary.code.addresses[self.request.address].region;
+        self.launched.active_lanes(region) / self.launched.sampled_parts
+    }
+
+    /// The figure of the sampled warp, brought toward the `least` where real warps have fewer lanes or real data more order.
+    fn tempered(&self, least: f64, sampled: f64) -> f64 {
+        let launched = self.launched;
+        let is_indirect = launched.summary.code.addresses[self.request.address].is_indirect;
+        let disorder = if is_indirect { launched.fitted.gather_share } else { 1.0 };
+        let active = (self.usual_lanes() / self.warp.active_lanes()).min(1.0);
+        let least = least.min(sampled);
+        least + (sampled - least) * disorder * active
+    }
+}
+
+/// A unit's groups share its cache. They lie far apart, so they have in common only what all groups have.
+fn through_first_level(launched: &Launched, cached: &[(usize, Lattice)], traffic: &mut [Traffic]) {
+    let requests = &launched.summary.code.requests;
+    let loads: Vec<_> = cached.iter().filter(|(index, _)| requests[*index].direction == Direction::Load).collect();
+    let streams = loads.iter().map(|&&(index, lattice)| {
+        let spread = &launched.counts.spreads[requests[index].address];
+        let bytes = if spread.groups == [0.0; 3] { 0.0 } else { ELSEWHERE };
+        let together = Stride { bytes, count: launched.groups_on_unit };
+        let later = Stride { bytes: bytes * 1e3, count: launched.waves() };
+        stream(
+            launched,
+            index,
+            lattice,
+            &[together],
+            [later, Stride::NONE, Stride::NONE],
+            traffic[index].requested_bytes,
+        )
+    });
+    let misses = reuse::misses(streams.collect(), launched.counts, launched.cache(launched.first_level_bytes()));
+    // Stores and atomics go on to the next level as they are.
+    cached.iter().for_each(|&(index, _)| traffic[index].cache_bytes = traffic[index].requested_bytes);
+    for (&&(index, _), misses) in loads.iter().zip(misses) {
+        traffic[index].cache_bytes = misses.first + misses.again;
+    }
+}
+
+fn through_last_level(launched: &Launched, cached: &[(usize, Lattice)], traffic: &mut [Traffic]) {
+    let Launched { summary, counts, .. } = launched;
+    let streams = cached.iter().map(|&(index, lattice)| {
+        let (together, later) = launched.wave(&counts.spreads[summary.code.requests[index].address]);
+        stream(launched, index, lattice, &together, later, traffic[index].cache_bytes)
+    });
+    let streams: Vec<Stream> = streams.collect();
+    let keys: Vec<_> = streams.iter().map(|stream| stream.key).collect();
+    for (&(index, _), stream) in cached.iter().zip(&streams) {
+        traffic[index].scatter = (launched.sector_bytes() / stream.lattice.run_bytes()).min(1.0);
+    }
+    let misses = reuse::misses(streams, counts, launched.cache(launched.cache_bytes()));
+
+    // Requests of different shapes may yet touch the same bytes, and a buffer has only so many.
+    let mut first_bytes = vec![[0.0; 2]; counts.buffers.len()];
+    for (key, misses) in keys.iter().zip(&misses) {
+        key.iter().for_each(|&(buffer, writes)| first_bytes[buffer][usize::from(writes)] += misses.first);
+    }
+    let mut sizes: Vec<f64> = counts.buffers.iter().map(|buffer| buffer.bytes + launched.sector_bytes()).collect();
+    for (&(index, _), key) in cached.iter().zip(&keys) {
+        key.iter().for_each(|&(buffer, _)| {
+            sizes[buffer] = sizes[buffer].max(extent(launched, &summary.code.requests[index]))
+        });
+    }
+    let own_bytes = |buffer: usize, first: f64| first.min(sizes[buffer]);
+    let touched: f64 =
+        first_bytes.iter().enumerate().map(|(buffer, first)| own_bytes(buffer, first[0].max(first[1]))).sum();
+    let pushed_out = reuse::miss_rate(touched, launched.cache_bytes());
+    // What was written last is still in the cache when the kernel ends.
+    let written_back = (1.0 - launched.cache_bytes() / touched).max(0.0);
+
+    for ((&(index, _), key), misses) in cached.iter().zip(keys).zip(misses) {
+        let is_new = key.map_or(1.0, |(buffer, writes)| {
+            let first = first_bytes[buffer][usize::from(writes)];
+            own_bytes(buffer, first) / first.max(1.0)
+        });
+        let (fetched, written) = match launched.conditions.has_cold_caches {
+            true => (1.0, written_back),
+            false => (pushed_out, pushed_out),
+        };
+        let (first_share, passes) = match summary.code.requests[index].direction {
+            Direction::Load => (fetched, 1.0),
+            Direction::Store => (written, 1.0),
+            Direction::Atomic { .. } => (fetched + written, 2.0),
+        };
+        let again = misses.again + misses.first * (1.0 - is_new) * pushed_out;
+        traffic[index].memory_bytes = misses.first * is_new * first_share + again * passes;
+    }
+}
+
+/// `together` repeats one group's lattice for the groups that share the cache at one time.
+fn stream<'a>(
+    launched: &Launched<'a>,
+    index: usize,
+    mut lattice: Lattice,
+    together: &[Stride],
+    later: [Stride; 3],
+    requested: f64,
+) -> Stream<'a> {
+    let request = &launched.summary.code.requests[index];
+    let address = &launched.summary.code.addresses[request.address];
+    let spread = &launched.counts.spreads[request.address];
+    let region = &launched.counts.regions[address.region];
+    together.iter().for_each(|&stride| lattice.add(stride));
+    let warps: f64 = spread.warps.iter().chain(together).map(|stride| stride.count).product();
+    let lanes = spread.lanes.iter().flatten().count() as f64;
+    let is_apart = together.iter().any(|stride| stride.bytes >= ELSEWHERE);
+    Stream {
+        key: address.memory.buffer().map(|buffer| (buffer, request.direction != Direction::Load)),
+        origin: spread.origin + request.span.start as f64,
+        lattice,
+        within: region.within,
+        loop_strides: &spread.loops,
+        later,
+        repeats: region.executions / (lanes * warps),
+        requested,
+        extent: extent(launched, request) * if is_apart { launched.waves().max(1.0) } else { 1.0 },
+        fills_extent: !is_apart && !address.is_indirect,
+    }
+}
+
+/// The bytes from the first that a request touches to the last, in whole sectors.
+fn extent(launched: &Launched, request: &Request) -> f64 {
+    let Launched { summary, counts, .. } = launched;
+    let span = request.span.end as f64 - request.span.start as f64;
+    let address = &summary.code.addresses[request.address];
+    let bytes = request.access.map_or(counts.items * span, |access| {
+        let of_buffer = counts.buffers[summary.accesses[access].buffer].bytes;
+        (counts.accesses[access].extent + span).min(of_buffer)
+    });
+    // What data indexes is taken to be as large as the largest buffer, if it is touched that often.
+    let largest = counts.buffers.iter().map(|buffer| buffer.bytes).fold(0.0, f64::max);
+    let guess = if address.is_indirect { largest.min(counts.regions[address.region].executions * span) } else { 0.0 };
+    bytes.max(guess).max(launched.sector_bytes())
+}

@@ -1,0 +1,134 @@
+//! Finds the time model's constants by a search along one at a time, within their bounds.
+//!
+//! One table is fitted to all the GPUs, and those without measurements take it. Each measured architecture then
+//! adjusts the few constants that belong to its memory system, and pays for moving away from the shared ones.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::launches::{TimedLaunch, TimedSet, Use};
+use crate::hardware::{Architecture, Constant, Device, DeviceKind, Fitted};
+use crate::system::progress::progress_bar;
+
+const OWN_CONSTANTS: [&str; 7] =
+    ["group_cycles", "loading", "first_level_speed", "cache_speed", "memory_speed", "cache_share", "atomic_bytes"];
+/// The factors by which a constant is moved, from coarse to fine.
+const STEPS: [f64; 8] = [1.5, 1.5, 1.3, 1.2, 1.2, 1.1, 1.05, 1.03];
+/// An error of the logarithm counts in full up to this, and ever less beyond, since most large ones come from data.
+const TYPICAL_ERROR: f64 = 0.3;
+/// What the square of a logarithm's distance from its start adds to the loss.
+const OWN_PENALTY: f64 = 0.03;
+const SHARED_PENALTY: f64 = 0.001;
+/// All tuning spaces together weigh this much beside the programs.
+const TUNING_WEIGHT: f64 = 0.5;
+
+/// The constants of one architecture's file.
+pub struct FittedTable {
+    pub architecture: String,
+    pub constants: Vec<(&'static str, f64)>,
+}
+
+struct Example<'a> {
+    timed: &'a TimedLaunch,
+    weight: f64,
+}
+
+/// Gives the sets' devices the new constants too.
+pub fn fit(sets: &mut [TimedSet]) -> Vec<FittedTable> {
+    let examples = examples(sets);
+    let base = Architecture::base(DeviceKind::Gpu);
+    let shared = search(&examples.iter().collect_vec(), Fitted::default(), Fitted::CONSTANTS, SHARED_PENALTY);
+    let mut tables = vec![FittedTable::new(&base.id, shared, Fitted::CONSTANTS)];
+
+    let own = Fitted::CONSTANTS.iter().filter(|constant| OWN_CONSTANTS.contains(&constant.name)).copied().collect_vec();
+    let mut by_architecture = BTreeMap::<String, Vec<&Example>>::new();
+    for example in &examples {
+        by_architecture.entry(example.timed.device.architecture.id.clone()).or_default().push(example);
+    }
+    let mut found = BTreeMap::new();
+    for (id, examples) in by_architecture {
+        let fitted = search(&examples, shared, &own, OWN_PENALTY);
+        tables.push(FittedTable::new(&id, fitted, &own));
+        found.insert(id, fitted);
+    }
+
+    for timed in sets.iter_mut().flat_map(|set| &mut set.launches) {
+        let fitted = found.get(&timed.device.architecture.id).copied().unwrap_or(shared);
+        timed.device = Arc::new(with_constants(&timed.device, fitted));
+    }
+    tables
+}
+
+impl FittedTable {
+    fn new(architecture: &str, mut fitted: Fitted, constants: &[Constant]) -> FittedTable {
+        let constants = constants.iter().map(|constant| (constant.name, *(constant.value)(&mut fitted))).collect();
+        FittedTable { architecture: architecture.into(), constants }
+    }
+}
+
+fn examples(sets: &[TimedSet]) -> Vec<Example<'_>> {
+    let mut examples = Vec::new();
+    for (is_tuning, total) in [(false, 1.0), (true, TUNING_WEIGHT)] {
+        let fitted = sets.iter().filter(|set| set.usage != Use::Scored && set.is_tuning_space == is_tuning);
+        let launches = fitted.flat_map(|set| &set.launches).filter(|timed| timed.work.is_some()).collect_vec();
+        let sizes = launches.iter().map(|timed| &timed.program).counts();
+        // A program with many kernels says more than one with few, but not in proportion.
+        let weight = |timed: &TimedLaunch| 1.0 / (sizes[&timed.program] as f64).sqrt();
+        let sum: f64 = launches.iter().map(|timed| weight(timed)).sum();
+        examples.extend(launches.iter().map(|&timed| Example { timed, weight: total * weight(timed) / sum }));
+    }
+    examples
+}
+
+fn search(examples: &[&Example], start: Fitted, constants: &[Constant], penalty: f64) -> Fitted {
+    let loss = |mut fitted: Fitted| {
+        let distance = |constant: &Constant| (*(constant.value)(&mut fitted) / *(constant.value)(&mut { start })).ln();
+        let distances: f64 = constants.iter().map(distance).map(|distance| distance * distance).sum();
+        mean_error(examples, fitted) + penalty * distances
+    };
+    let progress = progress_bar("fitting", STEPS.len() * constants.len());
+    let mut best = start;
+    let mut least = loss(best);
+    for (step, constant) in STEPS.into_iter().cartesian_product(constants) {
+        for factor in [step, 1.0 / step] {
+            let before = least;
+            loop {
+                let mut tried = best;
+                let value = (constant.value)(&mut tried);
+                *value = (*value * factor).clamp(constant.least, constant.most);
+                let tried_loss = if tried == best { least } else { loss(tried) };
+                if tried_loss >= least {
+                    break;
+                }
+                (best, least) = (tried, tried_loss);
+            }
+            if least < before {
+                break;
+            }
+        }
+        progress.inc(1);
+    }
+    progress.finish_and_clear();
+    best
+}
+
+fn mean_error(examples: &[&Example], fitted: Fitted) -> f64 {
+    let devices = examples.iter().map(|example| &example.timed.device).unique_by(|device| &device.name);
+    let devices: BTreeMap<&str, Device> =
+        devices.map(|device| (&*device.name, with_constants(device, fitted))).collect();
+    let errors = examples.par_iter().map(|Example { timed, weight }| {
+        let predicted = timed.estimate_on(&devices[&*timed.device.name]).map_or(timed.seconds, |time| time.kernel());
+        weight * ((predicted / timed.seconds).ln().abs() / TYPICAL_ERROR).ln_1p()
+    });
+    // Adding in order gives the same constants with any number of threads.
+    let errors: Vec<f64> = errors.collect();
+    errors.iter().sum::<f64>() / examples.iter().map(|example| example.weight).sum::<f64>()
+}
+
+fn with_constants(device: &Device, fitted: Fitted) -> Device {
+    let architecture = Architecture { fitted, ..Architecture::clone(&device.architecture) };
+    Device { architecture: Arc::new(architecture), ..device.clone() }
+}

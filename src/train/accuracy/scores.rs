@@ -1,0 +1,114 @@
+//! How close predicted times are to measured ones.
+
+use itertools::Itertools;
+
+use super::launches::TimedSet;
+
+/// A user who trusts the order tries this many of the first.
+const TRIED: usize = 10;
+
+/// The launches of one set, predicted and measured.
+pub struct Scores {
+    pub name: String,
+    pub is_tuning_space: bool,
+    pub launches: Vec<Compared>,
+    /// Launches without a prediction, since their source does not compile. Each counts as the worst of errors.
+    pub unanswered: usize,
+}
+
+/// In seconds.
+pub struct Compared {
+    pub name: String,
+    pub device: String,
+    pub predicted: f64,
+    pub measured: f64,
+}
+
+impl Compared {
+    /// How many times too long or too short the prediction is.
+    pub fn factor(&self) -> f64 {
+        (self.predicted / self.measured).max(self.measured / self.predicted)
+    }
+}
+
+impl Scores {
+    pub fn new(set: &TimedSet) -> Scores {
+        let compared = set.launches.iter().filter_map(|timed| {
+            let predicted = timed.estimate_on(&timed.device)?.kernel();
+            let device = timed.device.name.clone();
+            Some(Compared { name: timed.name.clone(), device, predicted, measured: timed.seconds })
+        });
+        let launches = compared.collect_vec();
+        let unanswered = set.launches.len() - launches.len();
+        Scores { name: set.name.clone(), is_tuning_space: set.is_tuning_space, launches, unanswered }
+    }
+
+    pub fn count(&self) -> usize {
+        self.launches.len() + self.unanswered
+    }
+
+    /// The median of |predicted / measured − 1|.
+    pub fn median_error(&self) -> f64 {
+        let errors = self.launches.iter().map(|launch| (launch.predicted / launch.measured - 1.0).abs());
+        errors.sorted_by(f64::total_cmp).nth(self.count() / 2).unwrap_or(f64::INFINITY)
+    }
+
+    pub fn share_within(&self, factor: f64) -> f64 {
+        self.launches.iter().filter(|launch| launch.factor() <= factor).count() as f64 / self.count() as f64
+    }
+
+    /// Spearman's.
+    pub fn rank_correlation(&self) -> f64 {
+        let predicted = centred_ranks(&self.launches.iter().map(|launch| launch.predicted).collect_vec());
+        let measured = centred_ranks(&self.launches.iter().map(|launch| launch.measured).collect_vec());
+        let product = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
+        product(&predicted, &measured) / (product(&predicted, &predicted) * product(&measured, &measured)).sqrt()
+    }
+
+    /// The best time over that of the launch that is predicted fastest, and over the best of the first ten.
+    pub fn picks(&self) -> [f64; 2] {
+        let in_order = self.launches.iter().sorted_by(|a, b| a.predicted.total_cmp(&b.predicted)).collect_vec();
+        let best_of = |count: usize| in_order.iter().take(count).map(|launch| launch.measured).fold(f64::MAX, f64::min);
+        [1, TRIED].map(|count| best_of(in_order.len()) / best_of(count))
+    }
+}
+
+/// Equal values share the mean of their ranks.
+fn centred_ranks(values: &[f64]) -> Vec<f64> {
+    let sorted = values.iter().copied().sorted_by(f64::total_cmp).collect_vec();
+    let rank = |value: &f64| {
+        let ends = sorted.partition_point(|other| other < value) + sorted.partition_point(|other| other <= value);
+        (ends as f64 - values.len() as f64) / 2.0
+    };
+    values.iter().map(rank).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn scores(times: &[(f64, f64)], unanswered: usize) -> Scores {
+        let compared =
+            |&(predicted, measured)| Compared { name: String::new(), device: String::new(), predicted, measured };
+        Scores {
+            name: String::new(),
+            is_tuning_space: true,
+            launches: times.iter().map(compared).collect(),
+            unanswered,
+        }
+    }
+
+    #[test]
+    fn a_launch_without_an_answer_counts_against_the_scores() {
+        let times = [(1.0, 1.0), (1.5, 1.0), (3.0, 1.0)];
+        assert_eq!([0, 1].map(|unanswered| scores(&times, unanswered).median_error()), [0.5, 2.0]);
+        assert_eq!(scores(&times, 1).share_within(2.0), 0.5);
+    }
+
+    #[test]
+    fn the_order_is_scored_by_ranks_and_by_the_first_picks() {
+        let swapped = scores(&[(1.0, 2.0), (2.0, 1.0), (3.0, 3.0)], 0);
+        assert_eq!(swapped.rank_correlation(), 0.5);
+        assert_eq!(swapped.picks(), [0.5, 1.0]);
+    }
+}

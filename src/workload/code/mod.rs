@@ -1,0 +1,125 @@
+//! The code as a driver's compiler leaves it: its instructions, its memory requests, its registers and its waits.
+//!
+//! No loop is really unrolled. An instruction that unrolling would remove, or would share between iterations,
+//! counts as the fraction of its region's executions in which it remains.
+
+mod arrays;
+mod instructions;
+mod linear;
+mod mix;
+mod registers;
+mod requests;
+mod roles;
+mod unrolling;
+mod variation;
+mod waits;
+
+use serde::{Deserialize, Serialize};
+
+use self::arrays::PrivateArrays;
+pub use self::mix::{Mix, Unit};
+pub use self::registers::Registers;
+pub use self::requests::{Address, Direction, HeldLoads, Request};
+use self::unrolling::Unrolling;
+use self::variation::Variation;
+pub use self::waits::Waits;
+use super::slice::LoopId;
+use super::summary::Summary;
+use super::trace::{Step, Trace};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Code {
+    /// In the order of the summary's regions.
+    pub regions: Vec<RegionCode>,
+    /// The regions' instructions, split by source line.
+    pub lines: Vec<LineCode>,
+    pub addresses: Vec<Address>,
+    pub requests: Vec<Request>,
+    pub registers: Registers,
+    pub held: Vec<HeldLoads>,
+    /// The bytes of a work-item's arrays that cannot become registers.
+    pub stack_bytes: u64,
+}
+
+/// One execution of a region by one work-item.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct RegionCode {
+    /// Everything but loads and stores, which are [requests](Request).
+    pub mix: Mix,
+    pub waits: Waits,
+    /// How many times the region stands in the unrolled code.
+    pub copies: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LineCode {
+    pub file: u32,
+    pub line: u32,
+    pub region: usize,
+    pub mix: Mix,
+}
+
+/// What the passes of this module know of a kernel.
+struct Kernel<'a> {
+    summary: &'a Summary,
+    trace: &'a Trace<'a>,
+    unrolling: Unrolling,
+    variation: Variation,
+}
+
+/// The summary still has every node that the trace names.
+pub(super) fn compile(summary: &Summary, trace: &Trace, has_exact_division: bool) -> Code {
+    let mut variation = Variation::new(summary);
+    let unrolling = Unrolling::decide(summary, trace, &variation);
+    variation.fold(summary, &unrolling);
+    let kernel = Kernel { summary, trace, unrolling, variation };
+
+    let arrays = PrivateArrays::new(&kernel);
+    let roles = roles::assign(&kernel, &arrays);
+    let memory = requests::group(&kernel, &arrays);
+    let priced = instructions::price(&kernel, &roles, has_exact_division);
+    let lines = instructions::by_line(&kernel, &priced, &memory);
+    let segments = waits::segments(&kernel, &priced, &arrays);
+
+    let mut regions = vec![RegionCode::default(); summary.regions.len()];
+    for (index, region) in regions.iter_mut().enumerate() {
+        region.copies = kernel.copies_of(index);
+    }
+    for line in &lines {
+        regions[line.region].mix.add_scaled(&line.mix, 1.0);
+    }
+    for segment in &segments {
+        regions[segment.region].waits.add(&segment.waits);
+    }
+    Code {
+        registers: registers::estimate(&kernel, &roles, &priced, &arrays, &segments),
+        stack_bytes: arrays.stack_bytes(),
+        regions,
+        lines,
+        held: memory.held,
+        addresses: memory.addresses,
+        requests: memory.requests,
+    }
+}
+
+impl Kernel<'_> {
+    /// The loops around a region, from the inside out.
+    fn loops_around(&self, region: usize) -> impl Iterator<Item = LoopId> {
+        self.summary.loops_around(region)
+    }
+
+    /// How many times a region stands in the unrolled code.
+    fn copies_of(&self, region: usize) -> f64 {
+        self.loops_around(region).map(|id| self.unrolling.copies(id) as f64).product()
+    }
+
+    /// Whether all lanes of a warp have the same value.
+    fn is_uniform(&self, step: &Step) -> bool {
+        self.summary.slice.inputs(step.node).ids == 0
+    }
+
+    /// Whether a region runs whenever its loop does, once the unrolled loops' counters are known.
+    fn is_unconditional(&self, region: usize) -> bool {
+        self.variation.is_folded(self.summary.regions[region].condition)
+    }
+}
