@@ -161,7 +161,11 @@ impl Pricer<'_> {
         }
         let moving = spread.loops.iter().any(|&stride| stride > 0.0) && self.reach_of_data().is_none();
         let all_bytes = if moving { bytes.max(extent(launched, request).min(bytes * launched.waves())) } else { bytes };
-        traffic.atomics_in_line = traffic.atomics / (all_bytes / request.width as f64).max(1.0);
+        let at_one_address = traffic.atomics / (all_bytes / request.width as f64).max(1.0);
+        // One part of the cache holds a whole line, and updates a sector of it at a time.
+        let sectors = warp::blocks(&warp.places(), request.width, launched.sector_bytes() as u64).min(lanes);
+        let lines = all_bytes / launched.device.architecture.memory.line_bytes as f64;
+        traffic.atomics_in_line = at_one_address.max(instructions * sectors / lines.max(1.0));
     }
 
     /// The bytes that an index made of data can reach, where the lanes show that to be few.
