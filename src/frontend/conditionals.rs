@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::clang::Text;
-use super::device::is_device_macro;
+use super::device::{DeviceMacros, is_device_macro};
 use super::words::{code_words, directive_line};
 
 /// What a preprocessed program took from its compiler.
@@ -72,6 +72,8 @@ enum EventKind {
 pub struct Recorder {
     /// The names that the source has defined or undefined so far.
     own: FxHashSet<String>,
+    /// Those of them that are reserved for compilers and that it has used as numbers, which no include guard is.
+    stand_ins: FxHashSet<String>,
     /// Those of the condition that is being read.
     uses: Vec<Use>,
     call: Option<Call>,
@@ -116,8 +118,7 @@ impl Recorder {
             EventKind::Word if event.holds && name != "defined" => self.use_macro(&name, false, None),
             EventKind::Word => {}
             EventKind::Asked => self.use_macro(&name, event.holds, None),
-            EventKind::Expanded if event.is_in_condition => self.expand_in_condition(&name, event),
-            EventKind::Expanded => self.expand_in_code(&name, event),
+            EventKind::Expanded => self.expand(&name, event),
             EventKind::Decided => {
                 let line = directive_line(rest_of_file);
                 let text = line.trim_start_matches(|letter: char| letter.is_ascii_lowercase()).trim().into();
@@ -131,12 +132,13 @@ impl Recorder {
     }
 
     /// `given` are the macros that the build options define or undefine.
-    pub fn finish(self, given: &[&str]) -> Reliance {
+    pub fn finish(self, given: &[&str], device: &DeviceMacros) -> Reliance {
+        let is_compilers = |name: &str| is_device_macro(name) || device.changes(name) || self.stand_ins.contains(name);
         // The source defines its include guards and its defaults after it has tested them.
         let is_own = |used: &Use| match used {
             Use::Own => true,
             Use::Macro { name, is_defined, .. } => {
-                given.contains(&name.as_str()) || self.own.contains(name) && !is_defined && !is_device_macro(name)
+                given.contains(&name.as_str()) || self.own.contains(name) && !is_defined && !is_compilers(name)
             }
             Use::Call(_) => false,
         };
@@ -161,6 +163,13 @@ impl Recorder {
     fn use_macro(&mut self, name: &str, is_defined: bool, value: Option<String>) {
         let is_own = self.own.contains(name);
         self.uses.push(if is_own { Use::Own } else { Use::Macro { name: name.into(), is_defined, value } });
+    }
+
+    fn expand(&mut self, name: &str, event: &MacroEvent) {
+        if name.starts_with("__") && self.own.contains(name) && event.body.read().trim().parse::<i64>().is_ok() {
+            self.stand_ins.insert(name.into());
+        }
+        if event.is_in_condition { self.expand_in_condition(name, event) } else { self.expand_in_code(name, event) }
     }
 
     fn expand_in_condition(&mut self, name: &str, event: &MacroEvent) {

@@ -193,6 +193,11 @@ impl DeviceMacros {
         DeviceMacros { changes, ..self.clone() }
     }
 
+    /// Whether the macro is one of those given to [`DeviceMacros::but_for`].
+    pub(super) fn changes(&self, name: &str) -> bool {
+        self.changes.contains_key(name)
+    }
+
     /// Whether a device chooses the macro's value. Of a constant such as `DBL_MAX`, it only decides whether it is defined.
     pub fn chooses_value(name: &str) -> bool {
         requirement(name).is_none()

@@ -63,7 +63,7 @@ impl Program {
         if compilation.diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error) {
             return Err(CompileError::Source(compilation.diagnostics));
         }
-        let reliance = compilation.conditionals.finish(&options.macro_names());
+        let reliance = compilation.conditionals.finish(&options.macro_names(), &source.device);
         let files = compilation.files.into_names();
         Ok(Portable { tokens: compilation.tokens, files, options: options.after_preprocessing(), reliance, dialect })
     }

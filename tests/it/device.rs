@@ -44,6 +44,8 @@ pub fn with_driver(driver: Driver, work: impl FnOnce()) {
 pub struct Device {
     queue: CommandQueue,
     context: Context,
+    /// The global offset of every launch, in the first dimension.
+    offset: usize,
 }
 
 /// The buffers that a kernel takes, and then its integers.
@@ -63,7 +65,11 @@ impl Device {
     pub fn open() -> Device {
         let device = opencl3::device::Device::new(get_all_devices(CL_DEVICE_TYPE_ALL).unwrap()[0]);
         let context = Context::from_device(&device).unwrap();
-        Device { queue: CommandQueue::create_default(&context, 0).unwrap(), context }
+        Device { queue: CommandQueue::create_default(&context, 0).unwrap(), context, offset: 0 }
+    }
+
+    pub fn with_offset(self, offset: usize) -> Device {
+        Device { offset, ..self }
     }
 
     pub fn build(&self, text: &str, options: &str) -> Program {
@@ -119,7 +125,8 @@ impl Device {
         }
         let [global, local] = [global, local].map(|sizes| sizes.iter().map(|&size| size as usize).collect::<Vec<_>>());
         let dimensions = global.len() as u32;
-        let offset = std::ptr::null();
+        let offsets = [self.offset, 0, 0];
+        let offset = offsets.as_ptr();
         unsafe {
             self.queue.enqueue_nd_range_kernel(kernel.get(), dimensions, offset, global.as_ptr(), local.as_ptr(), &[])
         }

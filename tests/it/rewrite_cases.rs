@@ -404,16 +404,16 @@ fn a_continue_after_the_barriers_of_a_loop_may_differ() {
 fn ids_that_cancel_out_may_guard_a_barrier() {
     with_driver(Driver::Pocl, || {
         let device = Device::open();
-        for (body, needs_whole_groups) in [
-            ("if (gid - lid >= 128) return; SWAP", false),
-            ("int first = get_global_id(0) - get_local_id(0); if (first + 64 < n) { SWAP } o[gid] += first;", false),
-            ("int own = get_group_id(0) * size + lid; if (own / size != 1) { SWAP }", false),
-            ("if ((gid - get_global_offset(0)) / size < 2) { SWAP }", false),
-            ("if (gid / size == 2) return; SWAP", true),
-            ("if (gid - gid % get_local_size(0) < n - 100) { SWAP }", true),
+        for body in [
+            "if (gid - lid >= 128) return; SWAP",
+            "int first = get_global_id(0) - get_local_id(0); if (first + 64 < n) { SWAP } o[gid] += first;",
+            "int own = get_group_id(0) * size + lid; if (own / size != 1) { SWAP }",
+            "if ((gid - get_global_offset(0)) / size < 2) { SWAP }",
+            "if (gid / size == 2) return; SWAP",
+            "if (gid - gid % get_local_size(0) < n - 100) { SWAP }",
+            "o[gid] = get_global_id(0) - ((uint)lid - 1) < n;",
         ] {
-            let (text, _) = check_coarsened(&device, &with_group(body));
-            assert_eq!(text.contains("global offset must be a multiple"), needs_whole_groups, "{text}");
+            check_coarsened(&device, &with_group(body));
         }
     });
     for guard in
@@ -422,6 +422,22 @@ fn ids_that_cancel_out_may_guard_a_barrier() {
         let refusal = coarsen(&with_group(&format!("if ({guard} < n) {{ SWAP }}")));
         assert!(matches!(refusal, Err(RewriteError::Refused { .. })), "{guard}");
     }
+}
+
+#[test]
+fn a_global_offset_may_split_a_group() {
+    with_driver(Driver::Pocl, || {
+        let device = Device::open().with_offset(40);
+        for body in [
+            "int block = gid / size; if (block < n) { SWAP } o[gid] += 1000 * block;",
+            "if (gid / size > n) return; SWAP if (gid / size == 2) o[gid] = gid - gid % size;",
+        ] {
+            check_coarsened(&device, &with_group(body));
+        }
+    });
+    // With no barrier to reach, the work-items of a group may answer differently.
+    let refusal = coarsen(&with_group("if (gid / size == 2) { o[gid]++; if (n < 0) { SWAP } }"));
+    assert!(matches!(refusal, Err(RewriteError::Refused { .. })));
 }
 
 /// `EDGES` stands for the head of the loop.
@@ -444,7 +460,7 @@ fn common_ways_to_write_a_row_are_balanced() {
             "int l = get_local_id(0), first = get_local_size(0) * get_group_id(0), i = l + first;",
             "EDGES z[e] = first + l;",
         ),
-        (id, "int found = 0; EDGES found = found || col[e] == 13; y[i] = found;"),
+        (id, "int found = 0; EDGES { int c = col[e]; found = found || c == 13; } y[i] = found;"),
         (
             id,
             "bool any = i == 1, all = true; EDGES { any = col[e] > 28 || any; all = all && col[e]; } y[i] = any + 2 * all;",
@@ -453,7 +469,7 @@ fn common_ways_to_write_a_row_are_balanced() {
             id,
             "char found = i; int all = 1; EDGES { if (e & 1) found = found || !col[e]; all = col[e] > 2 && all; } y[i] = found + 10 * all;",
         ),
-        (id, "int found = y[i] - 3; EDGES if (!found && col[e] > 27) found = 1; y[i] = found;"),
+        (id, "int found = y[i] - 3; EDGES if (col[e] && !found && col[e] > 27) found = 1; y[i] = found;"),
         (id, "int end = row[i + 1]; for (int e = row[i]; e + 1 < end; e++) y[i] += col[e + 1] > col[e];"),
         (id, "int e = row[i]; for (; row[i + 1] >= n - 6 + e; e++) z[e] = i; y[i] = e;"),
         (
@@ -476,6 +492,14 @@ fn common_ways_to_write_a_row_are_balanced() {
         ("int i = own_id(); if (get_local_id(0) == 1) return;", sum),
         ("int i = own_id() + get_group_id(1);", sum),
         ("int i = own_id();", "EDGES if (i == 0) z[e] = atomic_inc(y);"),
+        ("int i = mad24((int)get_local_id(0), 2, (int)(get_group_id(0) * get_local_size(0) * 2));", sum),
+        ("uint l = get_local_id(0); long i = l - 1 + get_group_id(0) * get_local_size(0); if (i >= n) return;", sum),
+        (id, "int done = 0; EDGES done = done || col[e] < 0 || z[col[e]]; y[i] = done;"),
+        (id, "int first = n; EDGES if (e < first && !col[e]) first = e; y[i] = first;"),
+        (
+            id,
+            "int found = 0; EDGES { int c = col[e]; if (!found) { while (c > 9) c = c * c % n; found = !c; } } y[i] = found;",
+        ),
         (id, "int found = 0; EDGES found = found || z[e]++; y[i] = found;"),
         (id, "int found = 0, s = 0; EDGES found = found || (s += col[e]) < 0; y[i] = s;"),
         (id, "int found = 0; EDGES { found = found || col[e] == 3; z[e] = found; }"),

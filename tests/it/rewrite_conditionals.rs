@@ -66,6 +66,9 @@ fn any_macro_of_a_compiler_is_tested_again() {
     check("#define LEAST 200", "__NV_CL_C_VERSION >= LEAST", &[], &drivers);
     check("", "0\n#elif __NEW_GPU__ == 3", &["#define __NEW_GPU__ 3", "#define __NEW_GPU__ 7"], &[]);
     check("#define PASTE(a, b) a##b", "PASTE(__NEW, _GPU__)", &["#define __NEW_GPU__ 1"], &["#define __NEW_GPU__ 2"]);
+    let default = |name: &str| format!("#ifndef {name}\n#define {name} 0\n#endif");
+    check(&default("__NEW_GPU__"), "__NEW_GPU__", &["#define __NEW_GPU__ 1"], &[]);
+    check("#ifndef __clang__\n#define __clang__\n#define OLD\n#endif", "defined(OLD)", &["#undef __clang__"], &[]);
     check("", "defined(POCL_DEVICE)", &[], &["#define POCL_DEVICE"]);
 }
 

@@ -38,7 +38,7 @@ struct Additions {
 }
 
 impl Probe {
-    /// No name of the program starts with `prefix`. The `answered` calls get the answers of groups of one work-item.
+    /// No name of the program starts with `prefix`. The `answered` calls get the answers of a launch that is one group.
     pub fn compile(
         portable: &Portable,
         spelling: Spelling,
@@ -121,13 +121,13 @@ impl Probe {
     }
 }
 
-/// What a query gives where each row is a group of its own.
+/// What a query gives where all the rows are one group. A `mad24` of the group's id is then right for any number of rows.
 pub fn answer(query: Query, row: &str, rows: &str) -> String {
     let value = match query {
-        Query::GlobalId | Query::GroupId => row,
-        Query::GlobalSize | Query::GroupCount => rows,
-        Query::LocalId => "0",
-        _ => "1",
+        Query::GlobalId | Query::LocalId => row,
+        Query::GroupId => "0",
+        Query::GroupCount => "1",
+        _ => rows,
     };
     format!("((size_t){value})")
 }

@@ -2,7 +2,6 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::cancelling::Offset;
 use super::job::Job;
 use super::plan::{self, MergedFunction};
 use super::text::Emitter;
@@ -100,9 +99,6 @@ fn additions(order: Order, new_name: Option<String>) -> Result<Additions, Object
     let mut above = Writer::default();
     // A prototype may have attributes that the definition does not repeat.
     above.text.extend(prototypes.iter().filter(|_| is_renamed).map(|prototype| prototype.text.as_str()));
-    if plan.offset == Offset::WholeGroups {
-        above.comment("A global offset must be a multiple of the old local size.");
-    }
     let launch = (order.comment)(&sizes);
     if !launch.is_empty() {
         above.comment(&format!("{COMMENT_MARK} {launch}"));

@@ -12,9 +12,17 @@ use crate::builtins::Query;
 use crate::frontend::typed::{Callee, FunctionId, NodeId, NodeKind, Operator, TypedTree, VariableId};
 use crate::rewrite::facts::{Facts, Usage, usage};
 
+/// The ids, and the mentions of variables made from them, that cancel out.
+#[derive(Default)]
+pub struct Cancelled {
+    pub always: FxHashSet<NodeId>,
+    /// These may differ within a group if the launch has a global offset that is no multiple of the local size.
+    pub in_whole_groups: FxHashSet<NodeId>,
+}
+
 /// The global offsets that a launch may have.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Offset {
+enum Offset {
     Any,
     /// A multiple of the local size, so that `gid / local_size` is the same in a whole group.
     WholeGroups,
@@ -44,8 +52,18 @@ struct Finder<'a> {
     forms: FxHashMap<NodeId, Form>,
 }
 
-/// The ids, and the mentions of variables made from them, that cancel out. `given` are the parameters that differ.
-pub fn find(
+/// `given` are the parameters that differ.
+pub fn find(facts: &Facts, function: FunctionId, given: &[VariableId], dimension: usize) -> Cancelled {
+    if !facts.effects_of_function(function).knows_group {
+        return Cancelled::default();
+    }
+    Cancelled {
+        always: find_for(facts, function, given, dimension, Offset::Any),
+        in_whole_groups: find_for(facts, function, given, dimension, Offset::WholeGroups),
+    }
+}
+
+fn find_for(
     facts: &Facts,
     function: FunctionId,
     given: &[VariableId],
@@ -54,9 +72,6 @@ pub fn find(
 ) -> FxHashSet<NodeId> {
     let tree = facts.tree;
     let mut cancelled = FxHashSet::default();
-    if !facts.effects_of_function(function).knows_group {
-        return cancelled;
-    }
     let nodes = tree.within(tree.body(function));
     let changed = nodes.clone().filter_map(|node| match tree.kind(node) {
         NodeKind::Mention(variable) if usage(tree, node) != Usage::Read => Some(variable),
@@ -68,7 +83,9 @@ pub fn find(
         let Some(form) = finder.form(node) else { continue };
         finder.forms.insert(node, form);
         let differs = |child| finder.forms.get(&child).is_some_and(|form| form.local_ids() != 0);
-        if form.local_ids() == 0 && tree.children(node).any(differs) {
+        // A variable that holds `gid / local_size` has a copy for each work-item.
+        let may_be_copy = offset == Offset::WholeGroups && matches!(tree.kind(node), NodeKind::Mention(_));
+        if form.local_ids() == 0 && (may_be_copy || tree.children(node).any(differs)) {
             cancelled.extend(tree.within(node));
         }
     }
@@ -96,7 +113,12 @@ impl Finder<'_> {
         let child = |index| self.forms.get(&tree.child(node, index)).copied();
         match (tree.kind(node), tree[node].operator) {
             (NodeKind::Constant, _) => Some(Form::Linear(0)),
-            (NodeKind::Parentheses | NodeKind::Read, _) | (_, Some(Operator::Conversion)) => child(0),
+            (NodeKind::Parentheses | NodeKind::Read, _) => child(0),
+            (_, Some(Operator::Conversion)) => {
+                // A sum such as `lid - 1u` wraps for only some work-items, and a wider type would keep that.
+                let widens = tree.type_of(node).bytes > tree.type_of(tree.child(node, 0)).bytes;
+                child(0).filter(|&form| !(widens && matches!(form, Form::Linear(times) if times != 0)))
+            }
             (NodeKind::Mention(variable), _) if self.changed.contains(&variable) => None,
             (NodeKind::Mention(variable), _) if tree[variable].is_parameter => {
                 (!self.given.contains(&variable)).then_some(Form::Linear(0))

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Coarsenable;
-use super::cancelling::{self, Offset};
+use super::cancelling;
 use super::shared_loads::shared_loads;
 use super::statements::{self, Body, FunctionBody, Kind, Loop, Statement, Treatment, parts};
 use super::variance::Variance;
@@ -23,8 +23,6 @@ pub struct Plan {
     pub helpers: Vec<MergedFunction>,
     pub asking: AskingCalls,
     pub coarsenable: Coarsenable,
-    /// The launches that it holds for.
-    pub offset: Offset,
 }
 
 pub struct MergedFunction {
@@ -63,16 +61,11 @@ fn coarsenable(kernel: Kernel, effects: Effects) -> Coarsenable {
 }
 
 pub fn plan(facts: &Facts, kernel: Kernel, dimension: usize) -> Result<Plan, Objection> {
-    plan_for(facts, kernel, dimension, Offset::Any)
-        .or_else(|objection| plan_for(facts, kernel, dimension, Offset::WholeGroups).map_err(|_| objection))
-}
-
-fn plan_for(facts: &Facts, kernel: Kernel, dimension: usize, offset: Offset) -> Result<Plan, Objection> {
     let effects = check_kernel(facts, kernel)?;
     let coarsenable = coarsenable(kernel, effects);
     // A work-item that waits for another one must not hold up the one that it is merged with.
     let is_one_piece = effects.waits_at.is_some();
-    let mut planner = Planner { facts, dimension, offset, helpers: Vec::new(), planned: FxHashMap::default() };
+    let mut planner = Planner { facts, dimension, helpers: Vec::new(), planned: FxHashMap::default() };
     let kernel = planner.function(kernel.id, Vec::new(), is_one_piece)?;
     let helpers = planner.helpers;
     let functions: Vec<&MergedFunction> = helpers.iter().chain([&kernel]).collect();
@@ -86,7 +79,7 @@ fn plan_for(facts: &Facts, kernel: Kernel, dimension: usize, offset: Offset) -> 
     let originals: Vec<FunctionId> = functions.iter().map(|function| function.original).collect();
     let asking =
         AskingCalls::find(facts, &originals, &|effects| effects.asks(dimension), &|call| !unmerged.contains(&call))?;
-    Ok(Plan { kernel, helpers, asking, coarsenable, offset })
+    Ok(Plan { kernel, helpers, asking, coarsenable })
 }
 
 impl MergedFunction {
@@ -128,7 +121,6 @@ fn check_kernel(facts: &Facts, kernel: Kernel) -> Result<Effects, Objection> {
 struct Planner<'a> {
     facts: &'a Facts<'a>,
     dimension: usize,
-    offset: Offset,
     helpers: Vec<MergedFunction>,
     planned: FxHashMap<(FunctionId, Vec<VariableId>), usize>,
 }
@@ -153,9 +145,9 @@ impl Planner<'_> {
         let nodes = facts.tree.within(facts.tree.body(original));
         let barriers: Vec<NodeId> = nodes.filter(|&node| facts.effects(node).synchronises).collect();
         let mut body = statements::read(facts, original, &barriers, is_one_piece);
-        let cancelled = cancelling::find(facts, original, &given, self.dimension, self.offset);
+        let cancelled = cancelling::find(facts, original, &given, self.dimension);
         let mut draft = Draft {
-            variance: Variance::new(facts, self.dimension, original, &body.body, &given, &cancelled, is_one_piece),
+            variance: Variance::new(facts, self.dimension, original, &body.body, &given, cancelled, is_one_piece),
             barriers,
             ahead: FxHashMap::default(),
             merged_branches: 0,

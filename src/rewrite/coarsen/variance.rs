@@ -10,6 +10,7 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::cancelling::Cancelled;
 use super::statements::{Body, Kind, Loop, Statement, parts};
 use crate::frontend::typed::{Callee, FunctionId, NodeId, NodeKind, Shape, VariableId};
 use crate::rewrite::facts::{Facts, Usage, is_shared, usage};
@@ -48,7 +49,7 @@ impl Variance {
         function: FunctionId,
         body: &Body,
         given: &[VariableId],
-        cancelled: &FxHashSet<NodeId>,
+        cancelled: Cancelled,
         is_one_piece: bool,
     ) -> Variance {
         let mut search = Search {
@@ -117,7 +118,7 @@ struct Search<'a> {
     facts: &'a Facts<'a>,
     dimension: usize,
     consequences: FxHashMap<Difference, Vec<Difference>>,
-    cancelled: &'a FxHashSet<NodeId>,
+    cancelled: Cancelled,
     /// The region of each loop's node, and that of its [`Kind::TripEnd`].
     loops: FxHashMap<NodeId, Region>,
     trip_ends: FxHashMap<NodeId, Region>,
@@ -154,6 +155,7 @@ impl Search<'_> {
             }
             Kind::Whole => self.read_condition(statement.node(), region),
             Kind::If { condition, then, otherwise } => {
+                self.cancel_in_guard(*condition, [then, otherwise]);
                 self.read_condition(*condition, region);
                 self.read_body(then, rest);
                 self.read_body(otherwise, rest);
@@ -170,6 +172,17 @@ impl Search<'_> {
                 }
                 self.read_body(&found.body, rest);
             }
+        }
+    }
+
+    /// With a global offset, `gid / local_size` may have two values in one group. They must still give one answer in a
+    /// condition that decides whether a barrier is reached, so there the first work-item may answer for all.
+    fn cancel_in_guard(&mut self, condition: NodeId, sides: [&Body; 2]) {
+        let nodes = self.facts.tree.within(condition);
+        let found: Vec<NodeId> = nodes.filter(|node| self.cancelled.in_whole_groups.contains(node)).collect();
+        let synchronises = |side: &Body| self.always_synchronises(side.statements.iter().map(Statement::node));
+        if !found.is_empty() && self.facts.is_pure(condition) && sides.into_iter().any(synchronises) {
+            self.cancelled.always.extend(found);
         }
     }
 
@@ -203,7 +216,7 @@ impl Search<'_> {
     /// The private variable that a node mentions or declares.
     fn named_variable(&self, node: NodeId) -> Option<VariableId> {
         match self.facts.tree.kind(node) {
-            NodeKind::Mention(_) if self.cancelled.contains(&node) => None,
+            NodeKind::Mention(_) if self.cancelled.always.contains(&node) => None,
             NodeKind::Mention(variable) | NodeKind::Declarator(variable) => {
                 Some(variable).filter(|&variable| !is_shared(self.facts.tree, variable))
             }
@@ -215,7 +228,9 @@ impl Search<'_> {
         let effects = self.facts.effects(node);
         let is_own_memory =
             self.facts.tree.kind(node) == NodeKind::CompoundLiteral && usage(self.facts.tree, node) == Usage::Escape;
-        effects.asks_id[self.dimension] && !self.cancelled.contains(&node) || effects.is_individual || is_own_memory
+        effects.asks_id[self.dimension] && !self.cancelled.always.contains(&node)
+            || effects.is_individual
+            || is_own_memory
     }
 
     /// Every work-item of a group must make the same trips through a loop in which each trip reaches a barrier.

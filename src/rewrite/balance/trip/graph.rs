@@ -222,7 +222,7 @@ impl<'a> LoopGraph<'a> {
         values.len() > 1 && (!is_exact || values.iter().any(|&value| value != values[0]))
     }
 
-    fn dominates(&self, first: usize, second: usize) -> bool {
+    pub fn dominates(&self, first: usize, second: usize) -> bool {
         let before = self.dominators.dominators(NodeIndex::new(second));
         before.is_some_and(|mut before| before.any(|block| block.index() == first))
     }

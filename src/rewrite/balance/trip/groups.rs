@@ -10,7 +10,7 @@ use super::offsets::{Offsets, Sum};
 use super::terms::{Term, Terms};
 use crate::builtins::Query;
 use crate::frontend::Numbered;
-use crate::frontend::ir::{Function, Instruction};
+use crate::frontend::ir::{Cast, Function, Instruction, Op};
 use crate::frontend::typed::TypedTree;
 use crate::rewrite::balance::cut::Cut;
 use crate::rewrite::balance::probe::Probe;
@@ -47,6 +47,9 @@ pub fn check_groups(tree: &TypedTree, cut: &Cut, probe: &Probe) -> Result<(), Ob
     while let Some((index, call)) = pending.pop() {
         for &user in graph.users[index].iter().filter(|&&user| !std::mem::replace(&mut is_seen[user], true)) {
             let sum = offsets.of_arithmetic(user).ok_or_else(|| refuse(call))?;
+            if needs_small_groups(function, &offsets, user, &sum) {
+                return Err(refuse(call));
+            }
             if !holds_for_any_size(function, &sum) {
                 pending.push((user, call));
             }
@@ -55,11 +58,35 @@ pub fn check_groups(tree: &TypedTree, cut: &Cut, probe: &Probe) -> Result<(), Ob
     Ok(())
 }
 
-fn holds_for_any_size(function: &Function, sum: &Sum) -> bool {
-    let part_of = |factor: &Term| match *factor {
+/// Whether the value of an instruction is `sum` only while its operands stay in a range, which other groups could leave.
+fn needs_small_groups(function: &Function, offsets: &Offsets, index: usize, sum: &Sum) -> bool {
+    let instruction = &function.instructions[index];
+    match instruction.op {
+        // `lid - 1u` wraps in the first work-item of each group.
+        Op::Cast(Cast::ZeroExtend) => {
+            let can_wrap = sum.0.len() > 1 || sum.0.values().any(|&coefficient| coefficient < 0);
+            can_wrap && !holds_for_any_size(function, sum)
+        }
+        // `mul24` and `mad24` take factors of 24 bits. In the new program the group's id is zero, and so is its product.
+        Op::Builtin { .. } => {
+            let factors: Vec<Sum> = instruction.operands[..2].iter().filter_map(|&it| offsets.sum(it)).collect();
+            let has_group = |terms: &Vec<Term>| terms.iter().any(|it| part_of(function, it) == Some(Part::Group));
+            let is_zero = factors.iter().any(|factor| factor.0.keys().all(has_group));
+            !is_zero && !factors.iter().all(|factor| holds_for_any_size(function, factor))
+        }
+        _ => false,
+    }
+}
+
+fn part_of(function: &Function, factor: &Term) -> Option<Part> {
+    match *factor {
         Term::Instruction(index) => part(&function.instructions[index]),
         _ => None,
-    };
+    }
+}
+
+fn holds_for_any_size(function: &Function, sum: &Sum) -> bool {
+    let part_of = |factor: &Term| part_of(function, factor);
     // By the other factors, how many more times the sum has the local id than the start of the group.
     let mut surplus: BTreeMap<Vec<Term>, i64> = BTreeMap::new();
     for (factors, coefficient) in &sum.0 {

@@ -13,6 +13,7 @@ mod offsets;
 mod places;
 mod reductions;
 mod retries;
+mod skipping;
 mod terms;
 
 use indexmap::IndexMap;
@@ -73,6 +74,10 @@ pub fn analyse(tree: &TypedTree, cut: &Cut, elements: &[Element], probe: &Probe)
         }
         let carry = trip.carry(phi, owner).filter(|_| !carried.contains_key(&owner));
         let carry = carry.ok_or_else(|| trip.carry_objection(cut, owner))?;
+        if matches!(carry, Carry::Reduction(_)) && skipping::guards_unsafe_work(&graph, &terms, phi) {
+            let reason = "lets an edge skip a read or a loop that might not be safe for it; do that before the test";
+            return Err(trip.objection_about(cut, owner, reason));
+        }
         if matches!(carry, Carry::Reduction(Operation::Or | Operation::Flag(_))) {
             forgiving.push(phi);
         }
@@ -136,23 +141,30 @@ impl Trip<'_> {
     }
 
     fn carry_objection(&self, cut: &Cut, owner: Owner) -> Objection {
+        let fact = match owner {
+            Owner::Variable(_) => "carries a value from one edge to the next",
+            Owner::Element(_) => "is written at one place by every edge",
+            Owner::Other => "passes from one edge to the next",
+        };
+        let reason = format!("{fact}, and is not a sum, minimum, maximum or flag that is the same in any order");
+        self.objection_about(cut, owner, &reason)
+    }
+
+    /// The owner's name is the subject of `reason`.
+    fn objection_about(&self, cut: &Cut, owner: Owner, reason: &str) -> Objection {
         let tree = self.tree;
         let (node, subject) = match owner {
             Owner::Variable(variable) => {
                 let mention = tree.within(cut.body).find(|&node| tree.kind(node) == typed::NodeKind::Mention(variable));
-                (
-                    mention.unwrap_or(cut.node),
-                    format!("`{}` carries a value from one edge to the next", tree[variable].name),
-                )
+                (mention.unwrap_or(cut.node), format!("`{}`", tree[variable].name))
             }
             Owner::Element(index) => {
                 let Element { mentions, buffer } = &self.elements[index];
-                (mentions[0], format!("`{buffer}` is written at one place by every edge"))
+                (mentions[0], format!("`{buffer}`"))
             }
-            Owner::Other => (cut.node, "a value passes from one edge to the next".into()),
+            Owner::Other => (cut.node, "a value".into()),
         };
-        let reason = format!("{subject}, and is not a sum, minimum, maximum or flag that is the same in any order");
-        Objection { token: tree[node].tokens.start, reason }
+        Objection { token: tree[node].tokens.start, reason: format!("{subject} {reason}") }
     }
 }
 

@@ -223,7 +223,7 @@ impl<'a> Offsets<'a> {
     }
 
     /// A pointer is its distance from the start of its buffer.
-    fn sum(&self, operand: Operand) -> Option<Sum> {
+    pub fn sum(&self, operand: Operand) -> Option<Sum> {
         let index = match self.terms.term(operand)? {
             Term::Integer(value) => return Some(Sum::constant(value)),
             Term::Parameter(_) if operand.ty.space().is_some() => return Some(Sum::default()),

@@ -190,7 +190,7 @@ fn is_linear(instruction: &Instruction) -> bool {
     }
 }
 
-fn reads_memory(instruction: &Instruction) -> bool {
+pub fn reads_memory(instruction: &Instruction) -> bool {
     let is_reading_builtin = instruction.builtin().is_some_and(|it| it.pointers.iter().any(|pointer| pointer.reads));
     is_reading_builtin || matches!(instruction.op, Op::Load)
 }
