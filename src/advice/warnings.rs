@@ -78,9 +78,7 @@ fn describe_uncounted(call: &UncountedCall) -> String {
         Omission::Rough(feature) => format!("the use of {feature} at line {line} is counted only roughly"),
         Omission::IndirectCall => format!("the call at line {line} goes through a pointer, so its work is not counted"),
         Omission::DeepBranch => {
-            format!(
-                "the branches from line {line} on lie too deep to follow, so each side is counted as if all took it"
-            )
+            format!("the branches from line {line} on lie too deep to follow, so all are taken to go the longest way")
         }
         Omission::ChildKernel => format!("`enqueue_kernel` at line {line} starts a kernel whose work is not counted"),
     }

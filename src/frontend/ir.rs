@@ -230,6 +230,8 @@ pub enum BinaryOp {
 pub struct Comparison {
     pub relation: Relation,
     pub unsigned: bool,
+    /// Its result where an operand is not a number.
+    pub holds_for_nan: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]

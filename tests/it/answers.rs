@@ -238,6 +238,8 @@ fn an_int_that_overflows_on_its_way_to_an_index_is_named() {
     check("mul24(i, w) / 3", "65536 --arg w=60000", last * 60_000, last * 20_000);
     check("min(i * 50000, 2000000000)", "65536", last * 50_000, 2_000_000_000);
     check("(y * w + i) / 8", "60000,60000 --arg w=60000", 3_599_999_999, 3_599_999_999 / 8);
+    let negative = "the index of `o` at line 2 reaches 2621400000, which overflows an `int`; compute it as a `size_t`";
+    check_warnings(&explain("i * 40000 % w", "65536 --arg w=7"), "overflows", &[negative]);
     for hash in [
         "u * u / 4",
         "u * 2654435761u >> 12",
@@ -247,6 +249,12 @@ fn an_int_that_overflows_on_its_way_to_an_index_is_named() {
         "(u * 1664525u + 1013904223u) % w",
         "i * 1103515245 & 1023",
         "i < 100 ? i * i : 0",
+        "(uint)(i * 40503) % w",
+        "abs(i * 69069 + 1) % w",
+        "abs(i * 48271 % w)",
+        "((i * 69069 + 1) % w + w) % w",
+        "(uint)(i * 1664525 + 1013904223) >> 22",
+        "(i * 1103515245 + 12345) / 65536 % 32768 + 32768",
     ] {
         check_warnings(&explain(hash, "65536"), "overflows", &[]);
     }
@@ -283,6 +291,10 @@ fn a_chain_of_branches_that_is_too_long_to_follow_is_named() {
         answer(&source, "predict --global 1024")
     };
     check_warnings(&explain(20), "too deep", &[]);
-    let expected = "the branches from line 1 on lie too deep to follow, so each side is counted as if all took it";
-    check_warnings(&explain(300), "too deep", &[expected]);
+    let expected = "the branches from line 1 on lie too deep to follow, so all are taken to go the longest way";
+    let explained = explain(400);
+    check_warnings(&explained, "too deep", &[expected]);
+    // No work-item takes more than one link, which reads one float. The count is from a sample.
+    assert!((4.0 * 250.0..=4.4 * 1024.0).contains(&figure(&explained, "global_read_bytes")), "{explained}");
+    assert_eq!(figure(&explained, "global_write_bytes"), 4.0 * 1024.0);
 }

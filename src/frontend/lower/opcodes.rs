@@ -65,7 +65,8 @@ pub(super) fn integer_comparison(predicate: LLVMIntPredicate) -> Comparison {
         LLVMIntUGT | LLVMIntSGT => Relation::Greater,
         LLVMIntUGE | LLVMIntSGE => Relation::GreaterOrEqual,
     };
-    Comparison { relation, unsigned: matches!(predicate, LLVMIntULT | LLVMIntULE | LLVMIntUGT | LLVMIntUGE) }
+    let unsigned = matches!(predicate, LLVMIntULT | LLVMIntULE | LLVMIntUGT | LLVMIntUGE);
+    Comparison { relation, unsigned, holds_for_nan: false }
 }
 
 pub(super) fn float_comparison(predicate: LLVMRealPredicate) -> Comparison {
@@ -79,5 +80,9 @@ pub(super) fn float_comparison(predicate: LLVMRealPredicate) -> Comparison {
         LLVMRealOGE | LLVMRealUGE => Relation::GreaterOrEqual,
         _ => Relation::Other,
     };
-    Comparison { relation, unsigned: false }
+    let holds_for_nan = matches!(
+        predicate,
+        LLVMRealUEQ | LLVMRealUNE | LLVMRealULT | LLVMRealULE | LLVMRealUGT | LLVMRealUGE | LLVMRealUNO
+    );
+    Comparison { relation, unsigned: false, holds_for_nan }
 }

@@ -136,6 +136,9 @@ fn math(function: MathFunction, value: f64) -> f64 {
         Radians => value.to_radians(),
         Fract => value - value.floor(),
         Exp10 => 10.0_f64.powf(value),
+        // The product with pi is rounded, and would miss the zeros.
+        SinPi if value.fract() == 0.0 => 0.0,
+        CosPi if value.fract().abs() == 0.5 => 0.0,
         SinPi => (value * std::f64::consts::PI).sin(),
         CosPi => (value * std::f64::consts::PI).cos(),
     }

@@ -10,6 +10,8 @@ use crate::workload::summary::Role;
 
 /// An address with more parts than this is followed no further.
 const MAX_PARTS: u32 = 200;
+/// An odd factor above this is that of a hash or a random number, and no stride.
+const MAX_ODD_STRIDE: u64 = 1 << 20;
 
 /// A walk through one address at one point of the launch, which computes it as if every index had 64 bits.
 struct Widening<'e, 'a> {
@@ -18,6 +20,8 @@ struct Widening<'e, 'a> {
     /// The last value that was too large, with one that the launch makes certain before any other.
     too_large: Option<Overflow>,
     overflows: u32,
+    /// How many products with the factor of a hash it has met.
+    hashes: u32,
 }
 
 /// What becomes of a value on its way to the address.
@@ -27,6 +31,8 @@ enum Path {
     Direct,
     /// It is shifted, divided or compared, as a hash is too. A hash is meant to wrap, but an `int` and an id are not.
     Reduced,
+    /// A remainder brings it into range whatever its sign, so only an id may not wrap.
+    Wrapped,
 }
 
 /// The offset of an access as it would be with 64-bit indices, if it overflows at the current point.
@@ -35,7 +41,7 @@ pub fn in_address(evaluator: &mut Evaluator, access: usize) -> Option<(f64, Over
     if evaluator.summary.slice.inputs(offset).data {
         return None;
     }
-    let mut widening = Widening { evaluator, parts_left: MAX_PARTS, too_large: None, overflows: 0 };
+    let mut widening = Widening { evaluator, parts_left: MAX_PARTS, too_large: None, overflows: 0, hashes: 0 };
     let wide_offset = widening.value(offset, Path::Direct);
     Some((wide_offset as f64, Overflow { access: Some(access), ..widening.too_large? }))
 }
@@ -66,6 +72,12 @@ pub fn in_ids(evaluator: &mut Evaluator) -> Option<Overflow> {
     None
 }
 
+impl Path {
+    fn reduced(self) -> Path {
+        if self == Path::Direct { Path::Reduced } else { self }
+    }
+}
+
 impl Widening<'_, '_> {
     fn value(&mut self, id: NodeId, path: Path) -> i128 {
         use BinaryOp::*;
@@ -85,16 +97,22 @@ impl Widening<'_, '_> {
                 let Some(multiple) = slice.int_multiples[id as usize] else {
                     return exactly(op, self.value(a, path), self.value(b, path));
                 };
+                let hashes_before = self.hashes;
+                self.hashes += u32::from(op == Mul && is_hash_factor(slice.node(b)));
                 let value = exactly(op, self.narrowed(a, true, path), self.narrowed(b, true, path));
+                let may_wrap = path == Path::Wrapped || path == Path::Reduced && self.hashes > hashes_before;
                 let in_source = value.saturating_mul(multiple.into());
-                if !fits(in_source, true) {
+                if !fits(in_source, true) && !may_wrap {
                     self.note(id, in_source, true);
                 }
                 value
             }
             Node::Binary(op @ (SDiv | UDiv | SRem | URem | AShr | LShr), a, b) => {
                 let before = self.overflows;
-                let [a, b] = [a, b].map(|operand| Number::Integer(self.value(operand, Path::Reduced)));
+                // A signed remainder may be negative, which only a further step can mend.
+                let is_in_range = op == URem || op == SRem && path != Path::Direct;
+                let inner = if is_in_range { Path::Wrapped } else { path.reduced() };
+                let [a, b] = [a, b].map(|operand| Number::Integer(self.value(operand, inner)));
                 if self.overflows == before {
                     self.evaluator.value_here(id)
                 } else {
@@ -103,8 +121,8 @@ impl Widening<'_, '_> {
             }
             Node::Select(chooser, then, otherwise) => {
                 let before = self.overflows;
-                let chosen = if self.holds(chooser) { then } else { otherwise };
-                let value = self.value(chosen, Path::Reduced);
+                let chosen = if self.holds(chooser, path.reduced()) { then } else { otherwise };
+                let value = self.value(chosen, path.reduced());
                 if self.overflows == before { self.evaluator.value_here(id) } else { value }
             }
             // LLVM clears the low bits of a scaled `uint` along with the high ones. Any other mask is meant to wrap.
@@ -132,13 +150,13 @@ impl Widening<'_, '_> {
         value
     }
 
-    fn holds(&mut self, condition: NodeId) -> bool {
+    fn holds(&mut self, condition: NodeId, path: Path) -> bool {
         let slice = &self.evaluator.summary.slice;
         match slice.node(condition) {
-            Node::Not(inner) => return !self.holds(inner),
+            Node::Not(inner) => return !self.holds(inner, path),
             Node::Less(a, b) => {
                 let before = self.overflows;
-                let is_less = self.value(a, Path::Reduced) < self.value(b, Path::Reduced);
+                let is_less = self.value(a, path) < self.value(b, path);
                 if self.overflows > before {
                     return is_less;
                 }
@@ -155,6 +173,10 @@ impl Widening<'_, '_> {
         }
         self.overflows += 1;
     }
+}
+
+fn is_hash_factor(node: Node) -> bool {
+    matches!(node, Node::Integer(factor) if factor % 2 != 0 && factor.unsigned_abs() > MAX_ODD_STRIDE)
 }
 
 fn exactly(op: BinaryOp, a: i128, b: i128) -> i128 {

@@ -177,7 +177,7 @@ impl Slicer<'_> {
     }
 
     /// A test of one float has it as both `a` and `b`.
-    fn float_test(&mut self, test: FloatTest, ty: Type, a: NodeId, b: NodeId) -> NodeId {
+    pub(super) fn float_test(&mut self, test: FloatTest, ty: Type, a: NodeId, b: NodeId) -> NodeId {
         use FloatTest::*;
         let mut either = |first: FloatTest, second: FloatTest| {
             let first = self.float_test(first, ty, a, b);
@@ -249,6 +249,9 @@ impl Slicer<'_> {
         if signature.ty.kind != Kind::Float {
             a = self.arena.read(a, signature.ty.bits, signature.unsigned);
             b = self.arena.read(b, signature.ty.bits, signature.unsigned);
+        } else if self.may_be_nan(&[if larger { a } else { b }]) {
+            // That one is chosen when the comparison fails, but `fmin` and `fmax` pass over a NaN.
+            std::mem::swap(&mut a, &mut b);
         }
         self.arena.extreme(a, b, larger)
     }

@@ -36,6 +36,7 @@ impl<'a> Slicer<'a> {
             facts: vec![Fact::default(); function.instructions.len()],
             steps: vec![None; function.instructions.len()],
             set_once: OnceCell::new(),
+            longest_ways: OnceCell::new(),
             incoming: vec![Vec::new(); function.blocks.len()],
             returned: None,
         };
@@ -128,13 +129,18 @@ impl<'a> Slicer<'a> {
         };
         // A switch lists its default first, and it is taken last.
         let first = usize::from(matches!(terminator.op, Op::Switch));
-        let targets = successors[first..].iter().chain(&successors[..first]);
-        let paths = self.part(path, conditions);
+        let targets: Vec<usize> = successors[first..].iter().chain(&successors[..first]).copied().collect();
+        let mut paths = self.part(path, conditions);
         if std::mem::take(&mut self.arena.has_dropped_condition) {
             let position = terminator.position;
             self.summary.uncounted_calls.push(UncountedCall { omission: Omission::DeepBranch, position, region });
+            keep_longest_way(frame, block, &targets, &mut paths);
         }
-        targets.zip(paths).map(|(&to, path)| Edge { to, path, values: self.phi_inputs(frame, block, to) }).collect()
+        targets
+            .into_iter()
+            .zip(paths)
+            .map(|(to, path)| Edge { to, path, values: self.phi_inputs(frame, block, to) })
+            .collect()
     }
 
     /// A path for each condition where none before it holds, and a last one for the rest.
@@ -264,6 +270,21 @@ impl<'a> Slicer<'a> {
             }
         }
         exits
+    }
+}
+
+/// The sides of a branch whose conditions were dropped all have the last one's path. A work-item takes only one of them.
+fn keep_longest_way(frame: &Frame, block: usize, targets: &[usize], paths: &mut [NodeId]) {
+    let flow = &frame.flow;
+    let lengths = frame.longest_ways.get_or_init(|| flow.longest_ways(frame.function));
+    let undecided: Vec<usize> = (0..paths.len()).filter(|&side| paths.last() == Some(&paths[side])).collect();
+    // A loop would have no end without its exits.
+    if flow.loop_of[block].is_some_and(|header| undecided.iter().any(|&side| !flow.contains(header, targets[side]))) {
+        return;
+    }
+    let longest = undecided.iter().copied().max_by_key(|&side| lengths[targets[side]]);
+    for side in undecided.into_iter().filter(|&side| Some(side) != longest) {
+        paths[side] = FALSE;
     }
 }
 

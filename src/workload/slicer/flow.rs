@@ -68,6 +68,17 @@ impl Flow {
         std::iter::successors(self.loop_of[block], |&inner| self.outer[inner]).any(|around| around == header)
     }
 
+    /// For each block, the most instructions on a way from it to the end that goes round no loop.
+    pub fn longest_ways(&self, function: &Function) -> Vec<usize> {
+        let mut lengths = vec![0; function.blocks.len()];
+        for &index in self.order.iter().rev() {
+            let block = &function.blocks[index];
+            let rest = block.successors.iter().map(|&next| lengths[next]).max().unwrap_or(0);
+            lengths[index] = block.instructions.len() + rest;
+        }
+        lengths
+    }
+
     /// The blocks that lead to a closing block without passing the header. There are none to give
     /// when the loop can be entered from the side.
     fn body(&self, header: usize, mut pending: Vec<usize>) -> Option<Vec<usize>> {

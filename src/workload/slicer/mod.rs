@@ -16,6 +16,7 @@ mod global_ids;
 pub mod hot_block;
 mod integers;
 mod memory;
+mod nans;
 mod parameters;
 mod queries;
 mod tracing;
@@ -127,6 +128,8 @@ struct Frame<'a> {
     steps: Vec<Option<StepId>>,
     /// The private variables that only one store sets.
     set_once: OnceCell<FxHashSet<usize>>,
+    /// For each block, the most instructions on a way from it to the end.
+    longest_ways: OnceCell<Vec<usize>>,
     /// The paths that have reached each block so far.
     incoming: Vec<Vec<control::Edge>>,
     returned: Option<Symbol>,
