@@ -1,7 +1,7 @@
 //! The analytical part of the advice.
 
 use super::RuledOut;
-use crate::hardware::{Estimate, Platform};
+use crate::hardware::{Estimate, Limits, Platform};
 use crate::launch::Launch;
 use crate::model::features::Situation;
 use crate::model::heads::MappingInput;
@@ -28,15 +28,16 @@ impl Assessment {
         let mut launch = FullLaunch::within(summary, asked, deadline)?;
         launch.sub_group_width = platform.target().warp_width.into();
         for device in platform.devices() {
-            launch.fit_guessed_group(device.limits.group_items, device.limits.group_sizes);
+            let Limits { group_items, undeclared_group_items, group_sizes, .. } = device.limits;
+            launch.fit_guessed_group(group_items.min(undeclared_group_items), group_sizes);
         }
         let counts = summary.count_within(&launch, deadline)?;
         let estimate = Estimate::new(platform, summary, &counts, asked);
         Ok(Assessment { launch, counts, estimate, ruled_out: RuledOut::default() })
     }
 
-    pub(crate) fn mapping_input(&self, summary: &Summary, platform: &Platform) -> MappingInput {
-        MappingInput::new(&self.situation(summary), platform, !self.launch.is_inferred)
+    pub(crate) fn mapping_input(&self, summary: &Summary) -> MappingInput {
+        MappingInput::new(&self.situation(summary), !self.launch.is_inferred)
     }
 
     pub(crate) fn situation<'a>(&'a self, summary: &'a Summary) -> Situation<'a> {

@@ -53,7 +53,7 @@ impl Mapping {
     fn from_counts(setting: Setting, workload: &Assessment) -> Mapping {
         let Setting { model, kernel, platform } = setting;
         if let Some(head) = model.mapping_for(platform) {
-            let input = workload.mapping_input(&kernel.summary, platform);
+            let input = workload.mapping_input(&kernel.summary);
             return Mapping::learned(head, &kernel.vector, &input, &kernel.summary);
         }
         let log_speedup = workload.estimate.gpu_speedup().ln();
@@ -110,7 +110,7 @@ impl Mapping {
     /// The time on the CPU and on the GPU, copies included: the estimate's, moved apart or together to
     /// have this speed-up. It is infinite on a device that is missing, or that cannot run the launch.
     pub fn seconds(&self, estimate: &Estimate) -> [f64; 2] {
-        let cpu = Some(estimate.cpu.total()).filter(|_| self.can_run_on(DeviceKind::Cpu));
+        let cpu = Some(estimate.cpu.total() + estimate.cpu_transfer).filter(|_| self.can_run_on(DeviceKind::Cpu));
         let gpu = estimate.gpu.filter(|_| self.can_run_on(DeviceKind::Gpu)).map(|gpu| gpu.total() + estimate.transfer);
         let (Some(cpu), Some(gpu)) = (cpu, gpu) else { return [cpu, gpu].map(|time| time.unwrap_or(f64::INFINITY)) };
         let correction = (self.gpu_speedup / estimate.gpu_speedup()).sqrt();

@@ -46,7 +46,7 @@ impl<'a> CountedVariant<'a> {
 
 impl Assessment {
     /// Takes the CPU's time from the CPU's own form of the kernel, and finds the devices that cannot run the launch.
-    pub(super) fn on_each_device(mut self, setting: Setting, deadline: &Deadline) -> Result<Self, Stopped> {
+    pub(crate) fn on_each_device(mut self, setting: Setting, deadline: &Deadline) -> Result<Self, Stopped> {
         let Setting { kernel, platform, .. } = setting;
         let on_cpu = CountedVariant::new(kernel, &self, &platform.cpu, deadline)?;
         if let Some(counted) = &on_cpu {

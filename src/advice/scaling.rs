@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Advice, Assessment, Mapping, RuledOut, Setting};
-use crate::hardware::Estimate;
+use crate::hardware::{Estimate, Obstacle};
 use crate::launch::Launch;
 use crate::system::deadline::{Deadline, Stopped};
 use crate::workload::Effort;
@@ -36,6 +36,8 @@ pub enum Ceiling {
     Argument(String),
     /// An id or an index is too large for its type.
     Index,
+    /// The grid has too many blocks along one side.
+    Grid,
 }
 
 #[derive(Clone)]
@@ -177,7 +179,7 @@ impl<'a> Scaler<'a> {
         let data_bytes = workload.launch.given.data_bytes;
         let copies = Launch { data_bytes, resident: Some(resident), ..Launch::default() };
         let estimate = Estimate::new(self.setting.platform, summary, &workload.counts, &copies);
-        // The CPU copies nothing, and its time may come from its own form of the kernel.
+        // The CPU's time may come from its own form of the kernel.
         workload.estimate = Estimate { cpu: workload.estimate.cpu, ..estimate };
         Ok(ScaledLaunch {
             global: workload.launch.global[..workload.launch.dimensions].to_vec(),
@@ -192,8 +194,10 @@ impl<'a> Scaler<'a> {
     fn ceiling(&self, workload: &Assessment, doublings: f64) -> Option<Ceiling> {
         let summary = &self.setting.kernel.summary;
         let target = self.setting.platform.target();
-        if workload.ruled_out.on(target.kind).is_some_and(|obstacle| obstacle.is_of_size()) {
-            return Some(Ceiling::Memory);
+        match workload.ruled_out.on(target.kind) {
+            Some(Obstacle::GridSide(..)) => return Some(Ceiling::Grid),
+            Some(obstacle) if obstacle.is_of_size() => return Some(Ceiling::Memory),
+            _ => {}
         }
         if doublings <= 0.0 {
             return None;

@@ -7,10 +7,11 @@ use super::launch::resolve;
 use super::opencl_only::check_rewritable;
 use super::workers::Compiler;
 use super::{Call, Error, Question};
+use crate::advice::{Assessment, RuledOut};
 use crate::analysis::KernelAnalysis;
 use crate::balance::{Choice, EdgeCost, Evidence, Preferences};
-use crate::frontend::{Position, Source};
-use crate::hardware::Platform;
+use crate::frontend::{Language, Position, Source};
+use crate::hardware::{Device, Excess, Obstacle, Platform};
 use crate::launch::Launch;
 use crate::rewrite::balance::{Request, Schedule};
 use crate::rewrite::{BalancedKernel, RewriteKind};
@@ -57,6 +58,9 @@ struct IrregularKernel {
     launch: Launch,
     rows: u64,
     headers: Vec<PathBuf>,
+    language: Language,
+    /// In whatever groups it runs.
+    ruled_out: RuledOut,
 }
 
 pub fn balance(call: &Call, question: BalanceQuestion) -> Result<Balancing, Error> {
@@ -65,13 +69,30 @@ pub fn balance(call: &Call, question: BalanceQuestion) -> Result<Balancing, Erro
     let BalanceQuestion { kernel, platform, evidence, preferences } = question;
     let kernel = kernel.map(|kernel| IrregularKernel::new(call, &kernel)).transpose()?;
     let edge = kernel.as_ref().map(|kernel| kernel.irregular_loop.cost);
-    let choice = Choice::new(&evidence, edge, platform.target(), preferences, &call.deadline)?;
+    let (device, notes) = match &kernel {
+        Some(kernel) => kernel.device_of(&platform)?,
+        None => (platform.target(), Vec::new()),
+    };
+    check_group(preferences, device)?;
+    let mut choice = Choice::new(&evidence, edge, device, preferences, &call.deadline)?;
+    choice.assumptions.extend(notes);
     let rewritten = match &kernel {
         Some(kernel) if choice.chosen.schedule != Schedule::ItemPerRow => kernel.rewrite(call, choice.chosen).map(Some),
         _ => Ok(None),
     };
     let headers = kernel.map(|kernel| kernel.headers).unwrap_or_default();
     Ok(Balancing { platform, evidence, choice, rewritten, headers })
+}
+
+fn check_group(Preferences { warp, group_size, .. }: Preferences, device: &Device) -> Result<(), Error> {
+    let Some(asked) = group_size.max(warp) else { return Ok(()) };
+    let items = asked.next_multiple_of(warp.unwrap_or(device.warp_width));
+    match Excess::of(items.into(), device.limits.plain_group_items()) {
+        Some(excess) => {
+            Err(Error::BadQuestion(Obstacle::GroupSize(excess).describe(&device.name, Language::default())))
+        }
+        None => Ok(()),
+    }
 }
 
 impl BalanceQuestion {
@@ -106,13 +127,32 @@ impl IrregularKernel {
         let rows = FullLaunch::within(&kernel.summary, &launch, &call.deadline)?.global[0];
         let source = kernel.source_in(&question.source);
         let irregular_loop = call.compile(|compiler| IrregularLoop::new(compiler, &source, kernel, &launch))?;
+        let mut workload = Assessment::new(&kernel.summary, &launch, &question.platform, &call.deadline)?;
+        // Each schedule brings its own group size.
+        workload.launch.given.local = false;
+        let workload = workload.on_each_device(call.setting(kernel, &question.platform), &call.deadline)?;
         Ok(IrregularKernel {
+            language: kernel.summary.language,
+            ruled_out: workload.ruled_out,
             source,
             irregular_loop,
             rows,
             launch,
             headers: analysis.headers.iter().map(PathBuf::from).collect(),
         })
+    }
+
+    /// The GPU if it can run the kernel, or else the CPU with a note on why.
+    fn device_of<'a>(&self, platform: &'a Platform) -> Result<(&'a Device, Vec<String>), Error> {
+        let mut reasons = Vec::new();
+        for device in platform.gpu.iter().chain([&platform.cpu]) {
+            let Some(obstacle) = self.ruled_out.on(device.kind) else {
+                let notes = reasons.iter().map(|reason| format!("the kernel runs on the CPU, since {reason}"));
+                return Ok((device, notes.collect()));
+            };
+            reasons.push(obstacle.describe(&device.name, self.language));
+        }
+        Err(Error::BadQuestion(reasons.join(", and ")))
     }
 
     fn rewrite(&self, call: &Call, request: Request) -> Result<RewrittenKernel, Error> {

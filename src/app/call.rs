@@ -10,7 +10,7 @@ use super::workers::Compiler;
 use super::{Advisor, Error, Project};
 use crate::advice::Setting;
 use crate::analysis::{Analysis, KernelAnalysis};
-use crate::frontend::{Diagnostic, Source};
+use crate::frontend::{Diagnostic, Severity, Source};
 use crate::hardware::Platform;
 use crate::system::deadline::Deadline;
 
@@ -69,6 +69,13 @@ impl Call {
 
     pub(super) fn warn(&self, warnings: &[Diagnostic]) {
         self.warnings.lock().unwrap_or_else(PoisonError::into_inner).extend(warnings.iter().cloned());
+    }
+
+    /// Keeps a warning about a kernel as a whole.
+    pub(super) fn warn_at(&self, analysis: &Analysis, kernel: &KernelAnalysis, message: String) {
+        let file = analysis.files[kernel.position.file as usize].clone();
+        let line = kernel.position.line;
+        self.warn(&[Diagnostic { file, line, column: 1, severity: Severity::Warning, message, excerpt: None }]);
     }
 
     /// Checks a project against one of its sources, and keeps the warnings about both.

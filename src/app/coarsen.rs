@@ -3,9 +3,10 @@
 use super::launch::resolve;
 use super::opencl_only::check_rewritable;
 use super::{Call, Error, Question};
-use crate::advice::Advice;
+use crate::advice::{Advice, Assessment};
 use crate::analysis::KernelAnalysis;
 use crate::frontend::Source;
+use crate::hardware::{Excess, Obstacle};
 use crate::launch::Launch;
 use crate::rewrite::coarsen::{Addition, Request};
 use crate::rewrite::{CoarsenedKernel, RewriteKind};
@@ -32,7 +33,21 @@ pub fn coarsen(call: &Call, question: &Question, order: CoarseningOrder) -> Resu
     }
     let CoarseningOrder { factor, dimension, stride } = order;
     let request = Request { factor, dimension, stride, global: launch.global.clone(), local: launch.local.clone() };
-    call.compile(|compiler| compiler.coarsen(&kernel.source_in(&question.source), &request, launch))
+    let mut workload = Assessment::new(&kernel.summary, &launch, &question.platform, &call.deadline)?;
+    let coarsened = call.compile(|compiler| compiler.coarsen(&kernel.source_in(&question.source), &request, launch))?;
+
+    // The new kernel has the old one's data and local memory, and the private arrays of all that it merges.
+    for (side, &new_side) in workload.launch.local.iter_mut().zip(&coarsened.program.sizes.local) {
+        *side = new_side;
+    }
+    let target = question.platform.target();
+    let private_bytes = kernel.summary.private_bytes.saturating_mul(factor);
+    let in_private_memory = Excess::of(private_bytes, target.limits.private_bytes).map(Obstacle::PrivateMemory);
+    if let Some(obstacle) = workload.obstacle_on(target, kernel, None).or(in_private_memory) {
+        let reason = obstacle.reason(kernel.summary.language);
+        call.warn_at(&analysis, kernel, format!("{} cannot run the new kernel: {reason}", target.name));
+    }
+    Ok(coarsened)
 }
 
 /// The coarsened kernel under a new name and with its launch comment, to stand in the source beside the old one.

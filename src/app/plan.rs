@@ -130,10 +130,10 @@ fn plan_pipeline(call: &Call, pipeline: &Pipeline, files: PipelineFiles, hardwar
             return Ok(Planned { comparison, is_in_seconds: true, platform: None, assumptions, inputs });
         }
         Hardware::Cores(count) => {
-            let cores = PipelineDevice { name: "cpu".into(), profile: None, count: Some(count), cores: Some(1) };
-            Devices::new(&[cores], &platform)?
+            let cores = PipelineDevice { name: "cpu".into(), count: Some(count), cores: Some(1), ..Default::default() };
+            Devices::new(&[cores], &pipeline.steps, &platform)?
         }
-        Hardware::AsListed => Devices::new(&pipeline.devices, &platform)?,
+        Hardware::AsListed => Devices::new(&pipeline.devices, &pipeline.steps, &platform)?,
     };
     let measured = stored_times(call, &analysed, &devices, &Measurements::read(&measurement_files)?)?;
     if !measurement_files.is_empty() {

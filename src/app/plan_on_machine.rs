@@ -8,7 +8,7 @@ use super::builds::own_text;
 use super::{Call, Error};
 use crate::frontend::{OwnText, Source};
 use crate::machine::Machine;
-use crate::machine::calibration::measure_link_roughly;
+use crate::machine::calibration::{measure_link_roughly, reported_profile};
 use crate::machine::measurements::{Measurements, Program};
 use crate::machine::probe::{Argument, Run, Script, ScriptStep, ScriptTask, Setup, Turns, Variant};
 use crate::plan::dataflow::Unrolled;
@@ -40,7 +40,7 @@ pub fn stored_times(
         let rows_by_device =
             rows.iter().filter(|row| row.case.is_launched_as(&launch)).into_group_map_by(|row| row.device.as_str());
         for (device, target) in devices.0.iter().enumerate() {
-            let Some(profile) = &target.profile else { continue };
+            let profile = &target.profile;
             let Some(rows) = rows_by_device.get(profile.name.as_str()) else { continue };
             let source = Source { device: profile.macros(), ..Source::clone(&kernel.source) };
             if !program_ids.contains_key(&source) {
@@ -60,7 +60,7 @@ pub fn stored_times(
 pub fn run_on_machine(call: &Call, analysed: &AnalysedPipeline, mut machine: Machine) -> Result<Comparison, Error> {
     let steps: Vec<ScriptStep> = analysed.steps.iter().map(|step| script_step(call, analysed, step)).try_collect()?;
     let devices = measure_links(&mut machine)?;
-    let times = measure_steps(&mut machine, analysed, &steps)?;
+    let times = measure_steps(&mut machine, analysed, &devices, &steps)?;
     let mut comparison = analysed.plan(&devices, &times, &call.deadline)?;
 
     let unrolled = analysed.dataflow(&devices, &times)?.unroll(analysed.pipeline.repeats())?;
@@ -84,7 +84,9 @@ fn measure_links(machine: &mut Machine) -> Result<Devices, Error> {
             name: format!("{group}{number}"),
             group,
             kind: info.kind,
-            profile: None,
+            profile: reported_profile(info),
+            // The run gives each device buffers of its own.
+            shares_buffers: false,
             link: Some(link),
         });
     }
@@ -94,11 +96,15 @@ fn measure_links(machine: &mut Machine) -> Result<Devices, Error> {
 fn measure_steps(
     machine: &mut Machine,
     analysed: &AnalysedPipeline,
+    devices: &Devices,
     steps: &[ScriptStep],
 ) -> Result<MeasuredTimes, Error> {
     let mut times = MeasuredTimes::new();
     for (device, info) in machine.devices.iter().enumerate() {
         for (step, scripted) in steps.iter().enumerate() {
+            if !analysed.can_run(step, &devices.0[device]) {
+                continue;
+            }
             let run = Run {
                 device: info.index,
                 variant: scripted.variant.clone(),

@@ -120,8 +120,12 @@ fn own_part(name: &str, folder: &Path) -> Result<Option<Part>, Error> {
     Ok(Some(Part::Platform(platform_of(machine))))
 }
 
-fn platform_of(Recognised { cpu, gpu }: Recognised) -> Platform {
-    Platform::of_shipped(&format!("{}+{}", cpu.id, gpu.id), &cpu.id, &gpu.id)
+fn platform_of(Recognised { cpu, gpu, cores }: Recognised) -> Platform {
+    let whole = Platform::of_shipped(&format!("{}+{}", cpu.id, gpu.id), &cpu.id, &gpu.id);
+    match cores.filter(|&cores| cores < cpu.compute_units) {
+        Some(cores) => Platform { cpu: whole.cpu.part(cores), ..whole },
+        None => whole,
+    }
 }
 
 /// A driver's name may have a slash or a point too, but it has spaces beside them.

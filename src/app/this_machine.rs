@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::hardware::{DeviceKind, PciId, Product, names};
-use crate::system::host::{cpu_name, root};
+use crate::system::host::{cpu_name, online_cores, root};
 
 /// NVIDIA, AMD and Intel. A server's console has a display adapter too, which computes nothing.
 const GPU_VENDORS: [u16; 3] = [0x10de, 0x1002, 0x8086];
@@ -17,6 +17,8 @@ const ACCELERATOR: u32 = 0x12;
 pub struct Recognised {
     pub cpu: &'static Product,
     pub gpu: &'static Product,
+    /// A virtual machine has the CPU's name, and only some of its cores.
+    pub cores: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -40,7 +42,7 @@ fn recognise(root: &Path) -> Result<Recognised, Unrecognised> {
     let cpu = cpu_name(root).and_then(|name| {
         names::products_printed_as(&name).into_iter().find(|product| product.kind() == DeviceKind::Cpu)
     });
-    Ok(Recognised { cpu: cpu.ok_or(Unrecognised::Cpu { gpu: &gpu.id })?, gpu })
+    Ok(Recognised { cpu: cpu.ok_or(Unrecognised::Cpu { gpu: &gpu.id })?, gpu, cores: online_cores(root) })
 }
 
 /// In the order of their addresses. The kernel keeps these ids, so reading them wakes no sleeping GPU.

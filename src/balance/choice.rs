@@ -1,5 +1,6 @@
 //! Which schedule to recommend, from as much as is known of the data.
 
+use super::schedules::group_within;
 use super::{Costed, EdgeCost, Matrix, Model, SizeRule, Sizes};
 use crate::hardware::Device;
 use crate::rewrite::balance::{Request, Schedule};
@@ -70,7 +71,8 @@ impl Choice {
         let request_for = |schedule| match compared.iter().find(|costed| costed.request.schedule == schedule) {
             Some(costed) => costed.request,
             None => {
-                let group_size = preferences.group_size.unwrap_or(DEFAULT_GROUP_SIZE).next_multiple_of(warp);
+                let usual = group_within(DEFAULT_GROUP_SIZE, warp, device);
+                let group_size = preferences.group_size.unwrap_or(usual).next_multiple_of(warp);
                 Request::new(schedule, warp, group_size, entries)
             }
         };

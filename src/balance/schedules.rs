@@ -1,7 +1,7 @@
 //! What each schedule does on a matrix. Utilisation and reads are counted, and seconds are estimated:
 //! each launch takes as long as its instructions, its memory traffic or its longest wait, whichever is most.
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
 use strum::VariantArray;
 
@@ -65,6 +65,12 @@ struct Load {
     longest_wait: f64,
 }
 
+/// This size, or the most whole warps that the device allows in a group.
+pub(super) fn group_within(size: u32, warp: u32, device: &Device) -> u32 {
+    let most = u32::try_from(device.limits.plain_group_items()).unwrap_or(u32::MAX);
+    size.min(most - most % warp).max(warp)
+}
+
 impl Default for EdgeCost {
     /// That of a sparse matrix times a vector.
     fn default() -> Self {
@@ -111,7 +117,8 @@ impl Model<'_> {
     }
 
     pub(super) fn compare_within(&self, group_size: Option<u32>, deadline: &Deadline) -> Result<Vec<Costed>, Stopped> {
-        let sizes = group_size.map_or(GROUP_SIZES.into(), |size| vec![size]);
+        let usual = || GROUP_SIZES.into_iter().map(|size| group_within(size, self.warp, self.device)).dedup().collect();
+        let sizes = group_size.map_or_else(usual, |size| vec![size]);
         let all: Vec<_> = iproduct!(Schedule::VARIANTS, &sizes).collect();
         let request = |(&schedule, size): (&Schedule, &u32)| {
             Request::new(schedule, self.warp, size.next_multiple_of(self.warp), Some(self.matrix.edges()))

@@ -140,7 +140,11 @@ pub struct Compiler {
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     pub group_items: u64,
+    /// Of a group, where an OpenCL kernel has no `reqd_work_group_size`.
+    pub undeclared_group_items: u64,
     pub group_sizes: [u64; 3],
+    /// In blocks, under CUDA and HIP.
+    pub grid_sizes: [u64; 3],
     /// Of a group, where it is declared statically or under OpenCL.
     pub local_bytes: u64,
     /// Of a group, where a CUDA or HIP program opts in to more.
@@ -159,6 +163,12 @@ impl Architecture {
 
     pub fn shipped(id: &str) -> Option<Arc<Architecture>> {
         SHIPPED.get(id)
+    }
+
+    /// By its id in any case and spacing, as in `RDNA 3`.
+    pub fn written_as(name: &str) -> Option<Arc<Architecture>> {
+        let plain = |text: &str| text.to_lowercase().replace([' ', '-', '_'], "");
+        Architecture::shipped(Architecture::shipped_ids().find(|id| plain(id) == plain(name))?)
     }
 
     /// Its whole table, with the source of each parameter.
@@ -189,11 +199,18 @@ impl Limits {
     /// The largest number that TOML holds.
     pub const NONE: u64 = i64::MAX as u64;
 
+    /// The largest group of one dimension that any kernel may have.
+    pub fn plain_group_items(&self) -> u64 {
+        self.group_items.min(self.undeclared_group_items).min(self.group_sizes[0])
+    }
+
     /// What keeps within both.
     pub fn within(self, other: Limits) -> Limits {
         Limits {
             group_items: self.group_items.min(other.group_items),
             group_sizes: [0, 1, 2].map(|axis| self.group_sizes[axis].min(other.group_sizes[axis])),
+            undeclared_group_items: self.undeclared_group_items.min(other.undeclared_group_items),
+            grid_sizes: [0, 1, 2].map(|axis| self.grid_sizes[axis].min(other.grid_sizes[axis])),
             local_bytes: self.local_bytes.min(other.local_bytes),
             dynamic_local_bytes: self.dynamic_local_bytes.min(other.dynamic_local_bytes),
             private_bytes: self.private_bytes.min(other.private_bytes),
@@ -213,7 +230,9 @@ impl Default for Limits {
     fn default() -> Self {
         Limits {
             group_items: Limits::NONE,
+            undeclared_group_items: Limits::NONE,
             group_sizes: [Limits::NONE; 3],
+            grid_sizes: [Limits::NONE; 3],
             local_bytes: Limits::NONE,
             dynamic_local_bytes: Limits::NONE,
             private_bytes: Limits::NONE,

@@ -102,7 +102,7 @@ impl Product {
         device.base_clock_hz = self.base_mhz * 1e6;
         device.memory.bytes = self.memory_gib.map(|size| (size * f64::from(1 << 30)) as u64);
         device.memory.cache_bytes = (self.cache_mib * f64::from(1 << 20)) as u64;
-        device.link = Link::named(&self.link, &device.driver);
+        device.link = Link::named(&self.link, &device.driver, device.memory.bandwidth);
         device
     }
 

@@ -8,6 +8,7 @@ use super::PlatformError;
 use super::architecture::{Architecture, Limits};
 use super::driver::{Costs, Driver, OpenCl};
 use super::link::Link;
+use super::units;
 use crate::frontend::DeviceMacros;
 use crate::workload::{Operation, Tally};
 
@@ -139,7 +140,7 @@ impl Device {
             },
             limits: architecture.limits.within(driver.limits),
             costs: driver.costs,
-            link: Link::named(&architecture.link, &driver),
+            link: Link::named(&architecture.link, &driver, bandwidth),
             opencl: driver.opencl_on(&architecture).map(Arc::new),
             architecture,
             driver,
@@ -158,6 +159,19 @@ impl Device {
         }
         *cache_bytes = (*cache_bytes as f64 * share).ceil() as u64;
         Device { name: format!("{compute_units} of {}", self.name), compute_units, ..part }
+    }
+
+    /// The link with this name, as this device would have it.
+    pub fn link_named(&self, name: &str) -> Result<Option<Link>, String> {
+        if name == Link::NONE && self.kind == DeviceKind::Gpu {
+            return Err("a GPU needs a `link`".into());
+        }
+        match Link::named(name, &self.driver, self.memory.bandwidth) {
+            None if name != Link::NONE => {
+                Err(format!("unknown link `{name}`; give shared, copy, {}, or a bus such as pcie4x16", Link::NONE))
+            }
+            link => Ok(link),
+        }
     }
 
     pub fn macros(&self) -> DeviceMacros {
@@ -236,6 +250,7 @@ impl Device {
         if let Some((name, value)) = figures.iter().find(|(_, value)| !(1e-30..1e30).contains(value)) {
             return Err(format!("`{name}` must be a positive number, not {value}"));
         }
+        units::check(self, &figures)?;
         if let Some(opencl) = &self.opencl {
             opencl.check()?;
         }

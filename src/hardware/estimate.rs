@@ -13,6 +13,8 @@ pub struct Estimate {
     pub gpu: Option<DeviceTime>,
     /// The copies to the GPU and back. Zero when the data is resident.
     pub transfer: f64,
+    /// The same for the CPU, whose driver copies into buffers of its own.
+    pub cpu_transfer: f64,
     /// The size of the data, as given or as derived.
     pub data_bytes: f64,
 }
@@ -42,15 +44,14 @@ impl Estimate {
             });
             if derived > 0.0 { each.sum() } else { link.seconds_to_device(data_bytes) }
         };
+        let over = |link: Option<&Link>| link.filter(|_| !launch.is_resident()).map_or(0.0, transfer);
+        let gpu_link = platform.gpu.as_ref().and_then(|gpu| gpu.link.as_ref());
+        let cpu_link = platform.cpu.link.as_ref().map(|link| link.beside(gpu_link));
         Estimate {
             cpu: DeviceTime::new(&platform.cpu, summary, counts),
             gpu: platform.gpu.as_ref().map(|gpu| DeviceTime::new(gpu, summary, counts)),
-            transfer: platform
-                .gpu
-                .as_ref()
-                .and_then(|gpu| gpu.link.as_ref())
-                .filter(|_| !launch.is_resident())
-                .map_or(0.0, transfer),
+            transfer: over(gpu_link),
+            cpu_transfer: over(cpu_link.as_ref()),
             data_bytes,
         }
     }
@@ -67,13 +68,21 @@ impl Estimate {
         }
     }
 
+    pub fn copies_on(&self, kind: DeviceKind) -> f64 {
+        match kind {
+            DeviceKind::Cpu => self.cpu_transfer,
+            DeviceKind::Gpu => self.transfer,
+        }
+    }
+
     /// The CPU's time over the GPU's, copies included. Zero when there is no GPU.
     pub fn gpu_speedup(&self) -> f64 {
-        self.gpu.map_or(0.0, |gpu| self.cpu.total() / (gpu.total() + self.transfer))
+        self.gpu.map_or(0.0, |gpu| (self.cpu.total() + self.cpu_transfer) / (gpu.total() + self.transfer))
     }
 
     pub fn bottleneck(&self, kind: DeviceKind) -> Bottleneck {
-        let (time, transfer) = (self.on(kind), if kind == DeviceKind::Gpu { self.transfer } else { 0.0 });
+        let time = self.on(kind);
+        let transfer = self.copies_on(kind);
         let is_starved = time.fill < 0.5
             || kind == DeviceKind::Gpu && time.latency > time.compute.max(time.memory) && !time.is_crowded;
         match () {

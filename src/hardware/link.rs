@@ -1,6 +1,6 @@
 //! How data gets from the host's memory to a device and back.
 
-use itertools::iproduct;
+use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 
 use super::driver::Driver;
@@ -47,11 +47,16 @@ pub struct Segment {
 }
 
 impl Link {
-    /// `shared`, `copy`, or a generation and a width such as `pcie4x16`, under this driver.
-    pub fn named(name: &str, driver: &Driver) -> Option<Link> {
-        let (kind, bandwidth) = match name {
+    /// The name for having no link, as a CPU has whose driver works in the program's own memory.
+    pub const NONE: &str = "none";
+
+    /// `shared`, `copy`, or a generation and a width such as `pcie4x16`, under this driver. It may be written as on a data
+    /// sheet, as `PCIe 4.0 x16`. `memory_bandwidth` is the device's.
+    pub fn named(name: &str, driver: &Driver, memory_bandwidth: f64) -> Option<Link> {
+        let (kind, bandwidth) = match name.to_lowercase().replace(".0", "").replace(' ', "").as_str() {
             "shared" => (LinkKind::Shared, driver.copy_bandwidth),
-            "copy" => (LinkKind::Copy, driver.copy_bandwidth),
+            // Each byte is read from the same memory that it is written to.
+            "copy" => (LinkKind::Copy, driver.copy_bandwidth.min(memory_bandwidth / 2.0)),
             // A driver first copies ordinary memory into pages that the device can reach.
             bus => (LinkKind::Bus, 1.0 / (1.0 / pcie_bandwidth(bus)? + 1.0 / driver.copy_bandwidth)),
         };
@@ -60,11 +65,19 @@ impl Link {
     }
 
     /// The name that gives exactly this link, if one does.
-    pub(super) fn name(&self, driver: &Driver) -> Option<String> {
+    pub(super) fn name(&self, driver: &Driver, memory_bandwidth: f64) -> Option<String> {
         let buses = iproduct!(PCIE_LANE_BANDWIDTHS, PCIE_WIDTHS)
             .map(|((generation, _), width)| format!("pcie{generation}x{width}"));
         let mut names = ["shared", "copy"].map(String::from).into_iter().chain(buses);
-        names.find(|name| Link::named(name, driver).as_ref() == Some(self))
+        names.find(|name| Link::named(name, driver, memory_bandwidth).as_ref() == Some(self))
+    }
+
+    /// A CPU's link as a program uses it that also runs on GPUs with these links. A program that maps its buffers for
+    /// every GPU maps them for the CPU too.
+    pub fn beside<'a>(&self, of_gpus: impl IntoIterator<Item = &'a Link>) -> Link {
+        let kinds = of_gpus.into_iter().map(|link| link.kind);
+        let is_mapped = kinds.dedup().eq([LinkKind::Shared]);
+        Link { kind: if is_mapped { LinkKind::Shared } else { self.kind }, ..self.clone() }
     }
 
     /// The time of `calls` calls of equal size, which move `bytes` in all.

@@ -18,6 +18,7 @@ mod profile;
 mod reuse;
 mod tables;
 mod time;
+mod units;
 
 pub use self::architecture::{Architecture, Issue, Latency, Limits, MemoryPaths, Unit};
 pub use self::catalogue::{PciId, Product};

@@ -20,6 +20,10 @@ pub enum Obstacle {
     GroupSize(Excess),
     /// In work-items along this dimension.
     GroupSide(usize, Excess),
+    /// In work-items. The device would take the group if the kernel declared it.
+    UndeclaredGroupSize(Excess),
+    /// In blocks along this dimension.
+    GridSide(usize, Excess),
     /// The rest are in bytes.
     LocalMemory(Excess),
     /// CUDA allows less in the source than a launch may add.
@@ -52,7 +56,8 @@ impl Obstacle {
             Excess::of(bytes as u64, device.memory.bytes).map(Obstacle::Memory)
         };
         in_precision(device, summary)
-            .or_else(|| in_group(device, launch))
+            .or_else(|| in_group(device, summary, launch))
+            .or_else(|| in_grid(device, summary, launch))
             .or_else(|| in_local_memory(device, summary, launch))
             .or_else(|| Excess::of(summary.private_bytes, device.limits.private_bytes).map(Obstacle::PrivateMemory))
             .or_else(|| in_constant_memory(device, summary, counts, launch))
@@ -61,7 +66,7 @@ impl Obstacle {
 
     /// Whether a smaller problem would get past it.
     pub fn is_of_size(&self) -> bool {
-        matches!(self, Obstacle::Memory(_) | Obstacle::ConstantMemory(_))
+        matches!(self, Obstacle::Memory(_) | Obstacle::ConstantMemory(_) | Obstacle::GridSide(..))
     }
 
     pub fn excess(&self) -> Option<Excess> {
@@ -69,6 +74,8 @@ impl Obstacle {
             Obstacle::Excluded | Obstacle::DoublePrecision | Obstacle::HalfPrecision => None,
             Obstacle::GroupSize(excess)
             | Obstacle::GroupSide(_, excess)
+            | Obstacle::UndeclaredGroupSize(excess)
+            | Obstacle::GridSide(_, excess)
             | Obstacle::LocalMemory(excess)
             | Obstacle::DeclaredLocalMemory(excess)
             | Obstacle::PrivateMemory(excess)
@@ -95,6 +102,12 @@ impl Obstacle {
             Obstacle::GroupSide(dimension, _) => {
                 let side = if language.is_cpp() { AXES[dimension].into() } else { format!("dimension {dimension}") };
                 format!("a {group} has {needed} {item}s along {side}, and the limit is {most}")
+            }
+            Obstacle::UndeclaredGroupSize(_) => format!(
+                "a {group} has {needed} {item}s, and the limit is {most} unless the kernel has `reqd_work_group_size`"
+            ),
+            Obstacle::GridSide(dimension, _) => {
+                format!("the grid has {needed} blocks along {}, and the limit is {most}", AXES[dimension])
             }
             Obstacle::LocalMemory(_) => {
                 format!("a {group} needs {needed} bytes of {local_memory}, and the limit is {most}")
@@ -125,7 +138,7 @@ fn in_precision(device: &Device, summary: &Summary) -> Option<Obstacle> {
     (summary.needs_half && lacks_half).then_some(Obstacle::HalfPrecision)
 }
 
-fn in_group(device: &Device, launch: &FullLaunch) -> Option<Obstacle> {
+fn in_group(device: &Device, summary: &Summary, launch: &FullLaunch) -> Option<Obstacle> {
     if !launch.given.local {
         return None;
     }
@@ -135,7 +148,21 @@ fn in_group(device: &Device, launch: &FullLaunch) -> Option<Obstacle> {
         Some(Obstacle::GroupSide(dimension, excess))
     };
     let items = launch.local.into_iter().fold(1, u64::saturating_mul);
-    Excess::of(items, limits.group_items).map(Obstacle::GroupSize).or_else(|| (0..3).find_map(in_side))
+    let is_undeclared = !summary.language.is_cpp() && summary.required_group.is_none();
+    let as_undeclared = Excess::of(items, limits.undeclared_group_items).filter(|_| is_undeclared);
+    Excess::of(items, limits.group_items)
+        .map(Obstacle::GroupSize)
+        .or_else(|| (0..3).find_map(in_side))
+        .or(as_undeclared.map(Obstacle::UndeclaredGroupSize))
+}
+
+/// An OpenCL driver splits a launch that is too large for one grid.
+fn in_grid(device: &Device, summary: &Summary, launch: &FullLaunch) -> Option<Obstacle> {
+    if !(summary.language.is_cpp() && launch.given.global && launch.given.local) {
+        return None;
+    }
+    let grid = launch.grid();
+    (0..3).find_map(|axis| Some(Obstacle::GridSide(axis, Excess::of(grid[axis], device.limits.grid_sizes[axis])?)))
 }
 
 fn in_local_memory(device: &Device, summary: &Summary, launch: &FullLaunch) -> Option<Obstacle> {

@@ -23,6 +23,25 @@ pub const MEASURED_PLATFORMS: [(&str, &str); 5] = [
     ("kepler", "tesla-k20c"),
 ];
 
+/// Integrated GPUs, each with a CPU that it is built into. They share one memory, so no other CPU compares fairly.
+const BUILT_INTO: [(&str, &str); 15] = [
+    ("radeon-vega-8", "ryzen-7-5700g"),
+    ("radeon-610m", "ryzen-7-7700x"),
+    ("radeon-680m", "ryzen-7-6800h"),
+    ("radeon-780m", "ryzen-7-7840u"),
+    ("radeon-890m", "ryzen-ai-9-hx-370"),
+    ("radeon-8060s", "ryzen-ai-max-395"),
+    ("hd-530", "core-i7-6700k"),
+    ("hd-630", "core-i7-7700k"),
+    ("uhd-620", "core-i7-8550u"),
+    ("uhd-630", "core-i7-8700k"),
+    ("uhd-750", "core-i7-11700k"),
+    ("uhd-770", "core-i7-12700k"),
+    ("iris-xe", "core-i7-1165g7"),
+    ("arc-meteor-lake", "core-ultra-7-155h"),
+    ("arc-140v", "core-ultra-7-258v"),
+];
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Platform {
     pub name: String,
@@ -152,7 +171,8 @@ fn partner_of(device: &Device) -> &'static str {
                 || own.is_some_and(|own| own.other_names.contains(&other.name)))
     };
     let other_half = Product::all().iter().find(shares_a_name).map(|product| product.id.as_str());
-    measured.or(other_half).unwrap_or(default)
+    let built_into = BUILT_INTO.iter().find(|(gpu, _)| is_product(gpu)).map(|&(_, cpu)| cpu);
+    measured.or(other_half).or(built_into).unwrap_or(default)
 }
 
 fn shipped(id: &str) -> Device {

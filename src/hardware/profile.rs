@@ -19,9 +19,6 @@ use super::tables::{difference, from_table, merge, table_of, take_known};
 /// Of profiles and platform files.
 pub const FORMAT_VERSION: u32 = 2;
 
-/// The link of a CPU whose driver works in the program's own memory.
-const NO_LINK: &str = "none";
-
 /// The keys of an architecture that are not parameters for a profile to replace. Its limits are among the [`Figures`].
 const NOT_PARAMETERS: [&str; 6] = ["id", "name", "kind", "driver", "link", "limits"];
 
@@ -129,14 +126,15 @@ impl Profile {
         if let Some(link) = self.link {
             device.link = read_link(link, &device)?;
         }
-        Ok(Device { name: self.name.unwrap_or(device.name), ..device })
+        let name = self.name.filter(|name| !name.trim().is_empty());
+        Ok(Device { name: name.unwrap_or(device.name), ..device })
     }
 
     /// Where no architecture is named, it is that of the product with this name, or else the base of its kind.
     fn architecture_and_driver(&self) -> Result<(Arc<Architecture>, Arc<Driver>), String> {
         let mut product = None;
         let architecture = match (&self.architecture, self.kind) {
-            (Some(id), _) => Architecture::shipped(id).ok_or_else(|| {
+            (Some(id), _) => Architecture::written_as(id).ok_or_else(|| {
                 format!("unknown architecture `{id}`; give one of {}", Architecture::shipped_ids().join(", "))
             })?,
             (None, Some(kind)) => {
@@ -274,11 +272,7 @@ fn parameters_of(architecture: &Architecture) -> Table {
 
 fn read_link(written: Value, device: &Device) -> Result<Option<Link>, String> {
     match written {
-        Value::String(name) if name == NO_LINK => Ok(None),
-        Value::String(name) => match Link::named(&name, &device.driver) {
-            Some(link) => Ok(Some(link)),
-            None => Err(format!("unknown link `{name}`; give shared, copy, {NO_LINK}, or a bus such as pcie4x16")),
-        },
+        Value::String(name) => device.link_named(&name),
         Value::Table(mut table) => {
             let usual = if device.kind == DeviceKind::Cpu { LinkKind::Copy } else { LinkKind::Bus };
             table.entry("kind").or_insert(<&str>::from(usual).into());
@@ -290,8 +284,10 @@ fn read_link(written: Value, device: &Device) -> Result<Option<Link>, String> {
 
 fn write_link(device: &Device) -> Value {
     match &device.link {
-        Some(link) => link.name(&device.driver).map_or_else(|| table_of(link).into(), Value::from),
-        None => NO_LINK.into(),
+        Some(link) => {
+            link.name(&device.driver, device.memory.bandwidth).map_or_else(|| table_of(link).into(), Value::from)
+        }
+        None => Link::NONE.into(),
     }
 }
 

@@ -13,7 +13,7 @@ use super::ensemble::{Ensemble, EnsembleShape};
 use super::features::{COARSENING, MAPPING, Scaler, Situation};
 use super::weights::{tensor, to_vec};
 use super::{FACTORS, LearnedPlatform};
-use crate::hardware::{DeviceTime, Platform};
+use crate::hardware::DeviceTime;
 
 /// Launch, compute, streamed memory, scattered memory, latency and copies: for the CPU, then for the GPU.
 pub const TERMS: usize = 12;
@@ -104,11 +104,8 @@ impl MappingInput {
         Evidence { log_speedup, is_known: self.is_known, distance, estimated: self.estimated_speedup.ln() }
     }
 
-    pub fn new(situation: &Situation, platform: &Platform, is_known: bool) -> Self {
+    pub fn new(situation: &Situation, is_known: bool) -> Self {
         let estimate = situation.estimate;
-        // A CPU driver copies its buffers too, within main memory.
-        let cpu_copies =
-            if estimate.transfer > 0.0 { 2.0 * estimate.data_bytes / platform.cpu.memory.bandwidth } else { 0.0 };
         let of_device = |time: &DeviceTime, copies| {
             [
                 time.launch,
@@ -119,7 +116,7 @@ impl MappingInput {
                 copies,
             ]
         };
-        let terms = [of_device(&estimate.cpu, cpu_copies), of_device(estimate.target(), estimate.transfer)];
+        let terms = [of_device(&estimate.cpu, estimate.cpu_transfer), of_device(estimate.target(), estimate.transfer)];
         let scale = terms.as_flattened().iter().sum();
         MappingInput {
             features: situation.features(MAPPING),

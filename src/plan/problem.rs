@@ -148,10 +148,12 @@ impl Problem {
     }
 
     pub fn memory_name(&self, memory: MemoryId) -> &str {
-        let device = self.devices.iter().find(|device| device.memory == memory);
-        device
-            .filter(|_| memory != HOST || matches!(self.network, Network::Mesh(_)))
-            .map_or("host", |device| &device.name)
+        if memory == HOST && matches!(self.network, Network::Star(_)) {
+            return "host";
+        }
+        let owner = self.devices.iter().filter(|device| device.memory == memory).exactly_one();
+        // Only the parts of a CPU share a memory.
+        owner.map_or("cpu", |device| &device.name)
     }
 
     /// From a task's finish on one device to when it is of use on another, with the links idle.

@@ -144,19 +144,19 @@ fn work(kernel: &KernelPrediction) -> String {
 
 fn estimate(kernel: &KernelPrediction) -> String {
     let seconds = &kernel.workload.seconds;
-    let on_device = |(kind, time): (DeviceKind, Option<f64>)| {
+    let on_device = |(kind, time, copies): (DeviceKind, Option<f64>, f64)| {
         let name = <&str>::from(kind).to_uppercase();
         match time {
+            Some(time) if copies > 0.0 => {
+                Some(format!("{name} {} + {} of copies", units::seconds(time), units::seconds(copies)))
+            }
             Some(time) => Some(format!("{name} {}", units::seconds(time))),
             None => kernel.mapping.rules_out(kind).then(|| format!("{name} cannot run it")),
         }
     };
-    let times = [(DeviceKind::Cpu, seconds.cpu), (DeviceKind::Gpu, seconds.gpu)];
-    let mut text = times.into_iter().filter_map(on_device).join(", ");
-    if seconds.transfer > 0.0 {
-        text += &format!(" + {} of copies", units::seconds(seconds.transfer));
-    }
-    text
+    let times =
+        [(DeviceKind::Cpu, seconds.cpu, seconds.cpu_transfer), (DeviceKind::Gpu, seconds.gpu, seconds.transfer)];
+    times.into_iter().filter_map(on_device).join(", ")
 }
 
 fn buffers(kernel: &KernelExplanation) -> String {
@@ -184,6 +184,7 @@ fn ceiling(largest: &LargestLaunch, block: Option<&[u64]>) -> String {
     let cause = match &largest.argument {
         Some(name) => format!("`{name}` overflows"),
         None if largest.limit == "memory" => "the data outgrows the GPU's memory".into(),
+        None if largest.limit == "grid" => "the grid has too many blocks".into(),
         None => "an index overflows".into(),
     };
     format!("both hold up to a {}, soon after which {cause}", launch_size(&largest.global, block))

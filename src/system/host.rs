@@ -38,6 +38,23 @@ pub fn cpu_name(root: &Path) -> Option<String> {
     })
 }
 
+/// The threads that are online, over those that share the first core. Unlike [`Topology`], this reads only two files.
+pub fn online_cores(root: &Path) -> Option<u32> {
+    let threads_in = |file: &str| count_listed(&read_line(&root.join("sys/devices/system/cpu").join(file))?);
+    Some(threads_in("online")?.div_ceil(threads_in("cpu0/topology/thread_siblings_list")?))
+}
+
+/// How many numbers a list such as `0-3,8` has. That is at least one.
+fn count_listed(list: &str) -> Option<u32> {
+    let mut count: u32 = 0;
+    for range in list.split(',') {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        let others = last.parse::<u32>().ok()?.checked_sub(first.parse().ok()?)?;
+        count = count.checked_add(others)?.checked_add(1)?;
+    }
+    Some(count)
+}
+
 impl Topology {
     pub fn read(root: &Path) -> Option<Topology> {
         let mut cores = BTreeSet::new();

@@ -72,7 +72,7 @@ impl Examples {
         let launched = |kernel: usize, launch: &Launch, platform: usize| {
             let summary = &kernels[kernel].summary;
             let workload = assess(&kernels[kernel], launch, &mapping_platforms[platform]);
-            Launched { kernel, platform, input: workload.mapping_input(summary, &mapping_platforms[platform]) }
+            Launched { kernel, platform, input: workload.mapping_input(summary) }
         };
 
         // About one generated kernel in a hundred does not compile. No benchmark row may be dropped.

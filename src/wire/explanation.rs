@@ -124,7 +124,7 @@ pub struct BreakEvens {
 pub struct LargestLaunch {
     pub global: Vec<u64>,
     pub data_bytes: Count,
-    /// What stops a larger one: `memory`, or the overflow of an `argument` or of an `index`.
+    /// What stops a larger one: `memory`, the largest `grid`, or the overflow of an `argument` or of an `index`.
     pub limit: &'static str,
     /// The name of the argument that would overflow.
     pub argument: Option<String>,
@@ -286,6 +286,7 @@ impl From<&(advice::ScaledLaunch, Ceiling)> for LargestLaunch {
             Ceiling::Memory => ("memory", None),
             Ceiling::Argument(name) => ("argument", Some(name.clone())),
             Ceiling::Index => ("index", None),
+            Ceiling::Grid => ("grid", None),
         };
         LargestLaunch { global: launch.global.clone(), data_bytes: Count(launch.data_bytes.round()), limit, argument }
     }

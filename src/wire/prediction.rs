@@ -119,8 +119,9 @@ pub struct Mapping {
 pub struct RuledOut {
     /// `cpu` or `gpu`.
     pub device: &'static str,
-    /// `group_size`, `group_side`, `local_memory`, `declared_local_memory`, `private_memory`, `constant_memory`,
-    /// `memory`, `double_precision`, `half_precision`, or `source` where the source leaves the kernel out.
+    /// `group_size`, `group_side`, `undeclared_group_size`, `grid_side`, `local_memory`, `declared_local_memory`,
+    /// `private_memory`, `constant_memory`, `memory`, `double_precision`, `half_precision`, or `source` where
+    /// the source leaves the kernel out.
     pub limit: &'static str,
     /// What the launch needs and what the device allows, in work-items or in bytes. Null for a limit that is no number.
     pub needed: Option<u64>,
@@ -198,11 +199,14 @@ pub struct Loop {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Seconds {
-    /// Null when the CPU cannot run the launch.
+    /// Without the copies. Null when the CPU cannot run the launch.
     pub cpu: Option<f64>,
     /// Without the copies. Null when there is no GPU, or it cannot run the launch.
     pub gpu: Option<f64>,
+    /// The copies to the GPU and back.
     pub transfer: f64,
+    /// The copies that the CPU's driver makes.
+    pub cpu_transfer: f64,
 }
 
 impl From<&Prediction> for PredictResponse {
@@ -347,6 +351,7 @@ impl Workload {
                 cpu: cpu.map(|cpu| rounded(cpu.total())),
                 gpu: gpu.map(|gpu| rounded(gpu.total())),
                 transfer: gpu.map_or(0.0, |_| rounded(estimate.transfer)),
+                cpu_transfer: cpu.map_or(0.0, |_| rounded(estimate.cpu_transfer)),
             },
             bottleneck: estimate.bottleneck(advice.mapping.device).into(),
         }

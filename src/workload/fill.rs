@@ -233,6 +233,10 @@ impl FullLaunch {
         if launch.local.len() != self.dimensions && summary.required_group.is_none() {
             assumptions.push(format!("{} {}", Terms::of(summary.language).group_size, sizes(&self.local)));
         }
+        let has_local_arguments = summary.takes_shared_bytes() && !summary.language.is_cpp();
+        if has_local_arguments && launch.shared_bytes.is_none() {
+            assumptions.push("the `__local` arguments fit, whatever their size; `shared_bytes` gives it".into());
+        }
         let missing = self.used_arguments(summary).filter(|(name, _)| launch.args.get(name).is_none());
         assumptions.extend(missing.map(|(name, value)| format!("argument {name} = {value}")));
         let guessed =

@@ -103,3 +103,17 @@ fn the_editor_answers_for_this_machine_and_its_limits() {
     editor.edit(&file, &with_group(65_536));
     assert_eq!(editor.hints(&file), ["1: no device can run this launch"]);
 }
+
+#[test]
+fn a_virtual_machine_has_only_its_own_cores() {
+    let cpu_of = |name: &str, online: &str, siblings: &str| {
+        let sandbox = machine(name, &[RTX_4070]);
+        sandbox.write(".system/sys/devices/system/cpu/online", online);
+        sandbox.write(".system/sys/devices/system/cpu/cpu0/topology/thread_siblings_list", siblings);
+        sandbox.json(&["predict", "k.cl"])["platform"]["cpu"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(cpu_of("AMD EPYC 7763 64-Core Processor", "0-7\n", "0-1\n"), "4 of AMD EPYC 7763");
+    assert_eq!(cpu_of(RYZEN, "0-31\n", "0,16\n"), "AMD Ryzen 9 7950X");
+    assert_eq!(cpu_of(RYZEN, "\n", "3-1\n"), "AMD Ryzen 9 7950X");
+    assert_eq!(cpu_of("13th Gen Intel(R) Core(TM) i9-13900KF", "0-31\n", "0-1\n"), "Intel Core i9-13900K");
+}

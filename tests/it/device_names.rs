@@ -52,6 +52,9 @@ fn what_drivers_print_is_found() {
         ("cpu-alderlake-13th Gen Intel(R) Core(TM) i9-13900K", "core-i9-13900k"),
         ("pthread-znver2-AMD Ryzen 7 3700X 8-Core Processor", "ryzen-7-3700x"),
         ("pthread-Intel(R) Core(TM) i7-6700K CPU @ 4.00GHz", "core-i7-6700k"),
+        ("12th Gen Intel(R) Core(TM) i5-12400F", "core-i5-12400"),
+        ("Intel(R) Core(TM) i7-14700KF", "core-i7-14700k"),
+        ("AMD Ryzen 7 7700 8-Core Processor", "ryzen-7-7700"),
         ("QUALCOMM Adreno(TM) 740", "adreno-740"),
         ("Mali-G710 MC10 r0p0", "mali-g710"),
         ("gfx908:sramecc+:xnack-", "radeon-mi100"),
@@ -80,6 +83,12 @@ fn a_part_of_a_name_means_the_plain_model() {
         ("A10", "a10"),
         ("a100 80gb", "a100-80gb"),
         ("RTX 3060 12GB", "rtx-3060"),
+        ("RTX 3060 12 GB", "rtx-3060"),
+        ("A100 40GB", "a100"),
+        ("V100 16 GB", "v100"),
+        ("h100 sxm", "h100"),
+        ("NVIDIA Corporation AD104 [GeForce RTX 4070] (rev a1)", "rtx-4070"),
+        ("GPU 0: NVIDIA GeForce RTX 4070 Ti (UUID: GPU-12ab)", "rtx-4070-ti"),
         ("3060 mobile", "rtx-3060-laptop"),
         ("mi250x", "radeon-mi250x"),
         ("780M", "radeon-780m"),
@@ -135,6 +144,11 @@ fn one_device_stands_beside_the_one_that_goes_with_it() {
     check_platform("7950x", "ryzen-9-7950x", "rtx-3080");
     check_platform("gtx-970", "core-i7-3820", "gtx-970");
     check_platform("Apple M3 Pro", "apple-m3-pro-cpu", "apple-m3-pro");
+    check_platform("Iris Xe", "core-i7-1165g7", "iris-xe");
+    check_platform("780m", "ryzen-7-7840u", "radeon-780m");
+    for product in Product::all().iter().filter(|product| product.shares_host_memory()) {
+        assert_eq!(Platform::named(&product.id).unwrap().target().name, product.name);
+    }
     check_platform("apple-m1-cpu", "apple-m1-cpu", "apple-m1");
 }
 

@@ -109,7 +109,7 @@ fn check(card: &str, expected: Expected) -> Device {
     );
     assert_eq!([gpu.compute_units, gpu.warp_width], [expected.units, expected.warp_width]);
     assert_eq!((memory.cache_bytes >> 10, memory.bytes), (expected.cache_kib, Some(expected.memory_bytes)));
-    assert_eq!([limits.group_items, limits.local_bytes >> 10], [expected.group_items, expected.local_kib]);
+    assert_eq!([limits.plain_group_items(), limits.local_bytes >> 10], [expected.group_items, expected.local_kib]);
     assert_eq!(gpu.link.as_ref().unwrap().kind, expected.link);
     assert_eq!(gpu.has_doubles(), expected.double.is_some());
     assert_eq!(gpu.opencl.as_ref().unwrap().has("cl_khr_fp16"), expected.half.is_some());
@@ -230,7 +230,9 @@ fn an_unlisted_nvidia_card_is_known_by_its_capability_and_its_cache_is_measured(
 
 #[test]
 fn a_gcn_card_has_its_boards_name_and_its_second_level_cache() {
-    check("radeon-vii", RADEON_VII);
+    let gpu = check("radeon-vii", RADEON_VII);
+    // The driver's 256 is not for a kernel that declares its group, nor for HIP.
+    assert_eq!(gpu.limits.group_items, 1024);
 }
 
 #[test]
@@ -437,4 +439,23 @@ fn all_three_commands_run_on_intels_cpu_driver() {
     let tuned = computer.tune(&["matmul.cl", "--global", "64,64"]);
     assert!(tuned["trials"].as_array().unwrap().iter().all(|trial| trial["problem"].is_null()), "{tuned}");
     assert_eq!(tuned["winner"]["device"], json!(cpu.name));
+}
+
+#[test]
+fn a_real_run_keeps_each_step_off_a_device_that_cannot_run_it() {
+    let pipeline =
+        |buffer: &str| format!("file = 'k.cl'\nbuffers.x = {{ {buffer} }}\n[[steps]]\nkernel = 'k'\nglobal = [4096]");
+    let with_doubles = "kernel void k(global double *x) { x[get_global_id(0)] *= 2; }";
+
+    let laptop = Computer::with(&["iris-xe", "pocl"]);
+    laptop.0.write("k.cl", with_doubles);
+    laptop.0.write("plan.toml", pipeline(""));
+    let plan: Value = serde_json::from_str(&laptop.run(&["plan", "plan.toml", "--run", "--json"]).success()).unwrap();
+    assert_eq!(plan["tasks"][0]["device"], "cpu1");
+    assert!(plan["warnings"][0].as_str().unwrap().contains("no double precision"), "{plan}");
+
+    let desktop = Computer::with(&["rtx-2080-ti"]);
+    desktop.0.write("k.cl", with_doubles);
+    desktop.0.write("plan.toml", pipeline("bytes = 20e9"));
+    desktop.run(&["plan", "plan.toml", "--run"]).refused("cannot run on gpu: the buffers need at least 18.63 GiB");
 }

@@ -221,3 +221,61 @@ fn break_even_sizes_stop_at_the_memory_and_at_an_overflow() {
     assert_ne!(too_large["break_even"]["resident"]["gpu_wins"], "never");
     assert!(too_large["break_even"]["up_to"]["global"][0].as_f64().unwrap() * 8.0 <= (10_u64 << 30) as f64);
 }
+
+#[test]
+fn amd_takes_a_large_group_only_from_a_kernel_that_declares_it() {
+    let flags = "--platform 7900xtx --global 1048576 --local 512";
+    check(COPY, flags, &["gpu: undeclared_group_size"]);
+    check(&format!("__attribute__((reqd_work_group_size(512, 1, 1))) {COPY}"), flags, &[]);
+    check(&with_shared_floats(512), flags, &[]);
+}
+
+#[test]
+fn a_cuda_grid_is_short_along_y_and_z() {
+    let rows = "__global__ void k(float *y) { y[blockIdx.y * 32 + threadIdx.x] = 1; }";
+    check(rows, "--grid 1,65535 --block 32", &[]);
+    check(rows, "--grid 1,65536 --block 32", &["gpu: grid_side"]);
+    assert_eq!(answer(rows, "explain --grid 1,1024 --block 32")["break_even"]["up_to"]["limit"], "grid");
+}
+
+#[test]
+fn a_local_argument_without_a_size_is_named() {
+    let is_named = |flags: &str| answer(&heavy("", "more[i]"), flags)["assumptions"].to_string().contains("`__local`");
+    assert!(is_named("predict") && !is_named("predict --shared-bytes 64"));
+}
+
+#[test]
+fn coarsen_warns_of_a_new_kernel_that_cannot_run() {
+    let warning = |source: &str, flags: &str| {
+        let arguments: Vec<&str> = ["coarsen", "k.cl"].into_iter().chain(flags.split(' ')).collect();
+        let outcome = Sandbox::with(&[("k.cl", source)]).run(&arguments);
+        assert_eq!(outcome.status, Some(0), "{}", outcome.stderr);
+        outcome.stderr
+    };
+    let private = heavy("float own[100000]; own[(int)y[0]] = 1;", "own[i]");
+    assert!(warning(&private, "--factor 2").contains("the new kernel: a work-item needs 800000 bytes of private"));
+    assert!(warning(&COPY.replace("float", "double"), "--factor 2 --platform m1").contains("no double precision"));
+    let in_groups = with_local_floats(2048);
+    assert!(warning(&in_groups, "--factor 2 --global 8192 --local 4096").contains("has 2048 work-items"));
+    assert_eq!(warning(&in_groups, "--factor 2 --global 8192 --local 2048"), "");
+}
+
+#[test]
+fn balance_keeps_within_the_limits() {
+    let rows = "kernel void k(global int *row, global double *x, global double *y) { int i = get_global_id(0);
+        double sum = 0; for (int j = row[i]; j < row[i + 1]; j++) sum += x[j]; y[i] = sum; }";
+    let small = "version = 2\narchitecture = 'valhall'\ncompute_units = 2\nclock_hz = 8e8\n\
+                 memory.peak_bandwidth = 1e10\nlimits.group_items = 32";
+    let sandbox = Sandbox::with(&[("k.cl", rows), ("small.toml", small), ("lengths.txt", "3\n900\n2\n")]);
+    let on_apple = sandbox.json(&["balance", "k.cl", "--matrix", "lengths.txt", "--platform", "m1"]);
+    assert_eq!(on_apple["warp"], Platform::named("m1").unwrap().cpu.warp_width);
+    assert!(on_apple["assumptions"].to_string().contains("runs on the CPU, since Apple M1 cannot run this launch"));
+
+    for evidence in [["--matrix", "lengths.txt"], ["--sizes", "1000,1000,90000"]] {
+        let answer = sandbox.json(&[&["balance", "--platform", "small.toml"], &evidence[..]].concat());
+        assert_eq!(answer["recommended"]["group_size"], 32);
+    }
+    sandbox
+        .run(&["balance", "k.cl", "--platform", "tahiti", "--group-size", "512"])
+        .refused("a work-group has 512 work-items, and the limit is 256");
+}

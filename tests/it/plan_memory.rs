@@ -196,3 +196,21 @@ fn copies_to_and_from_several_devices_take_what_was_measured() {
         assert_eq!(makespan("measured.toml", 1, uses), makespan("rtx-3080", 3, uses));
     }
 }
+
+#[test]
+fn a_cpus_driver_copies_unless_the_cpu_works_in_place() {
+    let copies = |devices: &str, last_step: &str| {
+        let planned = plan(&format!(
+            "sources.'k.cl' = 'kernel void k(global float *x) {{ x[get_global_id(0)] *= 2; }}'\nfile = 'k.cl'\n\
+             devices = [{devices}]\nbuffers.x = {{}}\n[[steps]]\nkernel = 'k'\nglobal = [1048576]\n[[steps]]\n{last_step}"
+        ));
+        let route = |copy: &Value| format!("{} {}", copy["from"].as_str().unwrap(), copy["to"].as_str().unwrap());
+        planned["transfers"].as_array().unwrap().iter().map(route).collect_vec()
+    };
+    let again = "name = 'again'\nkernel = 'k'\nglobal = [1048576]\n";
+    assert_eq!(copies("{ name = 'cpu' }", again), ["host cpu", "cpu host"]);
+    let on_second_core = format!("{again}device = 'cpu2'");
+    assert_eq!(copies("{ name = 'cpu', count = 2, cores = 1 }", &on_second_core), ["host cpu", "cpu host"]);
+    assert!(copies("{ name = 'cpu', link = 'none' }", again).is_empty());
+    assert!(copies("{ name = 'cpu' }", "reads = ['x']\nseconds.cpu = 1").is_empty());
+}

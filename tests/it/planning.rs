@@ -252,7 +252,8 @@ fn a_measured_launch_replaces_the_estimate() {
     let row = json!({ "version": 1, "record": "timing", "source": source, "kernel": "k", "global": [4096], "local": [64], "args": {}, "device": local.cpu.name, "factor": 1, "dimension": 0, "seconds": seconds });
     sandbox.write("local.toml", local.to_toml());
     sandbox.write("times.jsonl", row.to_string());
-    assert_eq!(sandbox.json(&["plan", "plan.toml"])["makespan"], 7.0);
+    let task = &sandbox.json(&["plan", "plan.toml"])["tasks"][0];
+    assert!((number(&task["finish"]) - number(&task["start"]) - 7.0).abs() < 1e-6, "{task}");
 }
 
 #[test]

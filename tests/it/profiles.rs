@@ -194,3 +194,50 @@ fn shared_memory_is_not_copied() {
     assert!(relative_error(transfer("shared"), calls) < 1e-3);
     assert!(transfer("pcie3x16") > transfer("pcie5x16") && transfer("pcie5x16") > 100.0 * calls);
 }
+
+#[test]
+fn a_figure_in_a_data_sheets_unit_is_refused() {
+    for (old, new, cause) in [
+        ("2e9", "2475", "`clock_hz` cannot be 2475: it is in hertz"),
+        ("2e9", "2.475", "`clock_hz` cannot be 2.475"),
+        ("500e9", "504", "`memory.peak_bandwidth` cannot be 504: it is in bytes a second"),
+        ("units = 50", "units = 5888", "it counts multiprocessors"),
+    ] {
+        check_refused(&CARD.replace(old, new), cause);
+    }
+    for key in ["memory.bytes", "memory.cache_bytes", "rates.single", "launch_seconds"] {
+        check_refused(&format!("{CARD}{key} = 12"), &format!("`{key}` cannot be 12"));
+    }
+}
+
+#[test]
+fn names_may_be_written_as_on_a_data_sheet() {
+    assert_eq!(read(&CARD.replace("ada", "RDNA 3")).architecture.id, "rdna3");
+    assert_eq!(card_with("link = 'PCIe 3.0 x8'"), card_with("link = 'pcie3x8'"));
+    assert_eq!(card_with("name = ' '"), read(CARD));
+}
+
+#[test]
+fn a_cpus_driver_copies_unless_the_data_is_resident_or_mapped() {
+    let cpu = Device::shipped("ryzen-7-5800x").unwrap();
+    let in_place = toml::to_string(&Device { link: None, ..cpu.clone() }).unwrap();
+    let sandbox = Sandbox::with(&[("in-place.toml", &in_place), ("k.cl", SAXPY)]);
+    let copies = |flags: &[&str]| {
+        let answer = sandbox.json(&[&["explain", "k.cl", "--global", "16777216"], flags].concat());
+        let kernel = &answer["kernels"][0];
+        let [on_cpu, cpu_copies, on_gpu, gpu_copies] =
+            ["cpu", "cpu_transfer", "gpu", "transfer"].map(|key| kernel["workload"]["seconds"][key].as_f64().unwrap());
+        let speedup = kernel["mapping"]["gpu_speedup"].as_f64().unwrap();
+        assert!(relative_error(speedup, (on_cpu + cpu_copies) / (on_gpu + gpu_copies)) < 1e-2);
+        let curve = if flags.contains(&"--resident") { "resident" } else { "copied" };
+        let mut points = kernel["scaling"][curve].as_array().unwrap().iter();
+        let on_curve = points.find(|point| point["global"] == kernel["launch"]["global"]).unwrap();
+        assert!(relative_error(on_curve["cpu"].as_f64().unwrap(), on_cpu + cpu_copies) < 1e-2);
+        cpu_copies
+    };
+    let calls = 3.0 * cpu.driver.copy_seconds;
+    let moving = 2.0 * 12.0 * 16_777_216.0 / cpu.memory.bandwidth;
+    assert!(relative_error(copies(&[]), calls + moving) < 1e-2);
+    assert!(relative_error(copies(&["--platform", "5800x+780m"]), calls) < 1e-2);
+    assert_eq!([copies(&["--resident"]), copies(&["--platform", "in-place.toml"])], [0.0, 0.0]);
+}

@@ -43,7 +43,12 @@ function describe(kernel, breakEven) {
 function describeCeiling(kernel) {
   const largest = kernel.break_even.up_to;
   if (!largest) return "";
-  const cause = largest.limit === "memory" ? "the data outgrows the GPU's memory" : `${largest.argument ?? "an index"} overflows`;
+  const cause = {
+    memory: "the data outgrows the GPU's memory",
+    grid: "the grid has too many blocks",
+    argument: `${largest.argument} overflows`,
+    index: "an index overflows",
+  }[largest.limit];
   return ` Soon after ${extentOf(kernel, largest.global)}, ${cause}.`;
 }
 

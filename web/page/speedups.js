@@ -6,7 +6,10 @@ import { termsOf } from "./terms.js";
 /** @param {import("./wire.js").Kernel} kernel */
 export function showSpeedups(kernel) {
   const { gpu, mapping, coarsening } = kernel;
-  const hasGpu = gpu || mapping.ruled_out.some(({ device }) => device === "gpu");
+  if (mapping.device === "none" || mapping.ruled_out.some(({ device }) => device === "gpu")) {
+    fill(byId("speedups", HTMLElement), [html("p", { class: "note" }, "No factor is compared, since the device that it is for cannot run this launch.")]);
+    return;
+  }
   const largest = Math.max(...Object.values(coarsening.speedups));
   const rows = Object.entries(coarsening.speedups).map(([factor, speedup]) => {
     const advised = Number(factor) === coarsening.factor;
@@ -22,6 +25,6 @@ export function showSpeedups(kernel) {
     );
   });
   const axis = termsOf(kernel).axes[coarsening.dimension];
-  const caption = `Speed-up on the ${hasGpu ? "GPU" : "CPU"} for each factor, along ${axis}. The line marks no gain.`;
+  const caption = `Speed-up on the ${gpu ? "GPU" : "CPU"} for each factor, along ${axis}. The line marks no gain.`;
   fill(byId("speedups", HTMLElement), [html("table", {}, html("caption", { class: "note" }, caption), html("tbody", {}, ...rows))]);
 }

@@ -49,8 +49,8 @@ const decision = (kind, { label, value, reason, note }) =>
  * @param {Platform} platform
  */
 function facts({ name, launch, workload, buffers, cpu, gpu, assumptions }, platform) {
-  const { transfer } = workload.seconds;
-  const copies = transfer > 0 ? ` + ${seconds(transfer)} of copies` : "";
+  const { transfer, cpu_transfer } = workload.seconds;
+  const copies = (/** @type {number} */ time) => (time > 0 ? ` + ${seconds(time)} of copies` : "");
   const cannotRun = (/** @type {string | null} */ device) => device && `${device} cannot run this launch`;
   const data = `${bytes(launch.data_bytes)} ${launch.resident ? "resident" : "copied"}`;
   const traffic = `${bytes(workload.global_read_bytes)} read, ${bytes(workload.global_write_bytes)} written`;
@@ -59,10 +59,10 @@ function facts({ name, launch, workload, buffers, cpu, gpu, assumptions }, platf
     Work: `${prefixed(workload.flops, "flop")}, ${traffic}`,
     Buffers: buffers.map((buffer) => `${buffer.name} ${bytes(buffer.bytes)} ${buffer.direction}`).join(", "),
     "CPU estimate": cpu
-      ? `${seconds(workload.seconds.cpu ?? 0)} on ${platform.cpu}, limited by ${cpu.bottleneck}`
+      ? `${seconds(workload.seconds.cpu ?? 0)}${copies(cpu_transfer)} on ${platform.cpu}, limited by ${cpu.bottleneck}`
       : cannotRun(platform.cpu),
     "GPU estimate": gpu
-      ? `${seconds(workload.seconds.gpu ?? 0)}${copies} on ${platform.gpu}, limited by ${gpu.bottleneck}`
+      ? `${seconds(workload.seconds.gpu ?? 0)}${copies(transfer)} on ${platform.gpu}, limited by ${gpu.bottleneck}`
       : cannotRun(platform.gpu),
     Assumed: assumptions.length > 0 && html("ul", { class: "assumed" }, ...assumptions.map((text) => html("li", {}, text))),
   };

@@ -10,7 +10,7 @@
  * @typedef {{bottleneck: string, roofline: {peak_flops: number, bandwidth: number, flops: number}}} DeviceTime
  * @typedef {{global: number[], cpu: number | null, gpu: number | null}} ScaledLaunch
  * @typedef {{gpu_wins: "always" | "never"} | {gpu_wins: "above", global: number[], data_bytes: number}} BreakEven
- * @typedef {{global: number[], limit: "memory" | "argument" | "index", argument: string | null}} LargestLaunch
+ * @typedef {{global: number[], limit: "memory" | "argument" | "index" | "grid", argument: string | null}} LargestLaunch
  * @typedef {Place & {buffer: string | null, pattern: string, stride_bytes: number | null,
  *   read_bytes: number, write_bytes: number}} Access
  */
@@ -45,7 +45,7 @@
  * @property {number} global_read_bytes
  * @property {number} global_write_bytes
  * @property {(Place & {trips: number, basis: string})[]} loops
- * @property {{cpu: number | null, gpu: number | null, transfer: number}} seconds
+ * @property {{cpu: number | null, gpu: number | null, transfer: number, cpu_transfer: number}} seconds
  */
 
 /**

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use self::spelling::{Spelling, has_digit, is_filler, without_remark};
+use self::spelling::{Spelling, has_digit, is_filler, within_listing, without_remark};
 use super::catalogue::Product;
 use super::device::DeviceKind;
 
@@ -91,6 +91,9 @@ pub fn products_matching(filter: &str) -> Vec<&'static Product> {
 pub(super) fn candidates(name: &str) -> Vec<&'static Product> {
     if name.len() > MAX_NAME_BYTES {
         return Vec::new();
+    }
+    if let Some(listed) = within_listing(name).map(candidates).filter(|listed| !listed.is_empty()) {
+        return listed;
     }
     let wanted = Spelling::new(name);
     // A word that comes twice shows two devices of one family.
@@ -202,7 +205,9 @@ impl Entry {
     }
 
     fn has_in_own_name(&self, wanted: &Spelling) -> bool {
-        wanted.words.iter().all(|word| is_filler(word) || self.id().has_piece(word) || self.name().has_piece(word))
+        let memory = self.product.memory_gib.map(|size| format!("{size}gb"));
+        let is_own = |word: &String| self.id().has_piece(word) || self.name().has_piece(word);
+        wanted.words.iter().all(|word| is_filler(word) || is_own(word) || memory.as_ref() == Some(word))
     }
 
     /// Whether this is the other product or a variant of it, as `rtx-4070-ti` is of `rtx-4070`.

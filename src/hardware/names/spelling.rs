@@ -28,11 +28,18 @@ impl Spelling {
             Spelling { words: Vec::new(), joined: String::new(), model: String::new(), word_edges: vec![0] };
         let mut rest = &all[..];
         while let Some(&word) = rest.first() {
-            let details = leading_details(rest);
-            if details == 0 {
-                spelling.push(if word == "mobile" { "laptop" } else { word });
-            }
-            rest = &rest[details.max(1)..];
+            let taken = match (leading_details(rest), rest.get(1)) {
+                (0, Some(&"gb")) if is_number(word) => {
+                    spelling.push(&format!("{word}gb"));
+                    2
+                }
+                (0, _) => {
+                    spelling.push(usual_form(word));
+                    1
+                }
+                (details, _) => details,
+            };
+            rest = &rest[taken..];
         }
         spelling
     }
@@ -84,6 +91,25 @@ pub fn without_remark(name: &str) -> Option<&str> {
     has_digit(remark).then_some(before)
 }
 
+/// The device's own name within a line of `lspci`, as `AD104 [GeForce RTX 4070]`, or of `nvidia-smi -L`.
+pub fn within_listing(line: &str) -> Option<&str> {
+    if let Some((number, name)) = line.strip_prefix("GPU ").and_then(|rest| rest.split_once(": ")) {
+        return is_number(number).then_some(name);
+    }
+    let (_, name) = line.trim_end().strip_suffix(']')?.rsplit_once('[')?;
+    name.contains(' ').then_some(name)
+}
+
+/// An F after a CPU's number, as in `12400F` or `13900KF`, says only that its GPU is switched off.
+fn usual_form(word: &str) -> &str {
+    let is_model = |bare: &&str| bare.len() >= 4 && is_number(bare.strip_suffix('k').unwrap_or(bare));
+    if word == "mobile" { "laptop" } else { word.strip_suffix('f').filter(is_model).unwrap_or(word) }
+}
+
+fn is_number(word: &str) -> bool {
+    word.bytes().all(|letter| letter.is_ascii_digit())
+}
+
 fn without_pocl_start(name: &str) -> &str {
     if !POCL_STARTS.iter().any(|start| name.starts_with(start)) {
         return name;
@@ -94,7 +120,6 @@ fn without_pocl_start(name: &str) -> &str {
 
 /// How many of these words, from the first on, describe a device without saying which it is.
 fn leading_details(words: &[&str]) -> usize {
-    let is_number = |word: &str| word.bytes().all(|letter| letter.is_ascii_digit());
     let is_numbered =
         |word: &str, start: &str| word.strip_prefix(start).is_some_and(|rest| has_digit(rest) && is_number(rest));
     match *words {

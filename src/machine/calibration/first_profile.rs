@@ -116,7 +116,8 @@ impl FirstProfile {
         }
         let is_taken_as_shared = device.link.as_ref().is_some_and(|link| link.kind == LinkKind::Shared);
         if info.shares_memory != is_taken_as_shared {
-            device.link = Link::named(if info.shares_memory { "shared" } else { "pcie4x16" }, &device.driver);
+            let name = if info.shares_memory { "shared" } else { "pcie4x16" };
+            device.link = Link::named(name, &device.driver, device.memory.bandwidth);
         }
     }
 }
@@ -126,8 +127,16 @@ fn reported_limits(info: &DeviceInfo, known: Limits) -> Limits {
     // Only CUDA and HIP can opt in to more local memory, and only the catalogue knows how much.
     let can_opt_in = info.kind == DeviceKind::Gpu && known.dynamic_local_bytes != Limits::NONE;
     let opt_in_bytes = if can_opt_in { known.dynamic_local_bytes } else { 0 };
+    let most_items = info.most_group_items.max(1);
+    // AMD's driver reports what any kernel may have. One that declares its group may have more, and so may HIP's.
+    let can_declare_more = known.undeclared_group_items < known.group_items && known.group_items != Limits::NONE;
     let reported = Limits {
-        group_items: info.most_group_items.max(1),
+        group_items: if can_declare_more { most_items.max(known.group_items) } else { most_items },
+        undeclared_group_items: if can_declare_more {
+            most_items
+        } else {
+            known.undeclared_group_items.max(most_items)
+        },
         group_sizes: info.most_group_sizes.map(|size| size.max(1)),
         local_bytes: info.most_local_bytes,
         dynamic_local_bytes: info.most_local_bytes.max(opt_in_bytes),

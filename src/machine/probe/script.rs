@@ -47,7 +47,8 @@ type Shape = (u64, Option<[u64; 2]>);
 
 struct Lane {
     session: Session,
-    kernels: Vec<Launchable>,
+    /// By step. A device builds only the steps that it runs, since it may be unable to build the others.
+    kernels: FxHashMap<usize, Launchable>,
     spare: FxHashMap<Shape, Vec<Memory>>,
 }
 
@@ -64,12 +65,17 @@ struct Performance<'a> {
 
 /// The median seconds of each schedule.
 pub fn perform(script: &Script, schedules: &[Turns]) -> Result<Vec<f64>, String> {
-    let lane = |&device: &usize| {
+    let lane = |(lane, &device): (usize, &usize)| {
         let mut session = Session::open(device)?;
-        let kernels = script.steps.iter().map(|step| session.kernel(&step.variant)).try_collect()?;
+        let own_turns = schedules.iter().flatten().filter(|&&(_, own)| own == lane);
+        let mut kernels = FxHashMap::default();
+        for step in own_turns.map(|&(task, _)| script.tasks[task].step).unique() {
+            kernels.insert(step, session.kernel(&script.steps[step].variant)?);
+        }
         Ok::<_, String>(Lane { session, kernels, spare: FxHashMap::default() })
     };
-    let (mut lanes, mut host): (Vec<_>, _) = (script.devices.iter().map(lane).try_collect()?, FxHashMap::default());
+    let (mut lanes, mut host): (Vec<_>, _) =
+        (script.devices.iter().enumerate().map(lane).try_collect()?, FxHashMap::default());
     for task in &script.tasks {
         for (argument, [input, output]) in script.buffers(task) {
             let Argument::Memory { bytes, element, fill, .. } = argument else { continue };
@@ -196,7 +202,8 @@ impl Performance<'_> {
                     output,
                 ));
             }
-            let (step, kernel) = (&self.script.steps[task.step], &mut kernels[task.step]);
+            let step = &self.script.steps[task.step];
+            let kernel = kernels.get_mut(&task.step).expect("a lane has built each step that it has a turn at");
             session
                 .bind(kernel, step.arguments.iter().zip(step.uses.iter().map(|used| used.map(|used| &held[used].0))))?;
             session.launch(kernel, &step.variant)?;

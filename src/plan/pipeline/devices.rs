@@ -1,8 +1,10 @@
 //! The devices that a pipeline is placed on.
 
+use std::collections::BTreeSet;
+
 use itertools::Itertools;
 
-use super::file::PipelineDevice;
+use super::file::{PipelineDevice, PipelineStep};
 use crate::hardware::{Collectives, Device, DeviceKind, Link, Platform, PlatformError, Product, names};
 use crate::plan::dataflow::DeviceMemory;
 use crate::plan::task_graph::Names;
@@ -18,32 +20,58 @@ pub struct Target {
     /// The name that it shares with those that were defined together with it.
     pub group: String,
     pub kind: DeviceKind,
-    /// A device whose times are all measured needs no profile.
-    pub profile: Option<Device>,
+    pub profile: Device,
     /// A device without a link works in the host's memory.
     pub link: Option<Link>,
+    /// It is a CPU, or a part of one, whose buffers are those of every other such device with the same link.
+    pub shares_buffers: bool,
 }
 
 impl Devices {
     /// Where none is listed, the devices are the platform's.
-    pub fn new(listed: &[PipelineDevice], platform: &Platform) -> Result<Devices, PlanningError> {
+    pub fn new(
+        listed: &[PipelineDevice],
+        steps: &[PipelineStep],
+        platform: &Platform,
+    ) -> Result<Devices, PlanningError> {
         let by_kind = |device: &Device| PipelineDevice { name: <&str>::from(device.kind).into(), ..Default::default() };
         let defaults = platform.devices().map(by_kind).collect_vec();
         let mut targets = Vec::new();
         for entry in if listed.is_empty() { &defaults } else { listed } {
             let profile = profile_of(entry, platform)?;
             let count = entry.count.unwrap_or(1);
+            let link = match &entry.link {
+                Some(name) => profile
+                    .link_named(name)
+                    .map_err(|problem| PlanError(format!("the device `{}`: {problem}", entry.name)))?,
+                None => profile.link.clone(),
+            };
             Problem::check_size(0, 0, targets.len().saturating_add(count))?;
             targets.extend((1..=count).map(|number| Target {
                 name: if entry.count.is_some() { format!("{}{number}", entry.name) } else { entry.name.clone() },
                 group: entry.name.clone(),
                 kind: profile.kind,
-                link: profile.link.clone().filter(|_| profile.kind == DeviceKind::Gpu),
-                profile: Some(profile.clone()),
+                link: link.clone(),
+                shares_buffers: profile.kind == DeviceKind::Cpu,
+                profile: profile.clone(),
             }));
         }
         Names::new("device", targets.iter().map(|target| &target.name))?;
-        Ok(Devices(targets))
+        let mut devices = Devices(targets);
+        devices.settle_cpu_links(steps);
+        Ok(devices)
+    }
+
+    /// A CPU's driver copies only where the program hands it copies. The user's own code works in the host's memory.
+    fn settle_cpu_links(&mut self, steps: &[PipelineStep]) {
+        let gpus = self.0.iter().filter(|target| target.kind == DeviceKind::Gpu);
+        let of_gpus = gpus.filter_map(|target| target.link.clone()).collect_vec();
+        let own_code = steps.iter().filter(|step| step.kernel.is_none());
+        let with_own_code: BTreeSet<&String> = own_code.flat_map(|step| step.seconds.keys()).collect();
+        for cpu in self.0.iter_mut().filter(|target| target.kind == DeviceKind::Cpu) {
+            let runs_own_code = with_own_code.contains(&cpu.name) || with_own_code.contains(&cpu.group);
+            cpu.link = cpu.link.as_ref().filter(|_| !runs_own_code).map(|link| link.beside(&of_gpus));
+        }
     }
 
     /// Finds one device, or all of a group. `user` is whatever names it, for the message.
@@ -62,21 +90,27 @@ impl Devices {
 
     /// The devices as the planner takes them, and each memory after the host's.
     pub fn for_plan(&self) -> (Vec<plan::Device>, Vec<DeviceMemory>) {
-        let mut devices = Vec::new();
+        let mut devices: Vec<plan::Device> = Vec::new();
         let mut memories = Vec::new();
         for target in &self.0 {
-            memories.extend(target.link.clone().map(|link| DeviceMemory { link, capacity: target.capacity() }));
-            let memory = if target.link.is_some() { memories.len() } else { HOST };
+            let earlier = self.0.iter().zip(&devices).find(|(earlier, _)| target.has_buffers_of(earlier));
+            let memory = match (&target.link, earlier) {
+                (None, _) => HOST,
+                (Some(_), Some((_, device))) => device.memory,
+                (Some(link), None) => {
+                    memories.push(DeviceMemory { link: link.clone(), capacity: target.capacity() });
+                    memories.len()
+                }
+            };
             devices.push(plan::Device { name: target.name.clone(), memory });
         }
         (devices, memories)
     }
 
-    /// What was measured of the platform's links holds only where each link here is one of its GPU's.
+    /// What was measured of the platform's links holds only where each link here is one of them.
     pub fn collectives_of(&self, platform: &Platform) -> Option<Collectives> {
         let mut linked = self.0.iter().filter(|target| target.link.is_some());
-        let is_own =
-            |target: &Target| target.profile.as_ref().is_some_and(|profile| profile.link == platform.target().link);
+        let is_own = |target: &Target| platform.devices().any(|device| device.link == target.link);
         platform.collectives.clone().filter(|_| linked.all(is_own))
     }
 }
@@ -84,7 +118,11 @@ impl Devices {
 impl Target {
     /// The size of its memory, where that is known.
     pub fn capacity(&self) -> Option<u64> {
-        self.profile.as_ref()?.memory.bytes
+        self.profile.memory.bytes
+    }
+
+    fn has_buffers_of(&self, other: &Target) -> bool {
+        self.shares_buffers && other.shares_buffers && self.link == other.link && self.capacity() == other.capacity()
     }
 }
 

@@ -52,6 +52,8 @@ pub struct PipelineDevice {
     pub count: Option<usize>,
     /// Only this many of its compute units are used.
     pub cores: Option<u32>,
+    /// Replaces its profile's link. With `none`, a CPU works in the host's memory.
+    pub link: Option<String>,
 }
 
 #[derive(Clone, Debug, Deserialize, ToSchema)]

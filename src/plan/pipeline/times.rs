@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::{Itertools, izip};
 
 use super::file::End;
-use super::{AnalysedPipeline, Devices};
+use super::{AnalysedPipeline, Devices, Target};
 use crate::hardware::{Excess, Obstacle};
 use crate::plan::dataflow::{Buffer, Dataflow, Step};
 use crate::plan::task_graph::Names;
@@ -61,6 +61,17 @@ impl AnalysedPipeline<'_> {
         Ok(Dataflow { devices: placed, memories, collectives, buffers, steps, ruled_out })
     }
 
+    /// Whether the step is within the device's limits, so that it may be timed there.
+    pub fn can_run(&self, step: usize, target: &Target) -> bool {
+        let kernel = self.steps[step].kernel.as_ref();
+        Excess::of(self.known_bytes_of(step), target.capacity()).is_none()
+            && kernel.is_some_and(|kernel| kernel.seconds(&target.profile, self.platform).is_ok())
+    }
+
+    fn known_bytes_of(&self, step: usize) -> u64 {
+        self.steps[step].uses.iter().map(|used| self.known_bytes[used.buffer]).fold(0, u64::saturating_add)
+    }
+
     fn buffers(&self, devices: &Devices, placed: &[plan::Device]) -> Result<Vec<Buffer>, PlanError> {
         let mut buffers = Vec::new();
         for ((name, given), &bytes, &known_bytes) in izip!(&self.pipeline.buffers, &self.bytes, &self.known_bytes) {
@@ -93,12 +104,12 @@ impl AnalysedPipeline<'_> {
         let kernel = self.steps[step].kernel.as_ref();
         let mut times = Vec::new();
         for (device, target) in devices.0.iter().enumerate() {
-            times.push(match (measured.get(&StepOnDevice { step, device }), kernel, &target.profile) {
-                (Some(&seconds), ..) => StepTime::Seconds(seconds),
-                (None, Some(kernel), Some(profile)) => {
-                    kernel.seconds(profile, self.platform).map_or_else(StepTime::RuledOut, StepTime::Seconds)
+            times.push(match (measured.get(&StepOnDevice { step, device }), kernel) {
+                (Some(&seconds), _) => StepTime::Seconds(seconds),
+                (None, Some(kernel)) => {
+                    kernel.seconds(&target.profile, self.platform).map_or_else(StepTime::RuledOut, StepTime::Seconds)
                 }
-                _ => StepTime::NotOffered,
+                (None, None) => StepTime::NotOffered,
             });
         }
         for (name, &given) in &self.pipeline.steps[step].seconds {
@@ -110,7 +121,7 @@ impl AnalysedPipeline<'_> {
             }
         }
         let allowed = self.pinned_devices(step, user, devices)?;
-        let bytes = self.steps[step].uses.iter().map(|used| self.known_bytes[used.buffer]).fold(0, u64::saturating_add);
+        let bytes = self.known_bytes_of(step);
         for (device, (time, target)) in times.iter_mut().zip(&devices.0).enumerate() {
             if allowed.as_ref().is_some_and(|allowed| !allowed.contains(&device)) {
                 *time = StepTime::NotOffered;
