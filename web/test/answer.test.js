@@ -35,9 +35,8 @@ describe("the answer", () => {
     assert.match(await textOf(page, "#verdict"), /Run on the GPU/);
     await enter(page, "Global size", "16 16");
     await enter(page, "Scalar arguments", "n = 16");
-    assert.match(await textOf(page, "#verdict"), /Run on the CPU[^]*global 16 × 16/);
     await choose(page, "#platform", "tahiti");
-    assert.match(await textOf(page, "#verdict"), /Radeon HD 7970/);
+    assert.match(await textOf(page, "#verdict"), /Run on the CPU[^]*global 16 × 16[^]*Radeon HD 7970/);
     await choose(page, "#platform", "+");
     await choose(page, "#cpu", "ryzen-7-3700x");
     await choose(page, "#gpu", "v100");
@@ -102,7 +101,8 @@ describe("the answer", () => {
   }));
 
   it("plots time against size, with the break-even point", inTab(async (page) => {
-    const { scaling, break_even: { copied } } = await explained(page);
+    await choose(page, "#platform", "tahiti");
+    const { scaling, break_even: { copied } } = await explained(page, "platform=tahiti");
     assert.equal(copied.gpu_wins, "above");
     const plot = page.getByRole("img", { name: /^Predicted time/ });
     assert.equal(await plot.locator(".gpu rect").count(), scaling.copied.length);
