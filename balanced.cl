@@ -1,4 +1,4 @@
-// spmv, balanced as two-stage-interpolation. In its place, launch these in order, with local size 256:
+// spmv, balanced as two-stage-binary. In its place, launch these in order, with local size 256:
 //   spmv_rows: global size `rows`, rounded up to whole groups
 //   spmv_scan: global size 256
 //   spmv_edges: global size 22016
@@ -83,7 +83,6 @@ typedef struct {
 void lb_search(__global const uint *lb_offsets, uint lb_rows, lb_range *lb_in, uint lb_edge) {
     for (uint lb_probes = 0; lb_in->lb_high - lb_in->lb_low > 1; lb_probes++) {
         uint lb_width = lb_in->lb_high - lb_in->lb_low, lb_step = lb_width / 2;
-        if (lb_probes < 4) lb_step = clamp((uint)((float)(lb_edge - lb_in->lb_start) * lb_width / (lb_in->lb_end - lb_in->lb_start)), 1u, lb_width - 1);
         uint lb_first = lb_offset(lb_offsets, lb_rows, lb_in->lb_low + lb_step);
         if (lb_first <= lb_edge) {
             lb_in->lb_low += lb_step;

@@ -1,11 +1,12 @@
 //! Answers each CUDA kernel of HeCBench at its true launch, and holds its flops against the profiler's.
 //! Run `kerncast datasets fetch`, and then `cargo bench --bench hecbench -- [PART OF A PROGRAM'S NAME]`.
+//! If `FLOPBENCH_CODE` names FLOPBench's `explorer-programs` folder, the registers are held against its compiled code too.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
-use kerncast::advisor::{Counts, Limits, Operation, WorkerPool};
+use kerncast::advisor::{Assessment, Counts, Limits, Operation, WorkerPool};
 use kerncast::internals::system::files::cache_folder;
 use kerncast::internals::train::dataset::hecbench::{self, HecbenchRow};
 use kerncast::internals::workload::Basis;
@@ -28,9 +29,14 @@ fn main() -> Result<(), Error> {
     let outcomes: Vec<_> = rows.par_iter().map(|row| answer(&advisor, row)).collect();
 
     let mut answered = Vec::new();
+    let mut registers = Vec::new();
     for (row, outcome) in rows.iter().zip(outcomes) {
         match outcome {
-            Ok(counts) => answered.push((row, counts)),
+            Ok(Assessment { counts, estimate, .. }) => {
+                let estimated = estimate.target().resources.map(|resources| f64::from(resources.registers));
+                registers.extend(estimated.zip(compiled_registers(row)));
+                answered.push((row, counts));
+            }
             Err(error) => println!("refused {} {}: {error}", row.program, row.kernel),
         }
     }
@@ -54,13 +60,27 @@ fn main() -> Result<(), Error> {
     let with_flops = comparable.iter().filter(|(row, _)| measured_flops(row) > 0.0).count();
     let missed_with_flops = misses.iter().filter(|(row, _)| measured_flops(row) > 0.0).count();
     println!("  the same, where any flop was measured: {}", share(with_flops - missed_with_flops, with_flops));
+    if !registers.is_empty() {
+        let close = registers.iter().filter(|(estimated, compiled)| (estimated / compiled - 1.0).abs() <= 0.25);
+        println!("Registers within 25% of NVIDIA's compiler, for the A100: {}", share(close.count(), registers.len()));
+    }
     Ok(())
 }
 
-fn answer(advisor: &Advisor, row: &HecbenchRow) -> Result<Counts, Error> {
-    let platform = Platform::default();
+/// From the head of the kernel's listing.
+fn compiled_registers(row: &HecbenchRow) -> Option<f64> {
+    let file = Path::new(&std::env::var_os("FLOPBENCH_CODE")?).join(format!("{}.json", row.program));
+    let program: serde_json::Value = serde_json::from_slice(&std::fs::read(file).ok()?).ok()?;
+    let symbol = row.source.kernel.as_ref()?;
+    let listings = &program["kernels"][symbol]["sass_code"]["sm_80"];
+    let (_, rest) = listings.get(symbol).unwrap_or(listings).as_str()?.split_once("SHI_REGISTERS=")?;
+    rest.split('"').next()?.parse().ok()
+}
+
+fn answer(advisor: &Advisor, row: &HecbenchRow) -> Result<Assessment, Error> {
+    let platform = Platform::named("a100")?;
     let analysis = advisor.analyze_for(&row.source, &platform)?;
-    Ok(advisor.advise_kernel(&analysis.kernels[0], &row.launch, &platform)?.workload.counts)
+    Ok(advisor.advise_kernel(&analysis.kernels[0], &row.launch, &platform)?.workload)
 }
 
 /// The profiler also counts the flops inside math calls and divisions, which the source does not show.

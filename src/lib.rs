@@ -75,7 +75,9 @@ pub mod advisor {
     pub use crate::app::{IrregularLoop, Limits, WORKER_COMMAND, WorkerPool, run_worker};
     pub use crate::frontend::{Diagnostic, Position, Severity};
     pub use crate::hardware::names::NameError;
-    pub use crate::hardware::{Bottleneck, Device, DeviceTime, Estimate, Excess, Obstacle, PlatformError};
+    pub use crate::hardware::{
+        Bottleneck, Device, DeviceTime, Estimate, Excess, Obstacle, OccupancyLimit, PlatformError, Resources,
+    };
     pub use crate::model::BundleError;
     pub use crate::workload::{Counts, FullLaunch, Operation};
 }

@@ -1,5 +1,5 @@
-//! What each schedule does on a matrix. Utilisation and reads are counted, and seconds are estimated:
-//! each launch takes as long as its instructions, its memory traffic or its longest wait, whichever is most.
+//! What each schedule does on a matrix. Utilisation and reads are counted, and the time model turns the
+//! instructions, the bytes and the waits of each launch into seconds.
 
 use itertools::{Itertools, iproduct};
 use rayon::prelude::*;
@@ -7,7 +7,7 @@ use strum::VariantArray;
 
 use super::matrix::Matrix;
 use super::search::{Reads, reads};
-use crate::hardware::{Device, DeviceKind};
+use crate::hardware::{Device, DeviceKind, Outline};
 use crate::rewrite::balance::{Request, Schedule};
 use crate::system::deadline::{Deadline, Stopped, without_deadline};
 use crate::workload::{Counts, Operation, Summary};
@@ -57,6 +57,7 @@ pub struct Model<'a> {
 /// One launch.
 #[derive(Default)]
 struct Load {
+    groups: f64,
     /// Of all lanes, idle ones too.
     instructions: f64,
     bytes: f64,
@@ -146,6 +147,7 @@ impl Model<'_> {
             (instructions * if is_gpu { edges / used } else { edges }, edges * (streamed_bytes + gathered_bytes));
         let joining = |reach: f64| if reduces { SCAN_STEP * reach.log2().ceil() } else { 0.0 };
         let over_rows = |scan: f64| Load {
+            groups: rows / group as f64,
             instructions: rows * (ROW + scan),
             bytes: rows * (ROW_BYTES + SAVED_BYTES) / 2.0,
             waits: rows / group as f64,
@@ -170,6 +172,7 @@ impl Model<'_> {
                 let streamed = if is_gpu { matrix.runs(self.warp as usize).map(spread).sum() } else { edges };
                 let (waits, longest_wait) = slowest(group, 1);
                 loads.push(Load {
+                    groups: rows / group as f64,
                     instructions: trips + rows * ROW,
                     bytes: streamed * streamed_bytes + edges * gathered_bytes + rows * ROW_BYTES,
                     waits,
@@ -181,6 +184,7 @@ impl Model<'_> {
                 loads.extend([
                     over_rows(0.0),
                     Load {
+                        groups: rows * warp / group as f64,
                         instructions: trips + rows * warp * (ROW + joining(warp)),
                         bytes: edge_bytes,
                         waits,
@@ -199,6 +203,7 @@ impl Model<'_> {
                     Load { longest_wait: 2.0 * PROBE_WAIT * rows / (group * group) as f64 + 1.0, ..Load::default() };
                 let instructions = trips + probes * probe + edges * (ROW + joining(group as f64));
                 let of_edges = Load {
+                    groups: edges / share.max(1.0),
                     instructions,
                     bytes: edge_bytes,
                     waits,
@@ -219,23 +224,16 @@ impl Model<'_> {
     }
 
     fn seconds(&self, load: &Load, group_size: u32) -> f64 {
-        let (device, units) = (self.device, f64::from(self.device.compute_units));
-        let (issuing, waiting) = match device.kind {
-            DeviceKind::Gpu => {
-                let resident = units * f64::from((device.resident_items / group_size).clamp(1, 16));
-                (
-                    2.0 * load.instructions / device.rates.single,
-                    (load.waits / resident).max(load.longest_wait) * device.memory.latency_seconds,
-                )
-            }
-            DeviceKind::Cpu => {
-                let instruction = device.costs.unwrap_or_default().instruction / device.clock_hz;
-                (
-                    load.instructions * instruction / units,
-                    load.longest_wait / TRIP_WAIT * self.edge.instructions * instruction,
-                )
-            }
+        let &Load { groups, instructions, bytes, waits, longest_wait } = load;
+        let outline = Outline {
+            groups: groups.ceil().max(1.0),
+            group_items: group_size.into(),
+            instructions,
+            bytes,
+            waits,
+            longest_wait,
+            longest_instructions: longest_wait / TRIP_WAIT * self.edge.instructions,
         };
-        device.launch_seconds + issuing.max(waiting).max(load.bytes / device.memory.bandwidth)
+        outline.seconds_on(self.device)
     }
 }

@@ -2,6 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The instructions of a function such as `sin` or `log`.
+pub const USUAL_LENGTH: u8 = 22;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Builtin {
     pub class: Class,
@@ -286,6 +289,17 @@ impl Builtin {
         self.class == Class::Plain && self.pointers.is_empty()
     }
 
+    /// The length of a math function where no hardware approximates it. Every device has roots and divisions.
+    pub fn library_length(&self) -> u8 {
+        use MathFunction::*;
+        match self.formula {
+            _ if self.cost == Cost::Math => self.length,
+            Some(Formula::Pair(PairFunction::Power)) => 2 * USUAL_LENGTH,
+            Some(Formula::Math(Sin | Cos | Tan | Exp | Exp2 | Exp10 | Log | Log2 | Log10)) => USUAL_LENGTH,
+            _ => 0,
+        }
+    }
+
     pub fn query(&self) -> Option<Query> {
         match self.class {
             Class::Query(query) => Some(query),
@@ -380,7 +394,7 @@ pub(super) const INTEGER: Builtin = new(Class::Plain, Cost::Integer);
 pub(super) const FUSED: Builtin = new(Class::Plain, Cost::Fused).giving(Formula::MultiplyAdd);
 pub(super) const SIMPLE_MATH: Builtin = new(Class::Plain, Cost::SimpleMath);
 pub(super) const NATIVE_MATH: Builtin = new(Class::Plain, Cost::NativeMath);
-pub(super) const MATH: Builtin = new(Class::Plain, Cost::Math).taking(22);
+pub(super) const MATH: Builtin = new(Class::Plain, Cost::Math).taking(USUAL_LENGTH);
 pub(super) const IMAGE: Builtin = new(Class::Plain, Cost::Image);
 pub(super) const FENCE: Builtin = new(Class::Fence, Cost::Integer);
 pub(super) const GROUP_COPY: Builtin = new(Class::GroupCopy, Cost::Move);

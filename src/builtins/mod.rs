@@ -21,7 +21,7 @@ use rustc_hash::FxHashMap;
 
 pub use self::entry::{
     AtomicUpdate, Builtin, Class, Cost, Effect, Extent, FloatTest, Formula, MathFunction, PairFunction, PointerUse,
-    Query, Saturation, Team,
+    Query, Saturation, Team, USUAL_LENGTH,
 };
 
 /// Names and what they have in common. The names are separated by spaces, and `a{b,c}` stands for `ab` and `ac`.

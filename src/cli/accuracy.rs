@@ -7,7 +7,7 @@ use clap::Args;
 use super::datasets::DataFlag;
 use super::output::{self, Stop};
 use crate::app;
-use crate::render::accuracy::{accuracy_chart, fitted_tables, largest_misses, scores_table};
+use crate::render::accuracy::{accuracy_chart, fitted_tables, foresight_table, largest_misses, scores_table};
 use crate::system::destination::Destination;
 use crate::train::accuracy::Selection;
 
@@ -15,7 +15,13 @@ use crate::train::accuracy::Selection;
 pub struct Accuracy {
     #[command(flatten)]
     data: DataFlag,
-    /// Score the programs that no constant is fitted on too
+    /// Score this file of `kerncast measure` too
+    #[arg(long, value_name = "FILE")]
+    measurements: Vec<PathBuf>,
+    /// Leave out HeCBench and the tuning spaces
+    #[arg(long, requires = "measurements")]
+    no_public_data: bool,
+    /// Score HeCBench's last fold too, on which no constant is fitted
     #[arg(long)]
     held_out: bool,
     /// How many configurations of each tuning space to score
@@ -27,7 +33,7 @@ pub struct Accuracy {
     /// Write predicted against measured times as an SVG chart
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
-    /// Fit the architectures' constants first, and print them
+    /// Fit the constants of the architectures and the drivers first, and print them
     #[arg(long)]
     fit: bool,
 }
@@ -36,11 +42,19 @@ impl Accuracy {
     pub fn run(&self) -> Result<(), Stop> {
         super::logs::start();
         output::make_way_for(self.plot.as_ref(), false)?;
-        let plot = self.plot.as_ref().map(|path| Destination::new(path, &[])).transpose()?;
-        let selection =
-            Selection { has_held_out: self.held_out, sample: self.sample as usize, is_for_fitting: self.fit };
+        let plot = self.plot.as_ref().map(|path| Destination::new(path, &self.measurements)).transpose()?;
+        let selection = Selection {
+            has_held_out: self.held_out,
+            sample: self.sample as usize,
+            is_for_fitting: self.fit,
+            measurements: self.measurements.clone(),
+            has_public_data: !self.no_public_data,
+        };
         let accuracy = app::accuracy(&self.data.folder(), &selection)?;
         output::print(&scores_table(&accuracy.scores))?;
+        if !accuracy.foresight.is_empty() {
+            output::print(&format!("\n{}", foresight_table(&accuracy.foresight)))?;
+        }
         for set in accuracy.scores.iter().filter(|_| self.misses > 0) {
             output::print(&format!("\n{}", largest_misses(set, self.misses)))?;
         }

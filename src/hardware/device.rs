@@ -12,6 +12,9 @@ use super::units;
 use crate::frontend::DeviceMacros;
 use crate::workload::{Operation, Tally};
 
+/// A driver's cost of an instruction is for a core that issues this many in a cycle.
+const USUAL_CORE_WIDTH: f64 = 4.0;
+
 /// Its figures start as what its architecture and driver give. A profile or a measurement may replace any of them,
 /// so they count before the architecture's. It is stored as a profile.
 #[derive(Clone, Debug, PartialEq)]
@@ -105,6 +108,7 @@ impl Device {
         let unit_cycles = f64::from(compute_units) * clock_hz;
         let single = 2.0 * unit_cycles * issue.single;
         let bandwidth = peak_bandwidth * memory.efficiency;
+        let narrowness = USUAL_CORE_WIDTH / unit.schedulers;
         Device {
             name: format!("{} with {compute_units} units", architecture.name),
             kind: architecture.kind,
@@ -139,7 +143,7 @@ impl Device {
                 line_bytes: memory.sector_bytes,
             },
             limits: architecture.limits.within(driver.limits),
-            costs: driver.costs,
+            costs: driver.costs.map(|costs| Costs { instruction: costs.instruction * narrowness, ..costs }),
             link: Link::named(&architecture.link, &driver, bandwidth),
             opencl: driver.opencl_on(&architecture).map(Arc::new),
             architecture,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::architecture::{Architecture, Limits};
 use super::device::DeviceKind;
+use super::fitted::CpuFitted;
 use super::tables::ShippedTables;
 
 static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/hardware/drivers");
@@ -29,6 +30,12 @@ pub struct Driver {
     pub opencl: Option<OpenCl>,
     /// For a CPU.
     pub costs: Option<Costs>,
+    /// Whether it makes vector code of whole kernels, loops and calls included. Others do so only for straight code.
+    #[serde(default)]
+    pub vectorises_loops_across_items: bool,
+    /// What its compiler makes of a kernel. Only a CPU's time depends on it.
+    #[serde(default)]
+    pub fitted: CpuFitted,
     /// Those that are tighter than the architecture's. A CPU's limits are all its driver's.
     #[serde(default)]
     pub limits: Limits,

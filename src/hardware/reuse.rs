@@ -5,6 +5,8 @@
 
 use crate::workload::{Counts, Stride};
 
+/// The most ways in which a stream goes on after its loops: through a group and through the groups, in three dimensions.
+pub const LEVELS: usize = 6;
 /// A lattice has no more dimensions than this. Further ones only multiply its size.
 const MAX_DIMENSIONS: usize = 6;
 
@@ -20,7 +22,7 @@ pub struct Stream<'a> {
     pub within: Option<usize>,
     pub loop_strides: &'a [f64],
     /// How it goes on from the work-items of one moment to the later ones, from the inside out.
-    pub later: [Stride; 3],
+    pub later: [Stride; LEVELS],
     /// How often the whole of `lattice` is touched.
     pub repeats: f64,
     /// The bytes that it asks the cache for.
@@ -29,12 +31,7 @@ pub struct Stream<'a> {
     pub extent: f64,
     /// Whether that extent is known, so that it tells where the strides fall short.
     pub fills_extent: bool,
-}
-
-#[derive(Clone, Copy)]
-pub struct Cache {
-    pub bytes: f64,
-    /// The room that a lone sector takes, since the rest of its line stays empty.
+    /// The room that a short run takes in the cache, since it shuts others out of its line or its set.
     pub least_room: f64,
 }
 
@@ -66,8 +63,8 @@ struct Growing<'a> {
     again: f64,
 }
 
-/// The result is in the order of the streams.
-pub fn misses(streams: Vec<Stream>, counts: &Counts, cache: Cache) -> Vec<Misses> {
+/// `capacity` is in bytes. The result is in the order of the streams.
+pub fn misses(streams: Vec<Stream>, counts: &Counts, capacity: f64) -> Vec<Misses> {
     let mut growing: Vec<Growing> = streams
         .into_iter()
         .map(|stream| Growing { novelty: 1.0, least: stream.requested, again: 0.0, stream })
@@ -80,7 +77,7 @@ pub fn misses(streams: Vec<Stream>, counts: &Counts, cache: Cache) -> Vec<Misses
     // Inner loops have higher numbers.
     for (id, found) in counts.loops.iter().enumerate().rev() {
         let mut inside = std::mem::take(&mut members[id + 1]);
-        let missed = share(&mut growing, &mut inside, cache);
+        let missed = share(&mut growing, &mut inside, capacity);
         for &index in &inside {
             let stream = &mut growing[index].stream;
             let bytes = stream.loop_strides.split_off_first().map_or(0.0, |&bytes| bytes);
@@ -88,11 +85,14 @@ pub fn misses(streams: Vec<Stream>, counts: &Counts, cache: Cache) -> Vec<Misses
         }
         members[found.parent.map_or(0, |parent| parent + 1)].extend(inside);
     }
-    for level in 0..3 {
-        let missed = share(&mut growing, &mut members[0], cache);
+    for level in 0..LEVELS {
+        if growing.iter().all(|growing| growing.stream.later[level].count <= 1.0) {
+            continue;
+        }
+        let missed = share(&mut growing, &mut members[0], capacity);
         growing.iter_mut().for_each(|growing| growing.grow(growing.stream.later[level], missed));
     }
-    share(&mut growing, &mut members[0], cache);
+    share(&mut growing, &mut members[0], capacity);
     growing.iter().map(Growing::misses).collect()
 }
 
@@ -103,7 +103,7 @@ pub fn miss_rate(bytes: f64, capacity: f64) -> f64 {
 }
 
 /// Takes out what the streams of one iteration have in common. Gives the miss rate of reuse from it to the next.
-fn share(growing: &mut [Growing], members: &mut [usize], cache: Cache) -> f64 {
+fn share(growing: &mut [Growing], members: &mut [usize], capacity: f64) -> f64 {
     members.sort_by(|&a, &b| {
         let [a, b] = [&growing[a].stream, &growing[b].stream];
         a.key.cmp(&b.key).then(a.origin.total_cmp(&b.origin))
@@ -117,18 +117,20 @@ fn share(growing: &mut [Growing], members: &mut [usize], cache: Cache) -> f64 {
             growing[pair[1]].novelty = growing[pair[1]].novelty.min(1.0 - overlap);
         }
     }
-    let touched = members.iter().map(|&index| growing[index].room(cache)).sum();
+    let touched = members.iter().map(|&index| growing[index].room()).sum();
     // Two uses within one iteration lie closer than those of two iterations.
-    let missed_within = miss_rate(touched / 2.0, cache.bytes);
+    let missed_within = miss_rate(touched / 2.0, capacity);
     members.iter().for_each(|&index| growing[index].settle(missed_within));
-    miss_rate(touched, cache.bytes)
+    miss_rate(touched, capacity)
 }
 
 impl Growing<'_> {
-    fn room(&self, cache: Cache) -> f64 {
+    fn room(&self) -> f64 {
         let lattice = &self.stream.lattice;
-        let padding = (cache.least_room / lattice.run_bytes()).max(1.0);
-        (lattice.bytes() * padding).min(self.stream.extent) * self.novelty * self.stream.repeats.min(1.0)
+        let padding = (self.stream.least_room / lattice.run_bytes()).max(1.0);
+        (lattice.bytes() * padding).min(self.stream.extent.max(lattice.run_bytes()))
+            * self.novelty
+            * self.stream.repeats.min(1.0)
     }
 
     /// An address that jumps, as one made with a quotient does, reaches further than its strides say.

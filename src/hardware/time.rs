@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::cpu::Cpu;
+use super::cpu::{self, Cpu};
 use super::device::{Device, DeviceKind};
-use super::gpu::{Gpu, Resources};
+use super::gpu::{self, Gpu, Resources};
 use crate::workload::{Counts, Summary};
 
 /// The state of the device during a run. The default is what a program meets: boost clocks and warm caches.
@@ -48,6 +48,34 @@ pub(super) struct LineSeconds {
     pub seconds: f64,
 }
 
+/// A launch that is known by its totals alone, such as one of a rewrite that has not been made.
+#[derive(Clone, Copy, Debug)]
+pub struct Outline {
+    /// At least one.
+    pub groups: f64,
+    pub group_items: f64,
+    /// Of all lanes, idle ones too.
+    pub instructions: f64,
+    /// To and from main memory.
+    pub bytes: f64,
+    /// In loads from main memory: the waits of all groups together, and of the slowest.
+    pub waits: f64,
+    pub longest_wait: f64,
+    /// Of the slowest group.
+    pub longest_instructions: f64,
+}
+
+impl Outline {
+    /// With the launch.
+    pub fn seconds_on(&self, device: &Device) -> f64 {
+        let kernel = match device.kind {
+            DeviceKind::Cpu => cpu::outline_seconds(device, self),
+            DeviceKind::Gpu => gpu::outline::seconds(device, self),
+        };
+        device.launch_seconds + kernel
+    }
+}
+
 impl Conditions {
     /// Those under which Nsight Compute times a kernel.
     pub const PROFILED: Conditions = Conditions { has_base_clock: true, has_cold_caches: true };
@@ -78,7 +106,7 @@ impl DeviceTime {
 /// Each line's share of the time that the device is busy computing or moving data, in source order.
 pub fn line_costs(device: &Device, summary: &Summary, counts: &Counts) -> Vec<LineCost> {
     let parts: Vec<LineSeconds> = match device.kind {
-        DeviceKind::Cpu => Cpu::new(device, summary, counts).lines(),
+        DeviceKind::Cpu => Cpu::new(device, summary, counts).lines().collect(),
         DeviceKind::Gpu => Gpu::new(device, summary, counts, Conditions::default()).lines().collect(),
     };
     let mut seconds = BTreeMap::<(u32, u32), f64>::new();

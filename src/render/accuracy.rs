@@ -10,7 +10,8 @@ use super::chart::{label, sheet};
 use super::table::Table;
 use super::terminal::plain;
 use super::units;
-use crate::train::accuracy::{FittedTable, Scores};
+use crate::train::accuracy::{FittedTable, Foresight, Scores};
+use crate::train::dataset::tuning_spaces::TuningFailure;
 
 const PANEL: f64 = 220.0;
 const MARGIN: f64 = 64.0;
@@ -34,6 +35,19 @@ pub fn scores_table(sets: &[Scores]) -> String {
     table.to_string()
 }
 
+pub fn foresight_table(outcomes: &[Foresight]) -> String {
+    let mut table = Table::new(["Configurations that", "Sampled", "Said to be unable to run"]);
+    for outcome in outcomes {
+        let words = match outcome.failure {
+            None => "ran",
+            Some(TuningFailure::Build) => "failed to build",
+            Some(TuningFailure::Run) => "failed to launch",
+        };
+        table.row([words.into(), outcome.count.to_string(), outcome.ruled_out.to_string()]);
+    }
+    table.to_string()
+}
+
 /// The launches that are off by the largest factors, with each kernel once.
 pub fn largest_misses(set: &Scores, count: usize) -> String {
     let mut table = Table::new([&*plain(&set.name), "Device", "Predicted", "Measured"]);
@@ -45,11 +59,11 @@ pub fn largest_misses(set: &Scores, count: usize) -> String {
     table.to_string()
 }
 
-/// As the lines of each architecture's file.
+/// As the lines of each architecture's or driver's file.
 pub fn fitted_tables(tables: &[FittedTable]) -> String {
     let mut text = String::new();
     for table in tables {
-        _ = writeln!(text, "\n# {}.toml\n[fitted]", table.architecture);
+        _ = writeln!(text, "\n# {}.toml\n[fitted]", table.file);
         for (name, value) in &table.constants {
             let rounded: f64 = format!("{value:.2e}").parse().expect("a printed number parses");
             _ = writeln!(text, "{:36}# fitted", format!("{name} = {rounded:?}"));

@@ -9,8 +9,9 @@ pub struct Counts {
     pub group_items: f64,
     /// The local memory of one group: what the source declares, and what the launch adds.
     pub local_bytes: u64,
-    /// The groups along each dimension.
+    /// The groups along each dimension, and the work-items of a group.
     pub grid: [f64; 3],
+    pub group: [f64; 3],
     /// The global size in the second dimension.
     pub rows: f64,
     /// Totals for the launch.
@@ -28,11 +29,19 @@ pub struct Counts {
     pub sampled_lanes: f64,
     /// A value that a loop updates was followed only part of the way.
     pub is_extrapolated: bool,
-    /// The branches on data that were reached with no share given: their line, and the line they enter.
-    pub assumed_branches: Vec<(Position, u32)>,
+    /// The branches on data that were reached with no share given.
+    pub assumed_branches: Vec<AssumedBranch>,
     /// There is none if sampling has left no error.
     pub uncertainty: Option<Uncertainty>,
     pub overflow: Option<Overflow>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct AssumedBranch {
+    pub position: Position,
+    pub enters_line: u32,
+    /// Of the work-items that go to that line. Without one, it is half.
+    pub share: Option<f64>,
 }
 
 /// How far the totals may be from the true ones, because they were sampled.
@@ -142,7 +151,8 @@ pub struct AccessCount {
 pub struct Spread {
     /// The address in each lane of that warp. A lane that does not run the region has none.
     pub lanes: Vec<Option<i64>>,
-    /// To the next warp of the group, and to the next group, along each dimension.
+    /// To the next work-item, to the next warp of the group and to the next group, along each dimension.
+    pub items: [f64; 3],
     pub warps: [Stride; 3],
     pub groups: [f64; 3],
     /// To the next iteration of each loop around it, from the inside out.

@@ -17,6 +17,12 @@ use crate::system::deadline::{Deadline, Stopped, without_deadline};
 
 /// The trip count of a loop that nothing is known about.
 pub const ASSUMED_TRIPS: u64 = 16;
+/// That of a window of 7 by 7.
+const ASSUMED_RADIUS: u64 = 3;
+/// A guess that needs more data than this, in all and for each work-item, has taken a short side for a long one.
+const ABSURD_BYTES: f64 = (16_u64 << 30) as f64;
+const ABSURD_ITEM_BYTES: f64 = 1024.0;
+const LARGE_BYTES: f64 = (256 << 20) as f64;
 /// How much data a launch touches when the caller says nothing of its size.
 const DEFAULT_BYTES: f64 = (16 << 20) as f64;
 /// Some seconds of a CPU's time. A guessed launch stays below it, however little data that takes.
@@ -73,7 +79,10 @@ impl FullLaunch {
         let scale = match launch.data_bytes {
             _ if given >= 1.0 && (launch.global.is_empty() || launch.data_bytes.is_none()) => given as u64,
             Some(bytes) => solve_scale(summary, launch, summary.default_scale, bytes as f64, deadline),
-            None => launch.global.first().copied().unwrap_or(summary.default_scale),
+            None => match launch.global.first() {
+                Some(&side) => plausible_scale(summary, launch, side, deadline),
+                None => summary.default_scale,
+            },
         };
         deadline.check()?;
         Ok(FullLaunch::at_scale(summary, launch, scale))
@@ -110,6 +119,7 @@ impl FullLaunch {
                     }
                     Role::Size(_) => scale,
                     Role::Count => ASSUMED_TRIPS,
+                    Role::Radius => ASSUMED_RADIUS,
                     Role::One | Role::Unused => 1,
                 };
                 i128::from(value).min(*argument.range().end()).into()
@@ -246,9 +256,11 @@ impl FullLaunch {
             let why = if found.is_endless { "has no end that can be found" } else { "depends on data" };
             assumptions.push(format!("the loop at line {line} {why}: {trips} trips"));
         }
-        for (position, entered) in counts.assumed_branches.iter().unique_by(|(position, _)| position.line) {
+        for branch in counts.assumed_branches.iter().unique_by(|branch| branch.position.line) {
+            let share = branch.share.map_or("half".into(), |share| format!("{:.1}%", 100.0 * share));
+            let line = branch.position.line;
             assumptions
-                .push(format!("the branch at line {} depends on data: half go to line {entered}", position.line));
+                .push(format!("the branch at line {line} depends on data: {share} go to line {}", branch.enters_line));
         }
         if counts.is_extrapolated {
             assumptions.push("a value that a loop updates keeps its last step after some thousand trips".into());
@@ -262,6 +274,18 @@ pub(super) fn default_scale(summary: &Summary) -> u64 {
     let first_scale = FIRST_SCALES[summary.dimensions.max(1) - 1];
     let scale = solve_scale(summary, &Launch::default(), first_scale, DEFAULT_BYTES, &Deadline::NONE);
     if Some(scale) == summary.longest_array { scale } else { 1 << scale.ilog2() }
+}
+
+/// The sizes that a launch leaves out are as long as its own `side`, unless no device could hold such data.
+fn plausible_scale(summary: &Summary, launch: &Launch, side: u64, deadline: &Deadline) -> u64 {
+    if !summary.arguments.iter().any(|argument| argument.role == Role::Size(None)) {
+        return side;
+    }
+    let counts = summary.count_roughly(&FullLaunch::at_scale(summary, launch, side), deadline);
+    if counts.footprint() <= ABSURD_BYTES.max(ABSURD_ITEM_BYTES * counts.items) {
+        return side;
+    }
+    solve_scale(summary, launch, ASSUMED_TRIPS, LARGE_BYTES, deadline).min(side)
 }
 
 /// The problem size at which the kernel touches `bytes`, by secant steps on a log-log scale.

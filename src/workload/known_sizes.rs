@@ -39,7 +39,7 @@ impl Summary {
         for (index, argument) in self.arguments.iter().enumerate() {
             let may_be_smaller = match argument.role {
                 Role::Size(Some(dimension)) => usize::from(dimension) >= launch.dimensions || !launch.given.global,
-                Role::Size(None) | Role::Count => true,
+                Role::Size(None) | Role::Count | Role::Radius => true,
                 Role::One | Role::Unused => false,
             };
             if may_be_smaller {

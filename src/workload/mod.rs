@@ -15,6 +15,7 @@ mod irregular;
 mod known_sizes;
 mod operations;
 mod planes;
+mod radii;
 mod roles;
 mod slice;
 mod slicer;

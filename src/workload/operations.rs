@@ -28,6 +28,8 @@ pub enum Operation {
     /// The others, such as `exp` and `pow`.
     Math,
     DoubleMath,
+    /// The instructions of the math calls where a library computes them, as it does the native ones on a CPU.
+    LibraryInstructions,
     Branch,
     Barrier,
     Atomic,

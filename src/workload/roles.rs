@@ -24,12 +24,14 @@ pub fn assign(summary: &mut Summary) {
     let used = summary.accesses.iter().map(|access| access.offset).fold(controlling, arguments_of);
     let uses = Uses::find(summary);
     let small = super::addresses::starts_and_steps(summary) & !uses.bounds;
+    let radii = super::radii::find(summary);
 
     for (index, argument) in summary.arguments.iter_mut().enumerate() {
         let bit = Inputs::argument_bit(index);
         argument.role = match () {
             () if used & bit == 0 => Role::Unused,
             () if argument.is_float || (small | uses.shifts | uses.modes & !uses.sizes) & bit != 0 => Role::One,
+            () if radii & bit != 0 => Role::Radius,
             () => Role::Size((0..3).find(|&dimension| uses.guards[usize::from(dimension)] & bit != 0)),
         };
     }

@@ -102,6 +102,8 @@ pub(super) struct Loop {
     pub is_irregular: bool,
     /// It stands for a builtin that copies, and is no loop in the source.
     pub is_copy: bool,
+    /// It repeats a compare-and-swap until that succeeds, which it mostly does at once.
+    pub is_retry: bool,
     pub carried: Vec<Carried>,
     pub chain: Chain,
 }
@@ -127,6 +129,8 @@ pub(super) struct Branch {
     pub enters_line: u32,
     pub condition: NodeId,
     pub region: usize,
+    /// The share for which the condition holds if data decides it, where the branch has a well-known shape.
+    pub usual_share: Option<f64>,
 }
 
 /// A scalar that the host passes: a parameter, a lane or field of one, or the size of an image.
@@ -148,6 +152,8 @@ pub(super) enum Role {
     Size(Option<u8>),
     /// Only bounds a loop.
     Count,
+    /// How far a window reaches to either side.
+    Radius,
     /// An offset, a step, a shift, a mode or a float.
     One,
 }

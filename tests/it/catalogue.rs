@@ -170,10 +170,7 @@ fn a_plain_copy_nearly_reaches_the_bandwidth() {
     let items = 1 << 32;
     let bytes = 8.0 * items as f64;
     let shares = shares_reached(copy, &launch(&[items], &[256], &[]), bytes, |device| device.memory.bandwidth);
-    let (on_gpus, on_cpus): (Vec<_>, _) = shares.into_iter().partition(|(device, _)| device.kind == DeviceKind::Gpu);
-    check_shares(on_gpus, 0.55);
-    // A few cores that copy one float at a time cannot draw all of a wide memory's bandwidth.
-    check_shares(on_cpus, 0.25);
+    check_shares(shares, 0.55);
 }
 
 #[test]

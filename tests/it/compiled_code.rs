@@ -5,7 +5,7 @@ use kerncast::advisor::Device;
 use kerncast::internals::hardware::{Conditions, DeviceTime, OccupancyLimit, Resources};
 use kerncast::internals::workload::{Direction, FullLaunch, Memory, Unit};
 
-use crate::support::{count, kernel, launch};
+use crate::support::{MATMUL, count, kernel, launch};
 
 const HEAD: &str = "kernel void k(global const float *a, global float *b, int n) {
     local float tile[4096];
@@ -174,4 +174,16 @@ fn a_base_clock_slows_arithmetic_and_cold_caches_slow_small_data() {
     let clocks = 1410.0 / 1095.0;
     assert!((ratio("for (int j = 0; j < n; j++) sum = sum * sum + i;", base_clock) / clocks - 1.0).abs() < 0.03);
     assert!(ratio("sum = a[i];", Conditions { has_cold_caches: true, ..Conditions::default() }) > 1.1);
+}
+
+#[test]
+fn a_matrix_product_never_gets_faster_as_it_grows() {
+    for device in ["rtx-3080", "radeon-pro-w7800", "ryzen-7-5800x", "core-i7-6700k"] {
+        let seconds = (4..15).map(|power| {
+            let side = 1 << power;
+            time_of(MATMUL, &launch(&[side, side], &[16, 16], &[("n", side as f64)]), device, Conditions::default())
+                .kernel()
+        });
+        assert!(seconds.is_sorted(), "{device}");
+    }
 }

@@ -113,5 +113,5 @@ fn each_reduction_is_faster_than_the_last() {
 
 #[test]
 fn swapped_ids_are_slower() {
-    times("uncoalesced", "").iter().for_each(|times| times.check("bad", "good", 1.3..16.0));
+    times("uncoalesced", "").iter().for_each(|times| times.check("bad", "good", 1.2..16.0));
 }

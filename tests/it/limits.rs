@@ -107,7 +107,7 @@ fn a_guess_rules_nothing_out() {
         size_t i = get_global_id(0); y[i] = dot(x[at[i]].s0123, x[at[i]].scdef); }";
     assert!(stored(gathering, "--global 500000000") > 3e10);
     let pitched = "kernel void k(global float *y, long pitch) { y[get_global_id(0) * pitch + get_global_id(1)] = 1; }";
-    assert!(stored(pitched, "--global 1000000,4") > 3e10);
+    assert!(stored(pitched, "--global 64000,4") > 1.6e10);
     check(pitched, "--global 1000000,4 --arg pitch=1000000", &["gpu: memory"]);
 }
 

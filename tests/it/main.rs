@@ -1,5 +1,6 @@
 //! The integration tests are one program, so that LLVM is linked once.
 
+mod accuracy;
 mod answers;
 mod balancing;
 mod catalogue;
@@ -25,6 +26,7 @@ mod editor;
 mod faults;
 mod graphs;
 mod guards;
+mod guesses;
 mod host_files;
 mod hostile;
 mod invariance;

@@ -78,8 +78,14 @@ fn region_cycles(launched: &Launched, region: usize, requests: &Requests) -> Cyc
     let waits = code.waits;
     let warps = launched.warp_executions(region);
 
+    let in_doubles = match rates.has_doubles {
+        true => {
+            f64::from(waits.doubles) * latency.double + f64::from(waits.widenings) * latency.special.max(latency.double)
+        }
+        false => f64::from(waits.doubles) * latency.arithmetic,
+    };
     let chain = f64::from(waits.arithmetic) * latency.arithmetic
-        + f64::from(waits.doubles) * latency.double
+        + in_doubles
         + f64::from(waits.specials) * latency.special
         + f64::from(waits.local_loads) * latency.local;
     // A warp has only one scheduler, and that scheduler's part of each pipe.

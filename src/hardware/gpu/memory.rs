@@ -2,6 +2,7 @@
 
 use super::Launched;
 use super::warp::{self, Warp};
+use crate::hardware::first_touches::{self, FirstTouches};
 use crate::hardware::reuse::{self, Lattice, Stream};
 use crate::workload::{Direction, Memory, Request, Spread, Stride};
 
@@ -135,8 +136,7 @@ impl Pricer<'_> {
             ..Traffic::default()
         };
 
-        let span = request.span.end as f64 - request.span.start as f64;
-        let mut lattice = warp::lattice(&places, span, sector);
+        let mut lattice = warp::lattice(&places, request.span_bytes(), sector);
         self.spread.warps.into_iter().for_each(|stride| lattice.add(stride));
         match request.direction {
             Direction::Load => {}
@@ -203,16 +203,9 @@ fn through_first_level(launched: &Launched, cached: &[(usize, Lattice)], traffic
         let bytes = if spread.groups == [0.0; 3] { 0.0 } else { ELSEWHERE };
         let together = Stride { bytes, count: launched.groups_on_unit };
         let later = Stride { bytes: bytes * 1e3, count: launched.waves() };
-        stream(
-            launched,
-            index,
-            lattice,
-            &[together],
-            [later, Stride::NONE, Stride::NONE],
-            traffic[index].requested_bytes,
-        )
+        stream(launched, index, lattice, &[together], &[later], traffic[index].requested_bytes)
     });
-    let misses = reuse::misses(streams.collect(), launched.counts, launched.cache(launched.first_level_bytes()));
+    let misses = reuse::misses(streams.collect(), launched.counts, launched.first_level_bytes());
     // Stores and atomics go on to the next level as they are.
     cached.iter().for_each(|&(index, _)| traffic[index].cache_bytes = traffic[index].requested_bytes);
     for (&&(index, _), misses) in loads.iter().zip(misses) {
@@ -224,43 +217,25 @@ fn through_last_level(launched: &Launched, cached: &[(usize, Lattice)], traffic:
     let Launched { summary, counts, .. } = launched;
     let streams = cached.iter().map(|&(index, lattice)| {
         let (together, later) = launched.wave(&counts.spreads[summary.code.requests[index].address]);
-        stream(launched, index, lattice, &together, later, traffic[index].cache_bytes)
+        stream(launched, index, lattice, &together, &later, traffic[index].cache_bytes)
     });
     let streams: Vec<Stream> = streams.collect();
-    let keys: Vec<_> = streams.iter().map(|stream| stream.key).collect();
     for (&(index, _), stream) in cached.iter().zip(&streams) {
         traffic[index].scatter = (launched.sector_bytes() / stream.lattice.run_bytes()).min(1.0);
     }
-    let misses = reuse::misses(streams, counts, launched.cache(launched.cache_bytes()));
+    let misses = reuse::misses(streams, counts, launched.cache_bytes());
 
-    // Requests of different shapes may yet touch the same bytes, and a buffer has only so many.
-    let mut first_bytes = vec![[0.0; 2]; counts.buffers.len()];
-    for (key, misses) in keys.iter().zip(&misses) {
-        key.iter().for_each(|&(buffer, writes)| first_bytes[buffer][usize::from(writes)] += misses.first);
-    }
-    let mut sizes: Vec<f64> = counts.buffers.iter().map(|buffer| buffer.bytes + launched.sector_bytes()).collect();
-    for (&(index, _), key) in cached.iter().zip(&keys) {
-        key.iter().for_each(|&(buffer, _)| {
-            sizes[buffer] = sizes[buffer].max(extent(launched, &summary.code.requests[index]))
-        });
-    }
-    let own_bytes = |buffer: usize, first: f64| first.min(sizes[buffer]);
-    let touched: f64 =
-        first_bytes.iter().enumerate().map(|(buffer, first)| own_bytes(buffer, first[0].max(first[1]))).sum();
-    let pushed_out = reuse::miss_rate(touched, launched.cache_bytes());
+    let requests = || cached.iter().map(|&(index, _)| &summary.code.requests[index]);
+    let touches = FirstTouches::new(summary, counts, launched.sector_bytes(), requests().zip(&misses));
+    let pushed_out = reuse::miss_rate(touches.bytes(), launched.cache_bytes());
+    let is_cold = launched.conditions.has_cold_caches;
+    let fetched = if is_cold { 1.0 } else { pushed_out };
     // What was written last is still in the cache when the kernel ends.
-    let written_back = (1.0 - launched.cache_bytes() / touched).max(0.0);
+    let written = if is_cold { (1.0 - launched.cache_bytes() / touches.bytes()).max(0.0) } else { pushed_out };
 
-    for ((&(index, _), key), misses) in cached.iter().zip(keys).zip(misses) {
-        let is_new = key.map_or(1.0, |(buffer, writes)| {
-            let first = first_bytes[buffer][usize::from(writes)];
-            own_bytes(buffer, first) / first.max(1.0)
-        });
-        let (fetched, written) = match launched.conditions.has_cold_caches {
-            true => (1.0, written_back),
-            false => (pushed_out, pushed_out),
-        };
-        let (first_share, passes) = match summary.code.requests[index].direction {
+    for ((&(index, _), request), misses) in cached.iter().zip(requests()).zip(&misses) {
+        let is_new = touches.new_share(summary, request);
+        let (first_share, passes) = match request.direction {
             Direction::Load => (fetched, 1.0),
             Direction::Store => (written, 1.0),
             Direction::Atomic { .. } => (fetched + written, 2.0),
@@ -276,7 +251,7 @@ fn stream<'a>(
     index: usize,
     mut lattice: Lattice,
     together: &[Stride],
-    later: [Stride; 3],
+    later: &[Stride],
     requested: f64,
 ) -> Stream<'a> {
     let request = &launched.summary.code.requests[index];
@@ -288,30 +263,20 @@ fn stream<'a>(
     let lanes = spread.lanes.iter().flatten().count() as f64;
     let is_apart = together.iter().any(|stride| stride.bytes >= ELSEWHERE);
     Stream {
-        key: address.memory.buffer().map(|buffer| (buffer, request.direction != Direction::Load)),
+        key: first_touches::key(launched.summary, request),
         origin: spread.origin + request.span.start as f64,
         lattice,
         within: region.within,
         loop_strides: &spread.loops,
-        later,
+        later: std::array::from_fn(|level| later.get(level).copied().unwrap_or(Stride::NONE)),
         repeats: region.executions / (lanes * warps),
         requested,
         extent: extent(launched, request) * if is_apart { launched.waves().max(1.0) } else { 1.0 },
         fills_extent: !is_apart && !address.is_indirect,
+        least_room: launched.device.architecture.memory.line_bytes as f64 * launched.fitted.line_room,
     }
 }
 
-/// The bytes from the first that a request touches to the last, in whole sectors.
 fn extent(launched: &Launched, request: &Request) -> f64 {
-    let Launched { summary, counts, .. } = launched;
-    let span = request.span.end as f64 - request.span.start as f64;
-    let address = &summary.code.addresses[request.address];
-    let bytes = request.access.map_or(counts.items * span, |access| {
-        let of_buffer = counts.buffers[summary.accesses[access].buffer].bytes;
-        (counts.accesses[access].extent + span).min(of_buffer)
-    });
-    // What data indexes is taken to be as large as the largest buffer, if it is touched that often.
-    let largest = counts.buffers.iter().map(|buffer| buffer.bytes).fold(0.0, f64::max);
-    let guess = if address.is_indirect { largest.min(counts.regions[address.region].executions * span) } else { 0.0 };
-    bytes.max(guess).max(launched.sector_bytes())
+    first_touches::extent(launched.summary, launched.counts, request, launched.sector_bytes())
 }

@@ -1,20 +1,19 @@
 //! Where a GPU spends its time.
-//!
-//! A unit takes its groups a wave at a time. A wave lasts as long as the busiest pipe or memory needs for it, or as
-//! long as one of its groups waits for its own results. Neither hides the other fully.
 
 mod latency;
 mod memory;
 mod occupancy;
+pub mod outline;
 mod pipes;
 mod warp;
+mod waves;
 
 use self::memory::Traffic;
 pub use self::occupancy::{OccupancyLimit, Resources};
 use self::pipes::{Pipes, Rates};
+use self::waves::Waves;
 use super::device::Device;
 use super::fitted::Fitted;
-use super::reuse::Cache;
 use super::time::{Conditions, DeviceTime, LineSeconds, smooth_maximum};
 use crate::workload::{Counts, Memory, Spread, Stride, Summary, Unit};
 
@@ -78,38 +77,30 @@ impl<'a> Gpu<'a> {
         }
         let without_memory = pipes.busiest(fitted.pipe_overlap);
         moved.clone().for_each(|traffic| pipes.add_traffic(rates, traffic));
-        let starting = groups * fitted.group_cycles;
-        let on_unit =
-            smooth_maximum([pipes.busiest(fitted.pipe_overlap), starting], fitted.pipe_overlap) / rates.clock_hz;
-        let shared = smooth_maximum(self.shared_seconds(moved), fitted.memory_overlap);
-
-        let waits = latency::of_groups(launched, &self.traffic, &self.spills);
-        let wave = |on_busiest_unit: f64, in_all: f64| {
-            let busy =
-                smooth_maximum([on_unit * on_busiest_unit / groups, shared * in_all / groups], fitted.memory_overlap);
-            smooth_maximum([busy, waits.mean], waits.hiding)
+        let waves = Waves {
+            device,
+            rates,
+            groups: *groups,
+            resident_groups: launched.resources.resident_groups.into(),
+            pipes,
+            shared_seconds: smooth_maximum(self.shared_seconds(moved), fitted.memory_overlap),
+            waits: latency::of_groups(launched, &self.traffic, &self.spills),
         };
-        let units = f64::from(device.compute_units);
-        let resident = f64::from(launched.resources.resident_groups);
-        let full_waves = (groups / (resident * units)).floor();
-        let left = groups - full_waves * resident * units;
-        let last_wave = if left > 0.0 { wave((left / units).ceil(), left) } else { 0.0 };
-        let running = (full_waves * wave(resident, resident * units) + last_wave).max(waits.longest);
 
+        let units = f64::from(device.compute_units);
         let fill = groups / ((groups / units).ceil() * units);
         let per_cycle = 1.0 / (rates.clock_hz * units * fill);
         let (local_cycles, global_cycles) = self.load_store_cycles();
-        let memory = shared.max(global_cycles * per_cycle);
-        let waves = full_waves + f64::from(left > 0.0);
+        let memory = waves.shared_seconds.max(global_cycles * per_cycle);
         DeviceTime {
             launch: device.launch_seconds,
-            kernel: fitted.start_seconds + latency::of_first_fetch(launched) + running,
-            compute: without_memory.max(local_cycles).max(starting) * per_cycle,
+            kernel: latency::of_first_fetch(launched) + waves.seconds(),
+            compute: without_memory.max(local_cycles).max(groups * fitted.group_cycles) * per_cycle,
             memory,
             scattered: memory * self.scattered_share(),
-            latency: (waves * waits.mean).max(waits.longest),
+            latency: (waves.count() * waves.waits.mean).max(waves.waits.longest),
             fill,
-            is_crowded: waves > 2.0,
+            is_crowded: waves.count() > 2.0,
             resources: Some(launched.resources),
         }
     }
@@ -229,11 +220,6 @@ impl Launched<'_> {
         let is_shared = self.device.architecture.unit.local_shares_first_level;
         let taken = if is_shared { self.counts.local_bytes as f64 * self.groups_on_unit } else { 0.0 };
         (whole - taken).max(whole / 8.0) * self.fitted.first_level_share
-    }
-
-    fn cache(&self, bytes: f64) -> Cache {
-        let line = self.device.architecture.memory.line_bytes as f64;
-        Cache { bytes, least_room: (line * self.fitted.line_room).max(self.sector_bytes()) }
     }
 
     fn cache_bytes(&self) -> f64 {

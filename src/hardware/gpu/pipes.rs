@@ -21,6 +21,7 @@ pub struct Rates {
     shuffle_cycles: f64,
     pub request_cycles: f64,
     has_scalar_unit: bool,
+    pub has_doubles: bool,
     /// Bytes in a cycle.
     pub local_bytes: f64,
     pub first_level_bytes: f64,
@@ -70,6 +71,7 @@ impl Rates {
             conversion_cycles: cycles(architecture.issue.conversion * scale),
             shuffle_cycles: cycles(architecture.issue.shuffle),
             request_cycles: cycles(architecture.issue.load_store),
+            has_doubles: device.has_doubles(),
             has_scalar_unit: architecture.unit.has_scalar_unit,
             local_bytes: local_bytes * fitted.local_speed,
             first_level_bytes: architecture.memory.first_level_bytes_per_cycle * fitted.first_level_speed,
@@ -85,18 +87,20 @@ impl Pipes {
         let amount = |unit: Unit| f64::from(mix[unit]) * warps;
         let scalar = amount(Unit::Uniform) + amount(Unit::Branch);
         let apart = if rates.has_scalar_unit { scalar } else { 0.0 };
+        let widenings = if rates.has_doubles { amount(Unit::Widening) } else { 0.0 };
+        let all = f64::from(mix.total() - mix[Unit::Widening]) * warps + widenings;
         // Moves and other bookkeeping come with the integer work and the branches, and not with a run of multiply-adds.
         let bookkeeping = (amount(Unit::Integer) + amount(Unit::Multiply) + scalar - apart) * rates.overhead;
-        self.issue += (f64::from(mix.total()) * warps - apart + bookkeeping) * rates.issue_cycles;
+        self.issue += (all - apart + bookkeeping) * rates.issue_cycles;
         self.scalar += apart * rates.issue_cycles;
         self.single += amount(Unit::Single) * rates.single_cycles + amount(Unit::Half) * rates.half_cycles;
         // Integers are multiplied where floats are.
         self.single += amount(Unit::Multiply) * rates.multiply_cycles;
-        self.double += amount(Unit::Double) * rates.double_cycles;
+        self.double += (amount(Unit::Double) + widenings) * rates.double_cycles;
         let uniform = if rates.has_scalar_unit { 0.0 } else { amount(Unit::Uniform) };
         self.integer += (amount(Unit::Integer) + uniform) * rates.integer_cycles * rates.integer_share;
-        self.special +=
-            amount(Unit::Special) * rates.special_cycles + amount(Unit::Conversion) * rates.conversion_cycles;
+        self.special += amount(Unit::Special) * rates.special_cycles
+            + (amount(Unit::Conversion) + widenings) * rates.conversion_cycles;
         self.load_store += amount(Unit::Shuffle) * rates.shuffle_cycles;
     }
 

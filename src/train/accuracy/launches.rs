@@ -1,7 +1,7 @@
 //! The measured launches, analysed and counted as they are for a user.
 
-use std::collections::HashMap;
-use std::path::Path;
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -11,18 +11,20 @@ use rayon::prelude::*;
 
 use crate::analysis::extract;
 use crate::frontend::Source;
-use crate::hardware::{Conditions, Device, DeviceTime};
+use crate::hardware::{Conditions, Device, DeviceKind, DeviceTime, Obstacle};
 use crate::launch::Launch;
+use crate::machine::measurements::Measurements;
 use crate::model::Random;
 use crate::system::progress::progress_bar;
-use crate::train::dataset::tuning_spaces::{SPACES, SpaceFiles};
+use crate::train::dataset::tuning_spaces::{SPACES, SpaceFiles, TuningFailure};
 use crate::train::dataset::{DataError, hecbench};
-use crate::workload::{Counts, FullLaunch, Summary};
+use crate::workload::{Counts, FullLaunch, Summary, WARP_ITEMS};
 
 /// No constant is fitted on this fold of HeCBench, and it is only read when that is asked for.
 const HELD_OUT_FOLD: u8 = 4;
-/// A shorter kernel's time says more of the profiler than of the kernel.
+/// A shorter kernel's time says more of the timer than of the kernel.
 const SHORTEST_GPU_SECONDS: f64 = 20e-6;
+const SHORTEST_CPU_SECONDS: f64 = 1e-3;
 const SAMPLE_SEED: u64 = 1;
 
 pub struct Selection {
@@ -30,6 +32,10 @@ pub struct Selection {
     /// How many configurations of each tuning space are scored. Half as many others are fitted on.
     pub sample: usize,
     pub is_for_fitting: bool,
+    /// Files that `measure` wrote.
+    pub measurements: Vec<PathBuf>,
+    /// Whether to read HeCBench and the tuning spaces.
+    pub has_public_data: bool,
 }
 
 /// Launches that are scored together.
@@ -46,6 +52,8 @@ pub enum Use {
     Scored,
     Fitted,
     Both,
+    /// Its launches failed, and have no times.
+    Failed(TuningFailure),
 }
 
 #[derive(Clone)]
@@ -63,6 +71,7 @@ pub struct TimedLaunch {
 pub struct Work {
     pub summary: Summary,
     pub counts: Counts,
+    launch: FullLaunch,
 }
 
 /// What decides a launch's work. Devices that agree on it share one analysis.
@@ -85,14 +94,26 @@ impl TimedLaunch {
         let work = self.work.as_ref()?;
         Some(DeviceTime::under(self.conditions, device, &work.summary, &work.counts))
     }
+
+    /// Whether a user would be told that it cannot run.
+    pub fn is_ruled_out(&self) -> bool {
+        let is_past_limit =
+            |work: &Arc<Work>| Obstacle::find(&self.device, &work.summary, &work.counts, &work.launch).is_some();
+        self.work.as_ref().is_none_or(is_past_limit)
+    }
 }
 
 /// `data` is the data folder.
 pub fn read(data: &Path, selection: &Selection) -> Result<Vec<TimedSet>, DataError> {
     let mut reading = Reading::default();
-    reading.add_hecbench(data, selection)?;
-    for space in SPACES {
-        reading.add_space(data, space, selection)?;
+    if selection.has_public_data {
+        reading.add_hecbench(data, selection)?;
+        for space in SPACES {
+            reading.add_space(data, space, selection)?;
+        }
+    }
+    for file in &selection.measurements {
+        reading.add_measurements(file)?;
     }
     Ok(reading.analyse())
 }
@@ -130,13 +151,19 @@ impl Reading {
         // Devices that ran the same space get nearly the same sample, and so share its analyses.
         let mut rows = space.rows.iter().sorted_by_key(|row| &row.configuration).collect_vec();
         rows.shuffle(&mut Random::seed_from_u64(SAMPLE_SEED));
-        let mut timed_rows = rows.into_iter().filter_map(|row| Some((row, row.seconds.ok()?)));
-
+        let mut ran = rows.iter().filter(|row| row.seconds.is_ok());
         let fitted = if selection.is_for_fitting && files.has_steady_times { selection.sample / 2 } else { 0 };
-        for (usage, count) in [(Use::Scored, selection.sample), (Use::Fitted, fitted)] {
+        let mut parts = vec![(Use::Scored, ran.by_ref().take(selection.sample).collect_vec())];
+        parts.push((Use::Fitted, ran.take(fitted).collect()));
+        for failure in [TuningFailure::Build, TuningFailure::Run] {
+            let failed = rows.iter().filter(|row| row.seconds == Err(failure));
+            parts.push((Use::Failed(failure), failed.take(selection.sample / 3).collect()));
+        }
+
+        for (usage, rows) in parts {
             let name = format!("{}, {}", files.kernel.name(), space.device);
             self.sets.push(TimedSet { name, usage, is_tuning_space: true, launches: Vec::new() });
-            for (row, seconds) in timed_rows.by_ref().take(count) {
+            for row in rows {
                 let source = space.source_of(row);
                 let timed = TimedLaunch {
                     name: source.options.clone(),
@@ -144,9 +171,42 @@ impl Reading {
                     device: device.clone(),
                     conditions: Conditions::default(),
                     work: None,
-                    seconds,
+                    seconds: row.seconds.unwrap_or(f64::NAN),
                 };
                 self.add(timed, source, &row.launch);
+            }
+        }
+        Ok(())
+    }
+
+    /// Every other kernel of a file is fitted on, and the rest are only scored.
+    fn add_measurements(&mut self, path: &Path) -> Result<(), DataError> {
+        let measurements = Measurements::read(&[path.to_owned()])?;
+        let kernels = measurements.rows.iter().map(|row| &row.case.kernel).unique();
+        let fitted: HashSet<&String> = kernels.step_by(2).collect();
+        let file = path.file_stem().unwrap_or_default().display();
+        for (device, is_fitted) in measurements.devices.values().cartesian_product([true, false]) {
+            let (kernels, usage) = if is_fitted { ("fitted", Use::Both) } else { ("held-out", Use::Scored) };
+            let name = format!("{file}, {}, {kernels} kernels", device.driver.id);
+            self.sets.push(TimedSet { name, usage, is_tuning_space: false, launches: Vec::new() });
+            let shortest = if device.kind == DeviceKind::Cpu { SHORTEST_CPU_SECONDS } else { SHORTEST_GPU_SECONDS };
+            let device = Arc::new(device.clone());
+            for row in measurements.rows.iter().filter(|row| row.factor == 1 && row.device == device.name) {
+                let kernel = &row.case.kernel;
+                let Some(program) = measurements.programs.get(&row.case.source) else { continue };
+                let Some(timing) = row.timing().filter(|timing| timing.kernel > shortest) else { continue };
+                if fitted.contains(kernel) != is_fitted {
+                    continue;
+                }
+                let timed = TimedLaunch {
+                    name: kernel.clone(),
+                    program: kernel.clone(),
+                    device: device.clone(),
+                    conditions: Conditions::default(),
+                    work: None,
+                    seconds: timing.kernel,
+                };
+                self.add(timed, Source { kernel: Some(kernel.clone()), ..program.source() }, &row.case.launch());
             }
         }
         Ok(())
@@ -155,7 +215,8 @@ impl Reading {
     /// Adds a launch to the last set.
     fn add(&mut self, timed: TimedLaunch, source: Source, launch: &Launch) {
         let set = self.sets.len() - 1;
-        let warp_width = timed.device.warp_width;
+        // A CPU is counted with the warps of the GPU beside it.
+        let warp_width = if timed.device.kind == DeviceKind::Gpu { timed.device.warp_width } else { WARP_ITEMS as u32 };
         let question = Question { source, launch: format!("{launch:?}"), warp_width };
         let (_, waiting) = self.questions.entry(question).or_insert_with(|| (launch.clone(), Vec::new()));
         waiting.push((set, self.sets[set].launches.len()));
@@ -187,7 +248,7 @@ impl Work {
         let source = Source { device: device.macros(), ..question.source };
         let summary = extract(&source).ok()?.kernels.pop()?.summary;
         let full = FullLaunch::new(&summary, launch).with_sub_group_width(question.warp_width.into());
-        Some(Work { counts: summary.count(&full), summary })
+        Some(Work { counts: summary.count(&full), summary, launch: full })
     }
 }
 

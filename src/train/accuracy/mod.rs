@@ -6,4 +6,4 @@ mod scores;
 
 pub use self::fit::{FittedTable, fit};
 pub use self::launches::{Selection, Use, read};
-pub use self::scores::Scores;
+pub use self::scores::{Foresight, Scores};

@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::launches::TimedSet;
+use super::launches::{TimedSet, Use};
+use crate::train::dataset::tuning_spaces::TuningFailure;
 
 /// A user who trusts the order tries this many of the first.
 const TRIED: usize = 10;
@@ -22,6 +23,31 @@ pub struct Compared {
     pub device: String,
     pub predicted: f64,
     pub measured: f64,
+}
+
+/// How many of some configurations are said to be unable to run.
+pub struct Foresight {
+    /// There is none for those that ran.
+    pub failure: Option<TuningFailure>,
+    pub ruled_out: usize,
+    pub count: usize,
+}
+
+impl Foresight {
+    /// Over all tuning spaces, for each outcome that any configuration had.
+    pub fn by_outcome(sets: &[TimedSet]) -> Vec<Foresight> {
+        let outcomes = [None, Some(TuningFailure::Build), Some(TuningFailure::Run)].map(|failure| {
+            let usage = failure.map_or(Use::Scored, Use::Failed);
+            let launches =
+                sets.iter().filter(|set| set.is_tuning_space && set.usage == usage).flat_map(|set| &set.launches);
+            Foresight {
+                failure,
+                ruled_out: launches.clone().filter(|timed| timed.is_ruled_out()).count(),
+                count: launches.count(),
+            }
+        });
+        outcomes.into_iter().filter(|outcome| outcome.count > 0).collect()
+    }
 }
 
 impl Compared {

@@ -9,14 +9,12 @@ use super::Unit::*;
 use super::requests::Grouped;
 use super::roles::Role;
 use super::{Kernel, LineCode, Mix, Unit};
-use crate::builtins::{Builtin, Class, Cost, Formula, MathFunction, Team};
+use crate::builtins::{Builtin, Class, Cost, Formula, MathFunction, Team, USUAL_LENGTH};
 use crate::frontend::Position;
 use crate::frontend::ir::{BinaryOp, Cast, Instruction, Kind, Op, Type};
 use crate::workload::slice::{NodeId, Scope};
 use crate::workload::trace::{Memory, Step};
 
-/// A function that is not known is taken to be as long as an ordinary math function.
-const UNKNOWN_LENGTH: f32 = 20.0;
 /// The steps in which a sub-group joins its lanes' values.
 const JOINING_STEPS: f32 = 5.0;
 
@@ -137,7 +135,7 @@ impl Pricer<'_> {
             Op::Builtin { callee, .. } => match callee.builtin {
                 Some(builtin) => self.builtin(builtin, instruction),
                 None if callee.assembly.is_some() => Mix::of(&[(Integer, 1.0)]),
-                None => Mix::of(&[(Single, UNKNOWN_LENGTH)]),
+                None => Mix::of(&[(Single, USUAL_LENGTH.into())]),
             },
             _ => Mix::default(),
         }
@@ -209,7 +207,9 @@ impl Pricer<'_> {
 /// A conversion to or from a double goes through the unit for doubles.
 fn conversion(from: Type, to: Type) -> Mix {
     let floats = || [from, to].into_iter().filter(|ty| ty.kind == Kind::Float);
-    if floats().any(|ty| ty.bits == 64) {
+    if floats().count() == 2 && from.bits != to.bits && from.bits.max(to.bits) == 64 {
+        Mix::of(&[(Widening, 1.0)])
+    } else if floats().any(|ty| ty.bits == 64) {
         Mix::of(&[(Double, 1.0), (Conversion, 1.0)])
     } else if floats().any(|ty| ty.bits == 16) {
         Mix::of(&[(Single, 1.0)])

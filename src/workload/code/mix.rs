@@ -17,6 +17,8 @@ pub enum Unit {
     /// Reciprocals, roots and the hardware's approximations.
     Special,
     Conversion,
+    /// Between a float and a double. A device without doubles reads them as floats, and so has none of these.
+    Widening,
     Shuffle,
     Branch,
     /// Integer work and branches that are the same in all lanes, which some devices do once for the warp.

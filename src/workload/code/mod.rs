@@ -37,6 +37,8 @@ pub struct Code {
     pub requests: Vec<Request>,
     pub registers: Registers,
     pub held: Vec<HeldLoads>,
+    /// For each of the summary's loops, whether it is gone.
+    pub is_unrolled: Vec<bool>,
     /// The bytes of a work-item's arrays that cannot become registers.
     pub stack_bytes: u64,
 }
@@ -96,6 +98,7 @@ pub(super) fn compile(summary: &Summary, trace: &Trace, has_exact_division: bool
         stack_bytes: arrays.stack_bytes(),
         regions,
         lines,
+        is_unrolled: (0..summary.loops.len() as LoopId).map(|id| kernel.unrolling.is_whole(id)).collect(),
         held: memory.held,
         addresses: memory.addresses,
         requests: memory.requests,

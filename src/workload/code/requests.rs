@@ -49,6 +49,12 @@ pub struct Request {
     pub access: Option<usize>,
 }
 
+impl Request {
+    pub fn span_bytes(&self) -> f64 {
+        self.span.end as f64 - self.span.start as f64
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Direction {
     Load,

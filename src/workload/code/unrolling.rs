@@ -3,7 +3,7 @@
 //! The limits are those that LLVM's GPU back ends and NVIDIA's compiler show in their output, in instructions.
 
 use super::variation::Variation;
-use crate::builtins::Cost;
+use crate::builtins::{Cost, USUAL_LENGTH};
 use crate::frontend::ir::{BinaryOp, Kind, Op, Space, Unroll};
 use crate::workload::slice::{Inputs, LoopId, Node};
 use crate::workload::summary::{Advance, Summary};
@@ -15,8 +15,6 @@ const PLAIN_LENGTH: f64 = 400.0;
 const ARRAY_LENGTH: f64 = 2000.0;
 /// The copies that are made of a body up to this length, where the loop remains.
 const PARTIAL_COPIES: [(f64, u64); 3] = [(6.0, 16), (50.0, 4), (100.0, 2)];
-/// A math function is inlined, and so lengthens its loop.
-const MATH_LENGTH: f64 = 20.0;
 
 pub struct Unrolling(Vec<Decision>);
 
@@ -136,7 +134,7 @@ fn length(step: &Step) -> f64 {
         Op::Compare(_) if instruction.operands[0].ty.kind == Kind::Integer => 0.0,
         Op::Load if is_private(0) => 0.0,
         Op::Store if is_private(1) => 0.0,
-        _ if cost == Some(Cost::Math) => MATH_LENGTH,
+        _ if cost == Some(Cost::Math) => USUAL_LENGTH.into(),
         _ if cost == Some(Cost::Fused) => 2.0 * f64::from(instruction.ty.lanes),
         _ => f64::from(instruction.ty.lanes),
     }

@@ -28,6 +28,7 @@ const PREDICATED_LENGTH: f32 = 6.0;
 pub struct Waits {
     pub arithmetic: f32,
     pub doubles: f32,
+    pub widenings: f32,
     pub specials: f32,
     /// Loads from memory on the chip, and shuffles.
     pub local_loads: f32,
@@ -54,6 +55,7 @@ impl Waits {
     fn add_scaled(&mut self, other: &Waits, times: f32) {
         self.arithmetic += other.arithmetic * times;
         self.doubles += other.doubles * times;
+        self.widenings += other.widenings * times;
         self.specials += other.specials * times;
         self.local_loads += other.local_loads * times;
         self.global_loads += other.global_loads * times;
@@ -62,8 +64,9 @@ impl Waits {
 
     /// The chain that takes longer on a typical GPU. Global loads are a chain of their own.
     fn longer(self, other: Waits) -> Waits {
-        let cycles =
-            |waits: &Waits| waits.arithmetic + 2.0 * waits.doubles + 4.0 * waits.specials + 6.0 * waits.local_loads;
+        let cycles = |waits: &Waits| {
+            waits.arithmetic + 2.0 * (waits.doubles + waits.widenings) + 4.0 * waits.specials + 6.0 * waits.local_loads
+        };
         let longer = if cycles(&self) >= cycles(&other) { self } else { other };
         Waits { global_loads: self.global_loads.max(other.global_loads), ..longer }
     }
@@ -124,7 +127,7 @@ impl Chains<'_> {
         let region = kernel.trace.steps[steps.start].region;
         let loads = steps.clone().flat_map(|step| self.touches[step]).filter(|touch| !touch.writes);
         let words: f32 = loads.map(|touch| touch.bytes.div_ceil(4) as f32).sum();
-        let copies = self.overlapping_copies(region).min((WORDS_IN_FLIGHT / words).max(1.0));
+        let copies = self.overlapping_copies(region).min((WORDS_IN_FLIGHT / words.max(1.0)).max(1.0));
 
         let whole = self.longest_chain(steps.clone());
         // What an iteration needs from the one before cannot overlap with it.
@@ -226,6 +229,7 @@ impl Chains<'_> {
         let mut delay = Waits {
             arithmetic: serial * (mix[Single] + mix[Half] + mix[Integer] + mix[Multiply] + mix[Uniform]),
             doubles: serial * mix[Double],
+            widenings: share * mix[Widening],
             specials: share * (mix[Special] + mix[Conversion]),
             local_loads: share * mix[Shuffle],
             ..Waits::default()

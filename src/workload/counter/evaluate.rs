@@ -211,9 +211,11 @@ impl<'a> Evaluator<'a> {
             }
             Node::Possible(condition) => Value::truth(self.share(condition)? > 0.0),
             Node::Branch(index, condition) => {
-                let (share, line) = (self.share(condition)?, summary.branches[index as usize].position.line);
+                let share = self.share(condition)?;
+                let branch = &summary.branches[index as usize];
                 let is_guess = share > 0.0 && share < 1.0;
-                Value::Float(launch.shares.get(&line).copied().filter(|_| is_guess).unwrap_or(share))
+                let better = launch.shares.get(&branch.position.line).copied().or(branch.usual_share);
+                Value::Float(better.filter(|_| is_guess).unwrap_or(share))
             }
             Node::Select(chooser, then, otherwise) => {
                 let takes_first = (self.share(chooser)? >= EVEN) != (self.reversed == Some(id));

@@ -16,6 +16,8 @@ struct Sample {
     lanes: usize,
     /// For each dimension, the neighbour in the next warp, and how many warps lie along it.
     warps: [(Option<Neighbour>, f64); 3],
+    /// For each dimension, the work-items on either side in its group.
+    beside: [[Option<Neighbour>; 2]; 3],
     /// For each dimension, the neighbours in the groups on either side.
     groups: [[Option<Neighbour>; 2]; 3],
     /// The ids of its group.
@@ -111,11 +113,13 @@ fn across_items(
         spread.lanes = (0..sample.lanes).map(|lane| is_active[lane].then(|| offset(lane))).collect();
         spread.origin += offset(0) as f64;
         for dimension in 0..3 {
+            let shortest =
+                |sides: [Option<Neighbour>; 2]| sides.into_iter().flatten().map(stride).reduce(shorter).unwrap_or(0.0);
+            spread.items[dimension] = shortest(sample.beside[dimension]).abs();
             let (next_warp, count) = sample.warps[dimension];
             let warp_stride = next_warp.map_or(0.0, stride);
             spread.warps[dimension] = Stride { bytes: warp_stride.abs(), count };
-            let group_stride =
-                sample.groups[dimension].into_iter().flatten().map(stride).reduce(shorter).unwrap_or(0.0);
+            let group_stride = shortest(sample.groups[dimension]);
             spread.groups[dimension] = group_stride.abs();
             let warps_before = sample.warps_before(dimension, evaluator.launch);
             spread.origin -= group_stride * sample.group[dimension] as f64 + warp_stride * warps_before;
@@ -138,8 +142,14 @@ impl Sample {
             [0, 1, 2].map(|dimension| group[dimension] * local[dimension] + inside[dimension])
         };
         let items: Vec<[u64; 3]> = (first..last).map(global_ids).chain([item]).collect();
-        let mut sample =
-            Sample { lanes: items.len() - 1, items, warps: [(None, 1.0); 3], groups: [[None; 2]; 3], group };
+        let mut sample = Sample {
+            lanes: items.len() - 1,
+            items,
+            warps: [(None, 1.0); 3],
+            beside: [[None; 2]; 3],
+            groups: [[None; 2]; 3],
+            group,
+        };
 
         for dimension in 0..3 {
             let covered = warp_side(launch, dimension);
@@ -147,6 +157,12 @@ impl Sample {
                 let is_ahead = inside[dimension] + covered < local[dimension] || inside[dimension] < covered;
                 let neighbour = sample.add_neighbour(item, dimension, covered, is_ahead);
                 sample.warps[dimension] = (Some(neighbour), local[dimension] as f64 / covered as f64);
+            }
+            if inside[dimension] + 1 < local[dimension] {
+                sample.beside[dimension][0] = Some(sample.add_neighbour(item, dimension, 1, true));
+            }
+            if inside[dimension] > 0 {
+                sample.beside[dimension][1] = Some(sample.add_neighbour(item, dimension, 1, false));
             }
             if item[dimension] + local[dimension] < launch.global[dimension] {
                 sample.groups[dimension][0] = Some(sample.add_neighbour(item, dimension, local[dimension], true));

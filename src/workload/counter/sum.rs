@@ -6,10 +6,10 @@ use super::parts::Weight;
 use super::rare_choices;
 use super::sampling::{Figures, RunningSum};
 use super::witnesses::Witnesses;
-use crate::workload::counts::{Basis, Counts, LoopCount, RegionCount};
+use crate::workload::counts::{AssumedBranch, Basis, Counts, LoopCount, RegionCount};
 use crate::workload::fill::{ASSUMED_TRIPS, FullLaunch};
 use crate::workload::slice::LoopId;
-use crate::workload::summary::Summary;
+use crate::workload::summary::{Branch, Summary};
 
 /// Keeps every figure finite, however many long loops are nested.
 const MAX_COUNT: f64 = 1e60;
@@ -209,6 +209,7 @@ impl Sum {
             group_items: product(launch.local),
             local_bytes: summary.local_bytes.saturating_add(launch.shared_bytes.unwrap_or(0)),
             grid: launch.grid().map(|side| side as f64),
+            group: launch.local.map(|side| side as f64),
             sampled_lanes: launch.sub_group_width as f64,
             rows: launch.global[1] as f64,
             ..Counts::default()
@@ -256,7 +257,12 @@ impl Sum {
                 && self.executions[branch.region] > 0.0
                 && !launch.shares.contains_key(&branch.position.line)
         });
-        counts.assumed_branches = guessed.map(|branch| (branch.position, branch.enters_line)).collect();
+        let assumed = |branch: &Branch| AssumedBranch {
+            position: branch.position,
+            enters_line: branch.enters_line,
+            share: branch.usual_share,
+        };
+        counts.assumed_branches = guessed.map(assumed).collect();
         counts
     }
 }

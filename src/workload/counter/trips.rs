@@ -97,6 +97,7 @@ impl Evaluator<'_> {
                 let count = given.round().max(1.0);
                 Trips { scale: given / count, ..Trips::whole(count as u64, Basis::Estimated) }
             }
+            (_, None) if found.is_retry => Trips::whole(1, Basis::Assumed),
             // An exit on data is as likely early as late.
             (End::After(bound), None) => Trips::whole(bound.count.div_ceil(2), Basis::Assumed),
             (End::Never, None) => Trips::whole(ASSUMED_TRIPS, Basis::Assumed),

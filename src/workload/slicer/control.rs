@@ -6,8 +6,10 @@ use std::rc::Rc;
 use super::arena::{FALSE, TRUE};
 use super::chains::longest_chain;
 use super::flow::Flow;
+use super::likelihood::first_side_share;
 use super::work::is_free;
 use super::{Fact, Frame, Slicer, Symbol};
+use crate::builtins::AtomicUpdate;
 use crate::frontend::ir::{Function, Instruction, Kind, Op, Type};
 use crate::workload::slice::{LoopId, Node, NodeId, Scope};
 use crate::workload::summary::{Advance, Branch, Carried, Loop, Omission, UncountedCall};
@@ -185,7 +187,9 @@ impl<'a> Slicer<'a> {
         } else {
             let position = position_of(block);
             let enters_line = Some(first_line(side)).filter(|&line| line < u32::MAX).unwrap_or(position.line);
-            self.summary.branches.push(Branch { position, enters_line, condition: chosen, region });
+            let usual_share =
+                first_side_share(function, flow, block).map(|first| if side == 0 { first } else { 1.0 - first });
+            self.summary.branches.push(Branch { position, enters_line, condition: chosen, region, usual_share });
             self.arena.add(Node::Branch(self.summary.branches.len() as u32 - 1, chosen))
         };
         if side == 0 { chosen } else { self.arena.not(chosen) }
@@ -239,8 +243,11 @@ impl<'a> Slicer<'a> {
         let continues = self.arena.join(closings.iter().map(|edge| edge.path));
         let chain = longest_chain(function, header, latch);
         let trips_vary = self.arena.depends_on_entry(continues, id, &carried);
+        let blocks = flow.members[header].iter().filter(|&&block| flow.loop_of[block] == Some(header));
+        let mut own = blocks.flat_map(|&block| &function.instructions[function.blocks[block].instructions.clone()]);
+        let is_retry = own.any(swaps_if_unchanged) && !carried.iter().any(|own| matches!(own.advance, Advance::By(_)));
         self.summary.loops[id as usize] =
-            Loop { position, parent, entry, body, continues, trips_vary, carried, chain, ..Loop::default() };
+            Loop { position, parent, entry, body, continues, trips_vary, carried, chain, is_retry, ..Loop::default() };
         self.leave(id, path, exits)
     }
 
@@ -286,6 +293,10 @@ fn keep_longest_way(frame: &Frame, block: usize, targets: &[usize], paths: &mut 
     for side in undecided.into_iter().filter(|&side| Some(side) != longest) {
         paths[side] = FALSE;
     }
+}
+
+fn swaps_if_unchanged(instruction: &Instruction) -> bool {
+    instruction.builtin().is_some_and(|builtin| builtin.update == Some(AtomicUpdate::CompareExchange))
 }
 
 pub(super) fn phis(function: &Function, block: usize) -> impl Iterator<Item = (usize, &Instruction)> {

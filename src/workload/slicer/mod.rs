@@ -15,6 +15,7 @@ pub mod flow;
 mod global_ids;
 pub mod hot_block;
 mod integers;
+mod likelihood;
 mod memory;
 mod nans;
 mod parameters;

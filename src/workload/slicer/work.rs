@@ -1,7 +1,7 @@
 //! What each instruction costs, by kind of operation.
 
 use super::{Slicer, Symbol};
-use crate::builtins::{Class, Cost, Effect};
+use crate::builtins::{Builtin, Class, Cost, Effect, USUAL_LENGTH};
 use crate::frontend::ROUGH_PREFIX;
 use crate::frontend::ir::{BinaryOp, Callee, Cast, Instruction, Kind, Op, Type};
 use crate::workload::operations::{Operation, Tally};
@@ -95,6 +95,10 @@ fn add_builtin(cost: Cost, call: &Instruction, work: &mut Tally) {
     let types = || call.operands.iter().map(|operand| operand.ty).chain([call.ty]);
     let lanes = f64::from(types().map(|ty| ty.lanes).max().unwrap_or(1));
     let float = types().find(|ty| ty.kind == Kind::Float);
+    if let Some(ty) = float.filter(|_| matches!(cost, Cost::Math | Cost::NativeMath)) {
+        let length = call.builtin().map_or(USUAL_LENGTH, Builtin::library_length);
+        work[Operation::LibraryInstructions] += lanes * f64::from(length) * if ty.bits == 64 { 2.0 } else { 1.0 };
+    }
     match (cost, float) {
         (Cost::Free | Cost::Move, _) => {}
         (Cost::Atomic, _) => work[Operation::Atomic] += 1.0,

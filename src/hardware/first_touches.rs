@@ -1,0 +1,61 @@
+//! The bytes that a launch touches at all. They come from main memory unless a cache still has them from before.
+
+use super::reuse::Misses;
+use crate::workload::{Counts, Direction, Request, Summary};
+
+pub struct FirstTouches {
+    /// For each buffer: what its reads and what its writes touch for the first time, each request on its own.
+    claimed: Vec<[f64; 2]>,
+    sizes: Vec<f64>,
+}
+
+/// The buffer of a request, and whether it writes.
+pub fn key(summary: &Summary, request: &Request) -> Option<(usize, bool)> {
+    let buffer = summary.code.addresses[request.address].memory.buffer()?;
+    Some((buffer, request.direction != Direction::Load))
+}
+
+/// The bytes from the first that a request touches to the last, and at least a sector.
+pub fn extent(summary: &Summary, counts: &Counts, request: &Request, sector: f64) -> f64 {
+    let span = request.span_bytes();
+    let address = &summary.code.addresses[request.address];
+    let mut bytes = request.access.map_or(counts.items * span, |access| {
+        let of_buffer = counts.buffers[summary.accesses[access].buffer].bytes;
+        (counts.accesses[access].extent + span).min(of_buffer)
+    });
+    if address.is_indirect {
+        // What data indexes is taken to be as large as the largest buffer, if it is touched that often.
+        let largest = counts.buffers.iter().map(|buffer| buffer.bytes).fold(0.0, f64::max);
+        bytes = bytes.max(largest.min(counts.regions[address.region].executions * span));
+    }
+    bytes.max(sector)
+}
+
+impl FirstTouches {
+    pub fn new<'a>(
+        summary: &Summary,
+        counts: &Counts,
+        sector: f64,
+        requests: impl Iterator<Item = (&'a Request, &'a Misses)>,
+    ) -> FirstTouches {
+        let mut claimed = vec![[0.0; 2]; counts.buffers.len()];
+        let mut sizes: Vec<f64> = counts.buffers.iter().map(|buffer| buffer.bytes + sector).collect();
+        for (request, misses) in requests {
+            let Some((buffer, writes)) = key(summary, request) else { continue };
+            claimed[buffer][usize::from(writes)] += misses.first;
+            sizes[buffer] = sizes[buffer].max(extent(summary, counts, request, sector));
+        }
+        FirstTouches { claimed, sizes }
+    }
+
+    pub fn bytes(&self) -> f64 {
+        self.claimed.iter().zip(&self.sizes).map(|(claimed, &size)| claimed[0].max(claimed[1]).min(size)).sum()
+    }
+
+    /// The share of a request's first touches that no other request has made.
+    /// Requests of different shapes may touch the same bytes, and a buffer has only so many.
+    pub fn new_share(&self, summary: &Summary, request: &Request) -> f64 {
+        let Some((buffer, writes)) = key(summary, request) else { return 1.0 };
+        (self.sizes[buffer] / self.claimed[buffer][usize::from(writes)].max(1.0)).min(1.0)
+    }
+}
