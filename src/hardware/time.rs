@@ -103,6 +103,11 @@ impl DeviceTime {
     }
 }
 
+/// The share of the units that is busy on average. Groups go out in rounds, and the last may not reach every unit.
+pub(super) fn filled_share(groups: f64, units: f64) -> f64 {
+    groups / ((groups / units).ceil() * units)
+}
+
 /// Each line's share of the time that the device is busy computing or moving data, in source order.
 pub fn line_costs(device: &Device, summary: &Summary, counts: &Counts) -> Vec<LineCost> {
     let parts: Vec<LineSeconds> = match device.kind {

@@ -212,6 +212,10 @@ impl Counts {
         joined.into_values().collect()
     }
 
+    pub fn groups(&self) -> f64 {
+        (self.items / self.group_items).ceil()
+    }
+
     pub fn footprint(&self) -> f64 {
         self.buffers.iter().map(|buffer| buffer.bytes).sum()
     }

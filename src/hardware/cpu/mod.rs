@@ -8,7 +8,7 @@ use self::vectors::Lanes;
 use super::device::Device;
 use super::driver::Costs;
 use super::fitted::CpuFitted;
-use super::time::{DeviceTime, LineSeconds, Outline, smooth_maximum};
+use super::time::{DeviceTime, LineSeconds, Outline, filled_share, smooth_maximum};
 use crate::builtins::USUAL_LENGTH;
 use crate::workload::Operation::*;
 use crate::workload::{Counts, Summary, Tally};
@@ -49,10 +49,8 @@ impl<'a> Cpu<'a> {
     pub fn time(&self) -> DeviceTime {
         let launched = &self.launched;
         let Launched { device, summary, counts, fitted, .. } = launched;
-        let groups = (counts.items / counts.group_items).ceil();
         let cores = f64::from(device.compute_units);
-        // Groups go out in rounds, and the last round may not reach every core.
-        let fill = groups / ((groups / cores).ceil() * cores);
+        let fill = filled_share(counts.groups(), cores);
         let per_cycle = 1.0 / (device.clock_hz * cores * fill);
 
         let mut issuing: Vec<f64> =

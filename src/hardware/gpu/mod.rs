@@ -14,7 +14,7 @@ use self::pipes::{Pipes, Rates};
 use self::waves::Waves;
 use super::device::Device;
 use super::fitted::Fitted;
-use super::time::{Conditions, DeviceTime, LineSeconds, smooth_maximum};
+use super::time::{Conditions, DeviceTime, LineSeconds, filled_share, smooth_maximum};
 use crate::workload::{Counts, Memory, Spread, Stride, Summary, Unit};
 
 /// One launch on one GPU.
@@ -45,7 +45,7 @@ pub struct Gpu<'a> {
 impl<'a> Gpu<'a> {
     pub fn new(device: &'a Device, summary: &'a Summary, counts: &'a Counts, conditions: Conditions) -> Self {
         let resources = Resources::new(device, summary, counts);
-        let groups = (counts.items / counts.group_items).ceil();
+        let groups = counts.groups();
         let busy_units = groups.min(device.compute_units.into());
         let warps_of = |width: f64| (counts.group_items / width).ceil();
         let launched = Launched {
@@ -88,7 +88,7 @@ impl<'a> Gpu<'a> {
         };
 
         let units = f64::from(device.compute_units);
-        let fill = groups / ((groups / units).ceil() * units);
+        let fill = filled_share(*groups, units);
         let per_cycle = 1.0 / (rates.clock_hz * units * fill);
         let (local_cycles, global_cycles) = self.load_store_cycles();
         let memory = waves.shared_seconds.max(global_cycles * per_cycle);
