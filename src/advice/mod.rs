@@ -7,6 +7,7 @@ mod mapping;
 mod per_device;
 mod ruled_out;
 mod scaling;
+mod time;
 mod warnings;
 
 pub use self::assessment::Assessment;
@@ -16,6 +17,7 @@ pub use self::mapping::Mapping;
 pub use self::per_device::CountedVariant;
 pub use self::ruled_out::RuledOut;
 pub use self::scaling::{BreakEven, Ceiling, ScaledLaunch, Scaling};
+pub use self::time::{PredictedTime, Times};
 use crate::analysis::KernelAnalysis;
 use crate::hardware::{DeviceKind, Platform};
 use crate::launch::Launch;
@@ -25,6 +27,7 @@ use crate::system::deadline::{Deadline, Stopped};
 /// The answer for one kernel and one launch.
 #[derive(Clone, Debug)]
 pub struct Advice {
+    pub time: Times,
     pub mapping: Mapping,
     pub coarsening: Coarsening,
     /// The launch as it was asked for.
@@ -56,6 +59,7 @@ impl Advice {
             assumptions: workload.assumptions(&kernel.summary, &launch),
             warnings: warnings::find(&kernel.summary, &workload, &mapping, platform),
             asked: launch,
+            time: setting.times(&workload),
             mapping,
             workload,
         };

@@ -13,6 +13,7 @@ mod plan;
 mod platforms;
 mod prediction;
 mod request;
+mod time;
 
 pub use self::balance::BalanceResponse;
 pub use self::clusters::HottestBlock;
@@ -27,6 +28,7 @@ pub use self::prediction::{
     FilePrediction, Item, KernelPrediction, Loop, Mapping, Place, PlatformName, PredictResponse, Results,
 };
 pub use self::request::{Batch, KernelRequest, SourceText, Sweep};
+pub use self::time::*;
 
 /// A count. It is written as an integer unless it is too large for one.
 #[derive(Clone, Copy, Debug, utoipa::ToSchema)]

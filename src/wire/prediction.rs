@@ -6,6 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::failure::{Diagnostic, Failure};
+use super::time::Times;
 use super::{Count, rounded, rounded_if_finite};
 use crate::advice::{self, Advice};
 use crate::analysis::{Analysis, KernelAnalysis};
@@ -91,6 +92,7 @@ pub struct KernelPrediction {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub language: Option<Language>,
+    pub time: Times,
     pub mapping: Mapping,
     pub coarsening: Coarsening,
     pub launch: FullLaunch,
@@ -263,6 +265,7 @@ impl KernelPrediction {
             name: kernel.name.clone(),
             place: Place::new(&analysis.files, kernel.position),
             language: language.is_cpp().then_some(language),
+            time: Times::from(&advice.time),
             mapping: mapping.into(),
             coarsening: Coarsening {
                 factor: coarsening.factor,
