@@ -68,10 +68,10 @@ pub use workload::LaunchError;
 /// What an [`Advisor`] takes and gives, beyond the names at the top of the crate.
 pub mod advisor {
     pub use crate::advice::{
-        Assessment, BreakEven, Ceiling, Coarsening, DeviceExplanation, Explanation, Mapping, Roofline, RuledOut,
-        ScaledLaunch, Scaling,
+        Assessment, BreakEven, Ceiling, Coarsening, DeviceExplanation, Explanation, Finding, Mapping, Review, Roofline,
+        RuledOut, ScaledLaunch, Scaling, WorkGroup,
     };
-    pub use crate::analysis::KernelAnalysis;
+    pub use crate::analysis::{Edit, FindingCode, KernelAnalysis};
     pub use crate::app::{IrregularLoop, Limits, WORKER_COMMAND, WorkerPool, run_worker};
     pub use crate::frontend::{Diagnostic, Position, Severity};
     pub use crate::hardware::names::NameError;

@@ -3,6 +3,7 @@
 mod assessment;
 mod coarsening;
 mod explanation;
+mod findings;
 mod mapping;
 mod per_device;
 mod ruled_out;
@@ -13,6 +14,7 @@ mod warnings;
 pub use self::assessment::Assessment;
 pub use self::coarsening::{Candidate, Coarsening};
 pub use self::explanation::{DeviceExplanation, Explanation, Roofline};
+pub use self::findings::{Finding, Review, WorkGroup};
 pub use self::mapping::Mapping;
 pub use self::per_device::CountedVariant;
 pub use self::ruled_out::RuledOut;

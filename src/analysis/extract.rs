@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use itertools::{Itertools, izip};
 use serde::{Deserialize, Serialize};
 
+use super::clues::{ClueReader, Clues};
 use super::launch_comments::LaunchComments;
 use super::precisions::{needs_doubles, needs_half};
 use crate::frontend::ir::Module;
@@ -45,6 +46,7 @@ pub struct ExtractedKernel {
     pub summary: Summary,
     /// Whether it can be coarsened along the first dimension, and along the second.
     pub coarsenable: [Option<Coarsenable>; 2],
+    pub clues: Clues,
 }
 
 /// What the workload analysis finds for one kernel, with the counts of its default launch.
@@ -106,6 +108,7 @@ impl Extraction {
 
         let checker = Checker::new(&program);
         let mut comments = LaunchComments::new(&program);
+        let clue_reader = ClueReader::new(&program, &syntax);
         let mut kernels = Vec::new();
         for (&function, (ast, position), summarised) in izip!(&functions, trees, queue.into_results()) {
             let Summarised { mut summary, facts, counts } = summarised;
@@ -122,11 +125,13 @@ impl Extraction {
             });
             let span = span_of(&syntax, &name).unwrap_or([position; 2]);
             let noted = comments.launch(span, &name, &summary)?;
-            kernels.push(ExtractedKernel { name, position, span, noted, ast, ir, summary, coarsenable });
+            let clues = clue_reader.read(function, &summary, span[0], position);
+            kernels.push(ExtractedKernel { name, position, span, noted, ast, ir, summary, coarsenable, clues });
         }
         kernels.sort_by_key(|kernel| kernel.position);
         let mut diagnostics = program.diagnostics.clone();
         diagnostics.extend(comments.strays(&syntax));
+        diagnostics.extend(clue_reader.into_warnings());
         let Program { files, headers, device_macros, .. } = program;
         Ok(Extraction { files, headers, diagnostics, device_macros, kernels })
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use super::clues::is_allowance;
 use crate::frontend::syntax::Syntax;
 use crate::frontend::{Comment, CompileError, Diagnostic, Position, Program, Severity};
 use crate::launch::Launch;
@@ -18,7 +19,7 @@ pub struct LaunchComments<'a> {
 
 impl<'a> LaunchComments<'a> {
     pub fn new(program: &'a Program) -> Self {
-        let mut sorted: Vec<&Comment> = program.comments.iter().collect();
+        let mut sorted: Vec<&Comment> = program.comments.iter().filter(|comment| !is_allowance(comment)).collect();
         sorted.sort_by_key(|comment| (&comment.file, comment.code_line));
         LaunchComments { files: &program.files, sorted, misfits: Vec::new() }
     }

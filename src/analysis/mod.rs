@@ -1,5 +1,6 @@
 //! What is known of a source before any launch: its graphs, its work summaries and its kernel vectors.
 
+mod clues;
 mod extract;
 mod launch_comments;
 mod per_device;
@@ -8,6 +9,7 @@ mod precisions;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub use self::clues::{Clues, DoubleLiteral, Edit, FindingCode};
 pub use self::extract::{ExtractedKernel, Extraction, STACK_BYTES, extract, hot_block, on_deep_stack};
 use self::per_device::PerDevice;
 pub use self::per_device::{Build, DeviceAnalysis, Variant};
@@ -43,6 +45,7 @@ pub struct KernelAnalysis {
     pub summary: Summary,
     /// Whether it can be coarsened along the first dimension, and along the second.
     pub coarsenable: [Option<Coarsenable>; 2],
+    pub(crate) clues: Clues,
     /// What the network makes of its two graphs.
     pub vector: Vec<f32>,
     #[serde(skip)]
@@ -93,7 +96,17 @@ impl Analysis {
 impl KernelAnalysis {
     fn new(kernel: ExtractedKernel, macros: &NamedMacros, model: &Model) -> KernelAnalysis {
         let vector = model.embed(kernel.graphs());
-        let ExtractedKernel { name, position, span, noted, summary, coarsenable, .. } = kernel;
-        KernelAnalysis { name, position, span, noted, summary, coarsenable, vector, per_device: PerDevice::new(macros) }
+        let ExtractedKernel { name, position, span, noted, summary, coarsenable, clues, .. } = kernel;
+        KernelAnalysis {
+            name,
+            position,
+            span,
+            noted,
+            summary,
+            coarsenable,
+            clues,
+            vector,
+            per_device: PerDevice::new(macros),
+        }
     }
 }

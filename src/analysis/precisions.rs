@@ -1,7 +1,5 @@
 //! Whether a kernel needs double or half precision of its device.
 
-use indexmap::IndexSet;
-
 use crate::frontend::ir::{Instruction, Kind, Module, Op, Space, Type};
 use crate::frontend::syntax::Syntax;
 
@@ -18,6 +16,11 @@ pub fn needs_doubles(module: &Module, kernel: usize, syntax: &Syntax) -> bool {
         return false;
     }
     with_doubles.any(uses_shared_memory) || names_doubles(syntax, &function.name)
+}
+
+/// Whether it keeps doubles in memory that others can read, which shows that its author wants them.
+pub fn has_double_data(module: &Module, kernel: usize) -> bool {
+    instructions(module, kernel).any(|instruction| has_float(instruction, 64) && uses_shared_memory(instruction))
 }
 
 /// `vload_half` and `vstore_half` take and give floats, so they need no extension. CUDA and HIP always have halves.
@@ -49,22 +52,8 @@ fn names_doubles(syntax: &Syntax, kernel: &str) -> bool {
     if kernel.split(['<', '>', ',', ' ', '*']).skip(1).any(is_double) {
         return true;
     }
-    let outline = &syntax.outline;
-    let mut functions = IndexSet::from([kernel]);
-    let mut next = 0;
-    while let Some(&function) = functions.get_index(next) {
-        for token in outline.functions.get(function).into_iter().flatten().cloned().flatten() {
-            let word = syntax.tokens.text(token);
-            if is_double(outline.types.get(word).unwrap_or(word)) {
-                return true;
-            }
-            if outline.functions.contains_key(word) {
-                functions.insert(word);
-            }
-        }
-        next += 1;
-    }
-    false
+    let mut words = syntax.reached_from(kernel).into_iter().flatten().map(|token| syntax.tokens.text(token));
+    words.any(|word| is_double(syntax.outline.types.get(word).unwrap_or(word)))
 }
 
 /// The type, a vector of it, or a builtin such as `convert_double4_rte` that gives one.

@@ -7,7 +7,7 @@ use super::balance::IrregularLoop;
 use super::launch::resolve;
 use super::workers::{Compiler, WorkerPool};
 use super::{Call, Error, Project};
-use crate::advice::{Advice, Explanation, Setting};
+use crate::advice::{Advice, Explanation, Review, Setting};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::frontend::{CompileError, Position, Source};
 use crate::hardware::Platform;
@@ -77,6 +77,13 @@ impl Advisor {
     ) -> Result<Advice, LaunchError> {
         launch.check_is_used(&[&kernel.summary])?;
         self.advise_unchecked(kernel, launch, platform)
+    }
+
+    /// What to change: the findings and the group size. `advice` is this advisor's, for the same kernel and platform.
+    pub fn review(&self, kernel: &KernelAnalysis, advice: &Advice, platform: &Platform) -> Review {
+        let kernel = &self.kernel_on(kernel, platform);
+        let setting = Setting { model: &self.model, kernel, platform };
+        without_deadline(|deadline| Review::new(setting, advice, deadline))
     }
 
     /// Where the time goes, and at what size the advice changes. `advice` is this advisor's, for the same kernel and platform.

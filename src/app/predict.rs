@@ -12,7 +12,7 @@ use rayon::prelude::*;
 use super::launch::resolve;
 use super::question::kernel_files;
 use super::{Advisor, Call, Error, Project, Question, Reading};
-use crate::advice::Advice;
+use crate::advice::{Advice, Review};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::frontend::Diagnostic;
 use crate::hardware::Platform;
@@ -33,6 +33,8 @@ pub struct Prediction {
     pub analysis: Arc<Analysis>,
     /// There is advice for each kernel of the analysis.
     pub advice: Vec<Advice>,
+    /// What to change, for each kernel too.
+    pub reviews: Vec<Review>,
     /// Warnings about `kerncast.toml`.
     pub project_warnings: Vec<Diagnostic>,
 }
@@ -123,12 +125,13 @@ pub fn predict_files(
 impl Prediction {
     fn new(call: &Call, question: &Question, analysis: Arc<Analysis>, launch: &Launch) -> Result<Prediction, Error> {
         let project_warnings = question.project.check_names(&analysis)?;
-        let mut advice = advise_all(call, &analysis, launch, &question.platform, &question.project)?;
+        let answers = advise_all(call, &analysis, launch, &question.platform, &question.project)?;
+        let (mut advice, reviews): (Vec<Advice>, Vec<Review>) = answers.into_iter().unzip();
         for over_matrix in advice.iter_mut().filter(|advice| advice.asked.rows.is_some()) {
             over_matrix.assumptions.extend_from_slice(&question.matrix_notes);
         }
         let model = call.advisor.model.clone();
-        Ok(Prediction { model, platform: question.platform.clone(), analysis, advice, project_warnings })
+        Ok(Prediction { model, platform: question.platform.clone(), analysis, advice, reviews, project_warnings })
     }
 
     pub fn kernels(&self) -> impl Iterator<Item = (&KernelAnalysis, &Advice)> {
@@ -147,8 +150,12 @@ fn advise_all(
     asked: &Launch,
     platform: &Platform,
     project: &Project,
-) -> Result<Vec<Advice>, Error> {
-    let advise_one = |kernel| advise(call, kernel, resolve(kernel, asked, None, project)?, platform, project);
+) -> Result<Vec<(Advice, Review)>, Error> {
+    let advise_one = |kernel| {
+        let advice = advise(call, kernel, resolve(kernel, asked, None, project)?, platform, project)?;
+        let review = Review::new(call.setting(kernel, platform), &advice, &call.deadline)?;
+        Ok((advice, review))
+    };
     if analysis.kernels.len() < LEAST_PARALLEL_KERNELS || !call.may_use_shared_threads() {
         return analysis.kernels.iter().map(advise_one).collect();
     }

@@ -237,6 +237,11 @@ impl<'source> Files<'source> {
         self.opened.values().any(|file| file.own_text().contains(text))
     }
 
+    /// The text that the main file's positions refer to.
+    pub fn main_text(&self) -> String {
+        self.opened.get(&self.key(&self.main_path)).map(|file| file.written_text().to_owned()).unwrap_or_default()
+    }
+
     /// Of the files that have tokens.
     pub fn comments(&self) -> Vec<Comment> {
         let of_file = |name: &String| Some(self.opened.get(&self.key(name))?.comments(name));

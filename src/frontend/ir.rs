@@ -19,8 +19,12 @@ pub struct Module {
 
 /// A variable outside any function, or a `__local` array.
 pub struct Global {
+    /// As the source spells it, for an array in local memory. It is empty for any other.
+    pub name: String,
     pub space: Space,
     pub bytes: u64,
+    /// The lengths of an array, from the outside in.
+    pub sides: Vec<u64>,
     pub alignment: u64,
     /// The other globals whose addresses it starts with.
     pub points_to: Vec<usize>,

@@ -46,7 +46,7 @@ pub use self::lines::LineStarts;
 pub use self::mangling::ROUGH_PREFIX;
 use self::options::BuildOptions;
 pub use self::options::{quote_option, rebase_options, standard_option};
-pub use self::outline::Outline;
+pub use self::outline::{Outline, is_builtin_type};
 pub use self::own_text::OwnText;
 pub use self::portable::{Numbered, Portable};
 pub use self::source::{Position, Source, split_line};
@@ -65,6 +65,8 @@ pub struct Program {
     pub module: ir::Module,
     /// The names that each [`Position::file`] refers to.
     pub files: Vec<String>,
+    /// The main file, as it was written.
+    pub text: String,
     /// Warnings and their notes.
     pub diagnostics: Vec<Diagnostic>,
     pub comments: Vec<Comment>,
@@ -145,6 +147,7 @@ impl Program {
         optimise::optimise(module)?;
         let mut module = lower::lower(module, &mut files);
         signed::recall_ints(&unoptimised, &mut module);
+        let text = files.main_text();
         let comments = files.comments();
         let headers = files.headers();
         let device_macros = files.device_macros.clone();
@@ -155,6 +158,7 @@ impl Program {
             unoptimised,
             module,
             files,
+            text,
             diagnostics,
             comments,
             headers,

@@ -63,6 +63,23 @@ impl<'a> Syntax<'a> {
         token.map(|token| self.tokens.position(token))
     }
 
+    /// The tokens of a function, and of each that it names, directly or not.
+    pub fn reached_from(&self, function: &str) -> Vec<Range<usize>> {
+        let functions = &self.outline.functions;
+        let mut names = indexmap::IndexSet::from([function]);
+        let mut definitions = Vec::new();
+        let mut next = 0;
+        while let Some(&name) = names.get_index(next) {
+            for definition in functions.get(name).into_iter().flatten() {
+                let words = definition.clone().map(|token| self.tokens.text(token));
+                names.extend(words.filter(|word| functions.contains_key(word)));
+                definitions.push(definition.clone());
+            }
+            next += 1;
+        }
+        definitions
+    }
+
     /// The definition of every kernel, whether or not it was asked for.
     pub fn kernels(&self) -> Vec<Range<usize>> {
         if let Some((outline, _)) = &self.cpp {

@@ -28,7 +28,7 @@ pub use self::device::{Device, DeviceKind, Memory, Rates};
 pub use self::driver::{Costs, Driver, OpenCl};
 pub use self::estimate::{Bottleneck, Estimate};
 pub use self::fitted::{Constant, Constants, CpuFitted, Fitted};
-pub use self::gpu::{OccupancyLimit, Resources};
+pub use self::gpu::{OccupancyLimit, Resources, Warp};
 pub use self::link::{Direction, Link, LinkKind, Segment};
 pub use self::obstacle::{Excess, Obstacle};
 pub use self::pairing::Part;

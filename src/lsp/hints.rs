@@ -26,9 +26,10 @@ pub fn inlay_hints(view: &View, parameters: &InlayHintParams) -> Value {
         .collect()
 }
 
-fn labels(ShownKernel { program, kernel, advice, .. }: ShownKernel) -> Vec<(u32, String)> {
+fn labels(ShownKernel { program, index, kernel, advice, .. }: ShownKernel) -> Vec<(u32, String)> {
     let analysis = &program.advised.prediction.analysis;
-    let KernelPrediction { mapping, coarsening, workload, place, .. } = KernelPrediction::new(analysis, kernel, advice);
+    let KernelPrediction { mapping, coarsening, workload, place, .. } =
+        KernelPrediction::nth(&program.advised.prediction, index);
     let confidence = match &mapping.ruled_out[..] {
         [] if mapping.pinned => "pinned".into(),
         [] => format!("{:.0}%", mapping.confidence * 100.0),

@@ -94,9 +94,8 @@ impl Advised {
         if let Some(explanation) = &*kept {
             return Ok(explanation.clone());
         }
-        let Prediction { analysis, advice, .. } = &self.prediction;
         let explanation = app::explain_kernel(call, &self.prediction, kernel)?;
-        let explanation = KernelExplanation::new(analysis, &analysis.kernels[kernel], &advice[kernel], &explanation);
+        let explanation = KernelExplanation::new(&self.prediction, kernel, &explanation);
         Ok(kept.insert(Arc::new(explanation)).clone())
     }
 }

@@ -5,10 +5,10 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::phrases;
 use super::prediction::{platform_line, verdict};
 use super::table::Table;
 use super::terminal::{BOLD, DIM, fields, plain};
+use super::{findings, phrases};
 use crate::wire::{ExplainResponse, HottestBlock, KernelExplanation, Place};
 
 /// Lines without a cost are shown where this many or fewer lie between two that have one.
@@ -36,8 +36,9 @@ type Annotations = BTreeMap<u32, Annotation>;
 pub fn explanation(path: &Path, response: &ExplainResponse, text_of: TextOf) -> String {
     let mut text = platform_line(&response.platform);
     for kernel in &response.kernels {
-        text += &verdict(path, &kernel.prediction, usize::MAX);
+        text += &verdict(path, &kernel.prediction, usize::MAX, usize::MAX);
         text += &format!("\n{}\n", listing(kernel, text_of));
+        text += &fields(findings::resources(&kernel.prediction));
         text += &fields(phrases::reasons(kernel));
         text.extend(kernel.hottest_block.as_ref().map(clusters));
     }

@@ -5,6 +5,7 @@ pub mod balance;
 mod chart;
 pub mod evaluation;
 pub mod explanation;
+pub mod findings;
 pub mod gantt;
 pub mod hardware;
 pub mod measuring;

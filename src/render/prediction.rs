@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use super::phrases;
 use super::terminal::{BOLD, DIM, fields, plain};
+use super::{findings, phrases};
 use crate::wire::{KernelPrediction, PlatformName, PredictResponse};
 
 /// More assumptions than this are left to `explain` and `--json`.
 const SHOWN_ASSUMPTIONS: usize = 6;
+const SHOWN_FINDINGS: usize = 3;
 
 pub fn platform_line(platform: &PlatformName) -> String {
     format!("{DIM}{}{DIM:#}\n", plain(&phrases::platform(platform)))
@@ -15,11 +16,12 @@ pub fn platform_line(platform: &PlatformName) -> String {
 
 /// `path` is that of the source.
 pub fn verdicts(path: &Path, response: &PredictResponse) -> String {
-    response.kernels.iter().map(|kernel| verdict(path, kernel, SHOWN_ASSUMPTIONS)).collect()
+    response.kernels.iter().map(|kernel| verdict(path, kernel, SHOWN_ASSUMPTIONS, SHOWN_FINDINGS)).collect()
 }
 
-pub(super) fn verdict(path: &Path, kernel: &KernelPrediction, most_assumptions: usize) -> String {
+pub(super) fn verdict(path: &Path, kernel: &KernelPrediction, most_assumptions: usize, most_findings: usize) -> String {
     let file = kernel.place.file.clone().unwrap_or_else(|| path.display().to_string());
     let title = format!("{BOLD}{}{BOLD:#}  {DIM}{}:{}{DIM:#}", plain(&kernel.name), plain(&file), kernel.place.line);
-    format!("\n{title}\n{}", fields(phrases::verdict(kernel, most_assumptions)))
+    let changes = fields(findings::changes(kernel, most_findings));
+    format!("\n{title}\n{}{changes}", fields(phrases::verdict(kernel, most_assumptions)))
 }

@@ -10,7 +10,7 @@ use super::prediction::{KernelPrediction, ModelName, Place, PlatformName};
 use super::{Count, HottestBlock, rounded, rounded_if_finite};
 use crate::advice::{self, Advice, Ceiling, DeviceExplanation, Explanation};
 use crate::analysis::{Analysis, KernelAnalysis};
-use crate::app::Explained;
+use crate::app::{Explained, Prediction};
 use crate::frontend::Position;
 use crate::workload::{Footprint, Pattern};
 
@@ -143,12 +143,9 @@ impl From<&Explained> for ExplainResponse {
     fn from(Explained { prediction, explanations, blocks }: &Explained) -> Self {
         let analysis = &prediction.analysis;
         let mut kernels = Vec::new();
-        for (index, (kernel, advice)) in prediction.kernels().enumerate() {
+        for (index, explanation) in explanations.iter().enumerate() {
             let hottest_block = blocks.get(index).map(|block| HottestBlock::new(block, &analysis.files));
-            kernels.push(KernelExplanation {
-                hottest_block,
-                ..KernelExplanation::new(analysis, kernel, advice, &explanations[index])
-            });
+            kernels.push(KernelExplanation { hottest_block, ..KernelExplanation::new(prediction, index, explanation) });
         }
         ExplainResponse {
             model: prediction.model.as_ref().into(),
@@ -160,11 +157,15 @@ impl From<&Explained> for ExplainResponse {
 }
 
 impl KernelExplanation {
-    pub fn new(analysis: &Analysis, kernel: &KernelAnalysis, advice: &Advice, explanation: &Explanation) -> Self {
+    /// For the prediction's kernel with this index.
+    pub fn new(prediction: &Prediction, index: usize, explanation: &Explanation) -> Self {
+        let analysis = &prediction.analysis;
+        let kernel = &analysis.kernels[index];
+        let advice = &prediction.advice[index];
         let Explanation { cpu, gpu, arithmetic_intensity, copied, resident } = explanation;
         let footprints = kernel.summary.buffers.iter().zip(&advice.workload.counts.buffers);
         KernelExplanation {
-            prediction: KernelPrediction::new(analysis, kernel, advice),
+            prediction: KernelPrediction::nth(prediction, index),
             arithmetic_intensity: arithmetic_intensity.map(rounded),
             cpu: cpu.as_ref().map(Into::into),
             gpu: gpu.as_ref().map(Into::into),

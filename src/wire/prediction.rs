@@ -6,9 +6,10 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::failure::{Diagnostic, Failure};
+use super::findings::{Finding, Resources, WorkGroup};
 use super::time::Times;
 use super::{Count, rounded, rounded_if_finite};
-use crate::advice::{self, Advice};
+use crate::advice::{self, Advice, Review};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::app::Prediction;
 use crate::frontend::{Language, Position};
@@ -95,6 +96,11 @@ pub struct KernelPrediction {
     pub time: Times,
     pub mapping: Mapping,
     pub coarsening: Coarsening,
+    /// Null where no GPU can run the launch.
+    pub resources: Option<Resources>,
+    pub work_group: WorkGroup,
+    /// Each is worth 10% or more, and the largest gain comes first.
+    pub findings: Vec<Finding>,
     pub launch: FullLaunch,
     pub workload: Workload,
     pub assumptions: Vec<String>,
@@ -213,8 +219,7 @@ pub struct Seconds {
 
 impl From<&Prediction> for PredictResponse {
     fn from(prediction: &Prediction) -> Self {
-        let kernels =
-            prediction.kernels().map(|(kernel, advice)| KernelPrediction::new(&prediction.analysis, kernel, advice));
+        let kernels = (0..prediction.advice.len()).map(|index| KernelPrediction::nth(prediction, index));
         PredictResponse {
             model: prediction.model.as_ref().into(),
             platform: prediction.platform.as_ref().into(),
@@ -257,7 +262,13 @@ impl std::fmt::Display for Place {
 }
 
 impl KernelPrediction {
-    pub fn new(analysis: &Analysis, kernel: &KernelAnalysis, advice: &Advice) -> Self {
+    /// For the prediction's kernel with this index.
+    pub fn nth(prediction: &Prediction, index: usize) -> Self {
+        let Prediction { analysis, advice, reviews, .. } = prediction;
+        KernelPrediction::new(analysis, &analysis.kernels[index], &advice[index], &reviews[index])
+    }
+
+    pub fn new(analysis: &Analysis, kernel: &KernelAnalysis, advice: &Advice, review: &Review) -> Self {
         let Advice { mapping, coarsening, workload, .. } = advice;
         let sizes = |sizes: [u64; 3]| sizes[..workload.launch.dimensions].to_vec();
         let language = kernel.summary.language;
@@ -274,6 +285,9 @@ impl KernelPrediction {
                 speedups: FACTORS.into_iter().zip(coarsening.speedups.map(rounded)).collect(),
                 by_hand: language.is_cpp().then_some(true),
             },
+            resources: advice.time.gpu.and(workload.estimate.target().resources).map(Resources::from),
+            work_group: WorkGroup::from(review),
+            findings: review.findings.iter().map(|finding| Finding::new(&analysis.files, finding)).collect(),
             launch: FullLaunch {
                 global: sizes(workload.launch.global),
                 local: sizes(workload.launch.local),

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::check::padded;
+use super::code::Address;
 use super::counts::Counts;
 use super::operations::Operation;
 use super::slice::Inputs;
@@ -229,6 +230,18 @@ impl FullLaunch {
         let all = summary.arguments.iter().zip(&self.arguments);
         all.filter(|(argument, _)| argument.role != Role::Unused)
             .map(|(argument, &value)| (argument.name.as_str(), value))
+    }
+
+    /// The arguments that were filled in and that an address depends on, with their values.
+    pub fn assumed_arguments_in<'a>(
+        &'a self,
+        summary: &'a Summary,
+        address: &Address,
+    ) -> impl Iterator<Item = (&'a str, Scalar)> + use<'a> {
+        let assumed = summary.slice.inputs(address.offset).arguments & self.assumed.arguments;
+        let all = summary.arguments.iter().zip(&self.arguments).enumerate();
+        all.filter(move |(index, _)| assumed & Inputs::argument_bit(*index) != 0)
+            .map(|(_, (argument, &value))| (argument.name.as_str(), value))
     }
 
     /// In words, what was filled in for `launch` and what the counts had to guess.

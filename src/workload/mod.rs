@@ -11,11 +11,13 @@ mod counter;
 mod counts;
 mod fill;
 mod grid;
+mod group_use;
 mod irregular;
 mod known_sizes;
 mod operations;
 mod planes;
 mod radii;
+mod rearranged;
 mod roles;
 mod slice;
 mod slicer;
@@ -25,7 +27,7 @@ mod terms;
 mod trace;
 
 pub use self::check::LaunchError;
-pub use self::code::{Address, Code, Direction, HeldLoads, Mix, Registers, Request, Unit, Waits};
+pub use self::code::{Address, Code, Direction, HeldLoads, Mix, RegionCode, Registers, Request, Unit, Waits};
 pub use self::counter::Effort;
 pub use self::counts::{
     AccessCount, Basis, Counts, Footprint, LoopCount, Overflow, Pattern, RegionCount, Spread, Stride, Uncertainty,
@@ -35,7 +37,7 @@ pub use self::operations::{Operation, Tally};
 pub use self::slicer::InstructionFacts;
 pub use self::slicer::flow::Flow;
 pub use self::slicer::hot_block::{BlockOperation, HotBlock};
-pub use self::summary::{Access, Omission, Summary, UncountedCall};
+pub use self::summary::{Access, LocalArray, Omission, Summary, UncountedCall};
 pub use self::terms::Terms;
 pub use self::trace::Memory;
 use crate::frontend::ir::Module;
@@ -48,6 +50,7 @@ pub fn summarise(module: &Module, kernel: usize) -> (Summary, InstructionFacts) 
     let (mut summary, facts) = slicer::slice(module, kernel);
     summary.local_bytes = storage::local_bytes(module, kernel);
     summary.private_bytes = storage::private_bytes(module, kernel);
+    summary.depends_on_group = group_use::depends_on_group(module, kernel, &summary);
     irregular::mark(&mut summary);
     roles::assign(&mut summary);
     summary.longest_array = planes::length(&summary).or(summary.longest_array);

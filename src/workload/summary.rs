@@ -6,6 +6,7 @@ use super::code::Code;
 use super::counts::{Chain, Counts};
 use super::operations::{Operation, Tally};
 use super::slice::{LoopId, Node, NodeId, Scope, Slice};
+use super::trace::Memory;
 use crate::frontend::ir::{Kind, Parameter, Space};
 use crate::frontend::{Language, Position};
 
@@ -32,6 +33,9 @@ pub struct Summary {
     pub most_group_items: Option<u64>,
     /// The local memory that the source declares for each group. A launch may add to it.
     pub local_bytes: u64,
+    pub local_arrays: Vec<LocalArray>,
+    /// Whether its results may change with the size of its groups.
+    pub depends_on_group: bool,
     /// The private variables of one work-item that stay in memory, such as arrays that a variable indexes.
     pub private_bytes: u64,
     /// Whether it builds only where the driver has these precisions. This takes the source, so `analysis` fills it in.
@@ -48,6 +52,17 @@ pub struct Summary {
     pub irregular_flow: bool,
     pub uncounted_calls: Vec<UncountedCall>,
     pub code: Code,
+}
+
+/// An array in local memory that the source declares, or takes as a parameter.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct LocalArray {
+    pub memory: Memory,
+    pub name: String,
+    /// Its lengths, from the outside in, where its type has any.
+    pub sides: Vec<u64>,
+    /// Zero where the launch gives its size.
+    pub bytes: u64,
 }
 
 /// A call whose work the counts leave out.
@@ -304,6 +319,38 @@ impl Summary {
     /// Whether a node is a carried value that only has something fixed added to it.
     pub(super) fn is_counter(&self, node: NodeId) -> bool {
         matches!(self.slice.node(node), Node::Carried(id, index) if matches!(self.carried(id, index).advance, Advance::By(_)))
+    }
+
+    /// For each region, the one that branches to it or enters its loop. That one always comes earlier.
+    pub fn parent_regions(&self) -> Vec<Option<usize>> {
+        let mut known = rustc_hash::FxHashMap::default();
+        let mut tops = rustc_hash::FxHashMap::default();
+        let mut parents = Vec::with_capacity(self.regions.len());
+        for (index, region) in self.regions.iter().enumerate() {
+            let shorter = |&path: &NodeId| match self.slice.node(path) {
+                Node::Path(before, _) | Node::Either(before, _) => Some(before),
+                _ => None,
+            };
+            let mut paths = std::iter::successors(shorter(&region.condition), shorter);
+            let branching = paths.find_map(|path| known.get(&(region.within, path)).copied());
+            let top = *tops.entry(region.within).or_insert(index);
+            let entry = region.within.map(|id| self.loops[id as usize].entry);
+            parents.push(if top == index { entry } else { branching.or(Some(top)) });
+            known.insert((region.within, region.condition), index);
+        }
+        parents
+    }
+
+    /// Where the last `if` before a region stands, if one leads to it.
+    pub fn branch_to(&self, region: usize) -> Option<Position> {
+        let mut node = self.regions[region].condition;
+        loop {
+            match self.slice.node(node) {
+                Node::Path(_, last) | Node::Either(_, last) | Node::Not(last) => node = last,
+                Node::Branch(index, _) => return Some(self.branches[index as usize].position),
+                _ => return None,
+            }
+        }
     }
 
     /// Whether a branch on data stands on this line.

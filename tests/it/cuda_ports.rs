@@ -104,8 +104,10 @@ fn answer(text: &str) -> (Vec<f32>, Value) {
     let advisor = Advisor::default();
     let analysis = advisor.analyze(&Source { name: "k.cu".into(), ..Source::new(text) }).unwrap();
     let kernel = analysis.kernels.last().unwrap();
-    let advice = advisor.advise_kernel(kernel, &Launch::default(), &Platform::named("gtx970").unwrap()).unwrap();
-    let mut answer = serde_json::to_value(KernelPrediction::new(&analysis, kernel, &advice)).unwrap();
+    let platform = Platform::named("gtx970").unwrap();
+    let advice = advisor.advise_kernel(kernel, &Launch::default(), &platform).unwrap();
+    let review = advisor.review(kernel, &advice, &platform);
+    let mut answer = serde_json::to_value(KernelPrediction::new(&analysis, kernel, &advice, &review)).unwrap();
     for spelled in ["/name", "/line", "/assumptions", "/workload/loops/0/line"] {
         answer.pointer_mut(spelled).unwrap().take();
     }

@@ -24,7 +24,8 @@ fn answer(text: &str, kernel: &str) -> (Vec<f32>, Value) {
     let analysis = advisor.analyze(&Source::new(text)).unwrap();
     let advice = advisor.advise(&analysis, &Launch::default(), &platform).unwrap();
     let index = analysis.kernels.iter().position(|found| found.name == kernel).unwrap();
-    let prediction = KernelPrediction::new(&analysis, &analysis.kernels[index], &advice[index]);
+    let review = advisor.review(&analysis.kernels[index], &advice[index], &platform);
+    let prediction = KernelPrediction::new(&analysis, &analysis.kernels[index], &advice[index], &review);
     let mut answer = serde_json::to_value(prediction).unwrap();
     for spelled in ["/name", "/line", "/assumptions", "/workload/loops/0/line"] {
         answer.pointer_mut(spelled).unwrap().take();

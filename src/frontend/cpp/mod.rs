@@ -58,6 +58,7 @@ pub fn compile(source: &Source) -> Result<Program, CompileError> {
         unoptimised: ir::Module { language, functions: Vec::new(), globals: Vec::new(), has_exact_division: false },
         module,
         diagnostics,
+        text: files.main_text(),
         comments: files.comments(),
         headers: files.headers(),
         device_macros: files.device_macros.clone(),

@@ -1,5 +1,6 @@
 //! The variables that stand outside any function.
 
+use inkwell::llvm_sys::LLVMTypeKind;
 use inkwell::llvm_sys::core::*;
 use inkwell::llvm_sys::prelude::*;
 use inkwell::llvm_sys::target::LLVMPreferredAlignmentOfGlobal;
@@ -19,6 +20,25 @@ pub fn has_own_value(global: GlobalValue) -> bool {
     }
 }
 
+/// Without the function or the namespace in front of it, and without the number that tells namesakes apart.
+fn source_name(global: LLVMValueRef) -> String {
+    let symbol = name_of(global);
+    let name = clang::demangle(&symbol).unwrap_or_else(|| symbol.into());
+    let is_name = |part: &&str| part.starts_with(|letter: char| !letter.is_ascii_digit());
+    name.rsplit([':', '.']).find(is_name).unwrap_or_default().to_owned()
+}
+
+fn sides(mut ty: LLVMTypeRef) -> Vec<u64> {
+    let mut sides = Vec::new();
+    unsafe {
+        while LLVMGetTypeKind(ty) == LLVMTypeKind::LLVMArrayTypeKind {
+            sides.push(LLVMGetArrayLength2(ty));
+            ty = LLVMGetElementType(ty);
+        }
+    }
+    sides
+}
+
 impl Lowering<'_, '_> {
     /// Every global has its number already.
     pub(super) fn global(&self, global: LLVMValueRef) -> Global {
@@ -30,13 +50,15 @@ impl Lowering<'_, '_> {
         let ty = unsafe { LLVMGlobalGetValueType(global) };
         let is_number = matches!(self.plain_type(ty).kind, Kind::Integer | Kind::Float);
         let is_setting = is_number && space == Space::Constant && unsafe { LLVMIsExternallyInitialized(global) } != 0;
-        let setting = is_setting.then(|| {
-            let symbol = name_of(global);
-            let name = clang::demangle(&symbol).unwrap_or_else(|| symbol.into());
-            name.rsplit("::").next().unwrap_or(&name).to_owned()
-        });
-        let alignment = unsafe { LLVMPreferredAlignmentOfGlobal(self.layout, global) }.into();
-        Global { space, bytes: self.bytes(ty), alignment, points_to: self.addresses_in(global), setting }
+        Global {
+            name: if space == Space::Local { source_name(global) } else { String::new() },
+            space,
+            bytes: self.bytes(ty),
+            sides: sides(ty),
+            alignment: unsafe { LLVMPreferredAlignmentOfGlobal(self.layout, global) }.into(),
+            points_to: self.addresses_in(global),
+            setting: is_setting.then(|| source_name(global)),
+        }
     }
 
     /// The globals that stand in a variable's initial value.

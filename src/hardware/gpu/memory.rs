@@ -43,7 +43,7 @@ pub fn traffic(launched: &Launched) -> Vec<Traffic> {
         let address = &code.addresses[request.address];
         let spread = &launched.counts.spreads[request.address];
         let instructions = launched.warp_executions(address.region) * request.instructions * launched.sampled_parts;
-        let warp = Warp { lanes: &spread.lanes, shift: request.span.start, width: request.width };
+        let warp = Warp::of(request, spread);
         let pricer = Pricer { launched, request, spread, warp, instructions };
         traffic.push(match address.memory {
             _ if instructions == 0.0 || spread.lanes.is_empty() => Traffic::default(),

@@ -11,6 +11,7 @@ mod waves;
 use self::memory::Traffic;
 pub use self::occupancy::{OccupancyLimit, Resources};
 use self::pipes::{Pipes, Rates};
+pub use self::warp::Warp;
 use self::waves::Waves;
 use super::device::Device;
 use super::fitted::Fitted;

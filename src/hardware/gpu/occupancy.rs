@@ -24,7 +24,8 @@ pub struct Resources {
 }
 
 /// What keeps another group off a unit.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub enum OccupancyLimit {
     Warps,
     Groups,

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use crate::hardware::reuse::Lattice;
-use crate::workload::Stride;
+use crate::workload::{Request, Spread, Stride};
 
 const BANK_BYTES: i64 = 4;
 
@@ -17,7 +17,16 @@ pub struct Warp<'a> {
     pub width: u64,
 }
 
-impl Warp<'_> {
+impl<'a> Warp<'a> {
+    pub fn of(request: &Request, spread: &'a Spread) -> Self {
+        Warp { lanes: &spread.lanes, shift: request.span.start, width: request.width }
+    }
+
+    /// How many aligned blocks of this size it touches.
+    pub fn blocks(&self, block_bytes: u64) -> f64 {
+        blocks(&self.places(), self.width, block_bytes)
+    }
+
     pub fn active_lanes(&self) -> f64 {
         self.lanes.iter().flatten().count() as f64
     }

@@ -27,8 +27,15 @@ pub struct Priced {
     pub share: f32,
 }
 
-pub fn price(kernel: &Kernel, roles: &[Role], has_exact_division: bool) -> Vec<Priced> {
-    let pricer = Pricer { kernel, has_exact_division };
+#[derive(Clone, Copy, PartialEq)]
+pub enum Precision {
+    AsWritten,
+    /// Each double is priced as a float.
+    Single,
+}
+
+pub fn price(kernel: &Kernel, roles: &[Role], has_exact_division: bool, precision: Precision) -> Vec<Priced> {
+    let pricer = Pricer { kernel, has_exact_division, precision };
     let priced = kernel.trace.steps.iter().zip(roles).map(|(step, &role)| {
         let instruction = step.instruction;
         let (mut mix, share) = match role {
@@ -107,14 +114,20 @@ fn addressing(instruction: &Instruction) -> Mix {
 struct Pricer<'a> {
     kernel: &'a Kernel<'a>,
     has_exact_division: bool,
+    precision: Precision,
 }
 
 impl Pricer<'_> {
+    fn priced_type(&self, ty: Type) -> Type {
+        let is_narrowed = self.precision == Precision::Single && ty.kind == Kind::Float;
+        if is_narrowed { Type { bits: ty.bits.min(32), ..ty } } else { ty }
+    }
+
     fn work(&self, step: &Step) -> Mix {
         use BinaryOp::*;
         let instruction = step.instruction;
-        let ty = instruction.ty;
-        let input = instruction.operands.first().map_or(ty, |operand| operand.ty);
+        let ty = self.priced_type(instruction.ty);
+        let input = instruction.operands.first().map_or(ty, |operand| self.priced_type(operand.ty));
         match &instruction.op {
             Op::Binary(FAdd | FSub | FMul) => Mix::of(&[(float_unit(ty), 1.0)]),
             Op::Binary(FDiv) => self.division(ty),
@@ -124,6 +137,7 @@ impl Pricer<'_> {
             Op::Compare(_) => Mix::of(&[(Integer, words(input))]),
             Op::Binary(_) | Op::Select => Mix::of(&[(Integer, words(ty))]),
             Op::Cast(Cast::Truncate | Cast::ZeroExtend | Cast::SignExtend | Cast::Reinterpret) => Mix::default(),
+            Op::Cast(Cast::FloatToFloat) if self.precision == Precision::Single && input == ty => Mix::default(),
             Op::Cast(_) => conversion(input, ty),
             Op::Branch if instruction.operands.is_empty() => Mix::default(),
             // Lanes that may part must be brought together again.
@@ -143,7 +157,7 @@ impl Pricer<'_> {
 
     fn builtin(&self, builtin: &Builtin, call: &Instruction) -> Mix {
         let types = || call.operands.iter().map(|operand| operand.ty).chain([call.ty]);
-        let float = types().find(|ty| ty.kind == Kind::Float);
+        let float = types().find(|ty| ty.kind == Kind::Float).map(|ty| self.priced_type(ty));
         let length = f32::from(builtin.length);
         let is_root = builtin.formula == Some(Formula::Math(MathFunction::Sqrt));
         match (builtin.cost, float) {
@@ -158,7 +172,9 @@ impl Pricer<'_> {
             _ if builtin.class == Class::Collective(Team::SubGroup) => {
                 Mix::of(&[(Shuffle, length * words(call.ty)), (Integer, length - 1.0)])
             }
-            (_, Some(_)) if builtin.formula == Some(Formula::Convert) => conversion(call.operands[0].ty, call.ty),
+            (_, Some(_)) if builtin.formula == Some(Formula::Convert) => {
+                conversion(self.priced_type(call.operands[0].ty), self.priced_type(call.ty))
+            }
             (Cost::Integer, _) | (_, None) => Mix::of(&[(Integer, words(call.ty))]),
             // The magnitude and the sign are modifiers of an operand.
             (_, Some(_)) if builtin.formula == Some(Formula::Abs) => Mix::default(),

@@ -17,11 +17,13 @@ mod waits;
 use serde::{Deserialize, Serialize};
 
 use self::arrays::PrivateArrays;
+use self::instructions::Precision;
 pub use self::mix::{Mix, Unit};
 pub use self::registers::Registers;
 pub use self::requests::{Address, Direction, HeldLoads, Request};
 use self::unrolling::Unrolling;
 use self::variation::Variation;
+use self::waits::Segment;
 pub use self::waits::Waits;
 use super::slice::LoopId;
 use super::summary::Summary;
@@ -41,6 +43,8 @@ pub struct Code {
     pub is_unrolled: Vec<bool>,
     /// The bytes of a work-item's arrays that cannot become registers.
     pub stack_bytes: u64,
+    /// Where it computes with doubles: what it would be with floats in their place.
+    pub in_single_precision: Option<(Vec<RegionCode>, Registers)>,
 }
 
 /// One execution of a region by one work-item.
@@ -79,23 +83,20 @@ pub(super) fn compile(summary: &Summary, trace: &Trace, has_exact_division: bool
     let arrays = PrivateArrays::new(&kernel);
     let roles = roles::assign(&kernel, &arrays);
     let memory = requests::group(&kernel, &arrays);
-    let priced = instructions::price(&kernel, &roles, has_exact_division);
-    let lines = instructions::by_line(&kernel, &priced, &memory);
-    let segments = waits::segments(&kernel, &priced, &arrays);
-
-    let mut regions = vec![RegionCode::default(); summary.regions.len()];
-    for (index, region) in regions.iter_mut().enumerate() {
-        region.copies = kernel.copies_of(index);
-    }
-    for line in &lines {
-        regions[line.region].mix.add_scaled(&line.mix, 1.0);
-    }
-    for segment in &segments {
-        regions[segment.region].waits.add(&segment.waits);
-    }
+    let lower = |precision| {
+        let priced = instructions::price(&kernel, &roles, has_exact_division, precision);
+        let lines = instructions::by_line(&kernel, &priced, &memory);
+        let segments = waits::segments(&kernel, &priced, &arrays);
+        let regions = kernel.join_regions(&lines, &segments);
+        (regions, registers::estimate(&kernel, &roles, &priced, &arrays, &segments), lines)
+    };
+    let (regions, registers, lines) = lower(Precision::AsWritten);
+    let has_doubles = regions.iter().any(|region| region.mix[Unit::Double] + region.mix[Unit::Widening] > 0.0);
+    let in_single_precision = has_doubles.then(|| lower(Precision::Single));
     Code {
-        registers: registers::estimate(&kernel, &roles, &priced, &arrays, &segments),
+        registers,
         stack_bytes: arrays.stack_bytes(),
+        in_single_precision: in_single_precision.map(|(regions, registers, _)| (regions, registers)),
         regions,
         lines,
         is_unrolled: (0..summary.loops.len() as LoopId).map(|id| kernel.unrolling.is_whole(id)).collect(),
@@ -106,6 +107,20 @@ pub(super) fn compile(summary: &Summary, trace: &Trace, has_exact_division: bool
 }
 
 impl Kernel<'_> {
+    fn join_regions(&self, lines: &[LineCode], segments: &[Segment]) -> Vec<RegionCode> {
+        let mut regions = vec![RegionCode::default(); self.summary.regions.len()];
+        for (index, region) in regions.iter_mut().enumerate() {
+            region.copies = self.copies_of(index);
+        }
+        for line in lines {
+            regions[line.region].mix.add_scaled(&line.mix, 1.0);
+        }
+        for segment in segments {
+            regions[segment.region].waits.add(&segment.waits);
+        }
+        regions
+    }
+
     /// The loops around a region, from the inside out.
     fn loops_around(&self, region: usize) -> impl Iterator<Item = LoopId> {
         self.summary.loops_around(region)

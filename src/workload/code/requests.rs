@@ -32,6 +32,13 @@ pub struct Address {
     pub is_indirect: bool,
 }
 
+impl Address {
+    /// The same offsets in another array.
+    pub fn moved_to(&self, memory: Memory) -> Address {
+        Address { memory, ..self.clone() }
+    }
+}
+
 /// Loads, stores or atomics of one region at neighbouring places.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Request {

@@ -33,8 +33,8 @@ use self::arena::{Arena, TRUE, ZERO};
 use self::flow::Flow;
 use super::operations::Tally;
 use super::slice::{LoopId, Node, NodeId};
-use super::summary::{Argument, Line, Region, Role, Summary};
-use super::trace::{StepId, Trace};
+use super::summary::{Argument, Line, LocalArray, Region, Role, Summary};
+use super::trace::{Memory, StepId, Trace};
 use crate::frontend::Position;
 use crate::frontend::ir::{Function, Kind, Module, Parameter, Space, Type};
 
@@ -189,7 +189,7 @@ impl Slicer<'_> {
                     self.argument(name, *ty, *is_unsigned)
                 });
             }
-            Kind::Pointer(Space::Local) => self.scratch(Space::Local),
+            Kind::Pointer(Space::Local) => self.local_array(name, &[], 0),
             Kind::Pointer(Space::Private) => Base::Structure(index),
             Kind::Image => {
                 // The host knows an image's sides, whether or not the kernel asks for them.
@@ -220,6 +220,13 @@ impl Slicer<'_> {
     fn scratch(&mut self, space: Space) -> Base {
         self.scratch_count += 1;
         Base::Scratch(space, self.scratch_count)
+    }
+
+    fn local_array(&mut self, name: &str, sides: &[u64], bytes: u64) -> Base {
+        let base = self.scratch(Space::Local);
+        let memory = Memory::Local(self.scratch_count);
+        self.summary.local_arrays.push(LocalArray { memory, name: name.into(), sides: sides.into(), bytes });
+        base
     }
 
     fn argument(&mut self, name: String, ty: Type, unsigned: bool) -> NodeId {

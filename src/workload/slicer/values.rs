@@ -228,8 +228,10 @@ impl Slicer<'_> {
             return base;
         }
         let global = &self.module.globals[index];
-        let base =
-            if global.space == Space::Local { self.scratch(Space::Local) } else { self.buffer(None, global.space) };
+        let base = match global.space {
+            Space::Local => self.local_array(&global.name, &global.sides, global.bytes),
+            space => self.buffer(None, space),
+        };
         self.arrays.insert(index, base);
         base
     }

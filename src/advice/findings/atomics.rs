@@ -1,0 +1,124 @@
+//! `atomic_contention`: many work-items update few addresses, and wait for each other.
+
+use itertools::Itertools;
+
+use super::words::{amount, listed};
+use super::{Case, Finding, Site};
+use crate::analysis::FindingCode::AtomicContention;
+use crate::workload::{Direction, Memory, Mix, Request, Summary, Unit, Waits};
+
+/// More addresses than this do not fit in local memory beside other groups' copies.
+const MOST_PLACES: f64 = 4096.0;
+/// With fewer updates for each address, a group has nothing to join.
+const LEAST_UPDATES: f64 = 4.0;
+
+struct Suspect<'a> {
+    site: Site<'a>,
+    /// The addresses that one warp updates at a time, and those that one group ever does.
+    in_warp: f64,
+    in_group: f64,
+}
+
+pub fn find(case: &Case) -> Option<Finding> {
+    let mut suspects = case.sites().filter_map(|site| Suspect::new(case, site)).collect_vec();
+    suspects.sort_by(|a, b| b.updates_each().total_cmp(&a.updates_each()));
+    let worst = suspects.first()?;
+    let is_sum = worst.in_group == 1.0;
+    let names = listed(suspects.iter().map(|suspect| case.name_of(suspect.site.address.memory)));
+    let terms = case.terms;
+
+    let is_shared_by_groups = worst.site.address.memory.is_global() && worst.site.spread.groups == [0.0; 3];
+    let (updates, whose) = match is_shared_by_groups || !is_sum {
+        true => (worst.site.count, String::new()),
+        false => (worst.site.count / case.counts.groups(), format!(" in each {}", terms.group)),
+    };
+    let places = if is_sum { "one address".into() } else { format!("about {} addresses", amount(worst.in_group)) };
+    let message = format!(
+        "{} atomic updates{whose} meet at {places} of {}{}, and wait for each other",
+        amount(updates),
+        case.name_of(worst.site.address.memory),
+        case.proviso(&worst.site),
+    );
+    let fix = match is_sum {
+        true => {
+            format!("reduce the values within each {} first, and let one {} update {names}", terms.group, terms.item)
+        }
+        false => {
+            format!("update a copy of {names} in {}, and merge it once for each {}", terms.local_memory, terms.group)
+        }
+    };
+    let positions = suspects.iter().map(|suspect| suspect.site.request.position);
+    let position = case.position_among(AtomicContention, positions);
+    Some(Finding::new(AtomicContention, position, message, fix, speedup_when_joined(case, &suspects)))
+}
+
+impl<'a> Suspect<'a> {
+    fn new(case: &Case, site: Site<'a>) -> Option<Self> {
+        let Direction::Atomic { is_float } = site.request.direction else { return None };
+        let places = site.warp().places();
+        let in_warp = places.len() as f64;
+        let in_group = if site.address.is_indirect && places.len() > 1 {
+            // The stand-ins for data show how far an index can reach.
+            let reach = *places.last()? as f64 - places[0] as f64;
+            reach / site.request.width as f64 + 1.0
+        } else {
+            let over_warps = site.spread.warps.iter().filter(|stride| stride.bytes > 0.0).map(|stride| stride.count);
+            let at_a_time = in_warp * over_warps.product::<f64>();
+            if at_a_time >= case.counts.group_items {
+                return None;
+            }
+            at_a_time * places_over_loops(case, &site)
+        };
+        // In local memory, only floats at one address are slow enough to be worth a tree.
+        let can_be_joined = site.address.memory.is_global() || is_float && in_group == 1.0;
+        let is_crowded = site.count / case.counts.groups() >= LEAST_UPDATES * in_group;
+        (can_be_joined && is_crowded && in_group <= MOST_PLACES).then_some(Suspect { site, in_warp, in_group })
+    }
+
+    fn updates_each(&self) -> f64 {
+        self.site.count / self.in_group
+    }
+}
+
+/// How many times an address moves on in the loops around it.
+fn places_over_loops(case: &Case, site: &Site) -> f64 {
+    let loops = &case.counts.loops;
+    let around = std::iter::successors(case.counts.regions[site.address.region].within, |&id| loops[id].parent);
+    around
+        .zip(&site.spread.loops)
+        .filter(|(_, stride)| **stride > 0.0)
+        .map(|(id, _)| loops[id].trips.max(1.0))
+        .product()
+}
+
+/// Each group updates each of its addresses once, and pays for joining its values.
+fn speedup_when_joined(case: &Case, suspects: &[Suspect]) -> f64 {
+    let mut summary = case.summary.clone();
+    let mut counts = case.counts.clone();
+    for Suspect { site, in_warp, in_group } in suspects {
+        let lanes = counts.regions[site.address.region].efficiency * counts.group_items / case.warps_in_group();
+        let made_by_group = site.count / lanes.max(1.0) / counts.groups();
+        let request = &mut summary.code.requests[site.index];
+        request.instructions *= (in_group / in_warp / made_by_group).min(1.0);
+        if *in_group == 1.0 {
+            // One lane makes the update, which costs what the joined update of an integer does.
+            request.direction = Direction::Atomic { is_float: false };
+        } else {
+            summary.code.requests.push(Request { address: counts.spreads.len(), ..site.request.clone() });
+            summary.code.addresses.push(site.address.moved_to(Memory::Local(0)));
+            counts.spreads.push(site.spread.clone());
+            counts.local_bytes = counts.local_bytes.saturating_add(*in_group as u64 * site.request.width);
+        }
+    }
+    let has_sum = suspects.iter().any(|suspect| suspect.in_group == 1.0);
+    add_steps(&mut summary, if has_sum { counts.group_items.log2().ceil() as f32 + 1.0 } else { 2.0 });
+    case.speedup_as(&summary, &counts)
+}
+
+/// Adds the steps of a tree in local memory, each with its barrier, to the code that every work-item runs.
+fn add_steps(summary: &mut Summary, steps: f32) {
+    let Some(outermost) = summary.code.regions.first_mut() else { return };
+    let step = Mix::of(&[(Unit::Barrier, 1.0), (Unit::Integer, 2.0), (Unit::Branch, 2.0)]);
+    outermost.mix.add_scaled(&step, steps);
+    outermost.waits.add(&Waits { local_loads: steps, arithmetic: 2.0 * steps, branches: steps, ..Waits::default() });
+}

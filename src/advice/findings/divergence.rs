@@ -1,0 +1,92 @@
+//! `divergence`: the work-items that take a branch are scattered over many warps, where a few would hold them.
+//!
+//! Where data decides a branch, nothing is known of which lanes take it, so that is no finding.
+
+use super::words::percent;
+use super::{Case, Finding};
+use crate::analysis::FindingCode::Divergence;
+use crate::frontend::Position;
+
+/// A region whose lanes could be packed less than this much tighter than its parent's is no cause.
+const LEAST_PACKING: f64 = 1.25;
+
+/// What packing its work-items into whole warps would do for one region.
+#[derive(Clone, Copy)]
+struct Packing {
+    /// How many times fewer warps would run it.
+    factor: f64,
+    /// The outermost region around it, or itself, where lanes part.
+    cause: Option<usize>,
+    depends_on_data: bool,
+}
+
+pub fn find(case: &Case) -> Option<Finding> {
+    if case.counts.divergence == 0.0 {
+        return None;
+    }
+    let packings = packings(case);
+    let wasted = |region: usize| {
+        let count = &case.counts.regions[region];
+        let length = f64::from(case.summary.code.regions[region].mix.total());
+        length * count.executions / count.efficiency * (1.0 - 1.0 / packings[region].factor)
+    };
+    let divergent = (0..packings.len()).filter(|&region| packings[region].cause.is_some());
+    let cause = packings[divergent.max_by(|&a, &b| wasted(a).total_cmp(&wasted(b)))?].cause?;
+
+    let mut summary = case.summary.clone();
+    let mut counts = case.counts.clone();
+    for (count, packing) in counts.regions.iter_mut().zip(&packings) {
+        count.efficiency = (count.efficiency * packing.factor).min(1.0);
+    }
+    // Fewer warps still move the same bytes.
+    for site in case.sites().filter(|site| site.address.memory.is_global()) {
+        summary.code.requests[site.index].instructions *= packings[site.address.region].factor;
+    }
+
+    let item = case.terms.item;
+    let busy = percent(case.counts.regions[cause].efficiency);
+    let (position, place, fix) = match (case.summary.branch_to(cause), first_loop_of(case, cause)) {
+        (None, Some(position)) => {
+            (position, "in this loop", format!("give neighbouring {item}s the same number of trips"))
+        }
+        (branch, _) => {
+            let fix = format!("let neighbouring {item}s take the same way: test `id < n / 2` and not `id % 2`");
+            (branch.unwrap_or_else(|| first_line_of(case, cause)), "in this branch", fix)
+        }
+    };
+    let message = format!("only {busy} of a warp's lanes work {place}, and the others wait for them");
+    Some(Finding::new(Divergence, position, message, fix, case.speedup_as(&summary, &counts)))
+}
+
+/// In the order of the regions.
+fn packings(case: &Case) -> Vec<Packing> {
+    let counts = case.counts;
+    let lanes = counts.group_items / case.warps_in_group();
+    let whole = Packing { factor: 1.0, cause: None, depends_on_data: false };
+    let mut packings: Vec<Packing> = Vec::with_capacity(counts.regions.len());
+    for (index, (count, parent)) in counts.regions.iter().zip(case.summary.parent_regions()).enumerate() {
+        let mut packing = parent.and_then(|parent| packings.get(parent)).copied().unwrap_or(whole);
+        packing.depends_on_data |= count.is_guessed || count.within.is_some_and(|id| counts.loops[id].depends_on_data);
+        if !packing.depends_on_data && count.executions > 0.0 {
+            let in_group = count.executions / (counts.groups() * count.repeats);
+            let packed = in_group / ((in_group / lanes - 1e-6).ceil().max(1.0) * lanes);
+            let factor = (packed / count.efficiency).max(1.0);
+            packing.cause = packing.cause.or((factor >= LEAST_PACKING).then_some(index));
+            packing.factor = if packing.cause.is_some() { factor } else { 1.0 };
+        }
+        packings.push(packing);
+    }
+    packings
+}
+
+/// The position of the loop that a region is the first of.
+fn first_loop_of(case: &Case, region: usize) -> Option<Position> {
+    let regions = &case.counts.regions;
+    let id = regions[region].within?;
+    regions[..region].iter().all(|earlier| earlier.within != Some(id)).then(|| case.counts.loops[id].position)
+}
+
+fn first_line_of(case: &Case, region: usize) -> Position {
+    let line = case.summary.lines.iter().find(|line| line.region == region && line.line > 0);
+    line.map_or(case.position, |line| Position { file: line.file, line: line.line, column: 0 })
+}
