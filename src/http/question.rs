@@ -10,6 +10,7 @@ use crate::frontend::{Language, Source};
 use crate::hardware::Platform;
 use crate::launch::Launch;
 use crate::wire::{KernelRequest, SourceText};
+use crate::workload::LaunchError;
 
 const MAX_FILES: usize = 1024;
 
@@ -33,8 +34,9 @@ pub fn balance_question(received: &mut Received, settings: &Settings, call: &Cal
         Some(SourceText::Several(texts)) => !texts.is_empty(),
         None => false,
     };
+    let has_launch = request.launch.is_some() || request.typed_launch.is_some();
     let describes_kernel =
-        request.language.is_some() || request.kernel.is_some() || request.options.is_some() || request.launch.is_some();
+        request.language.is_some() || request.kernel.is_some() || request.options.is_some() || has_launch;
     if describes_kernel && !has_kernel {
         return Err(Error::BadQuestion("`language`, `kernel`, `options` and `launch` need a `source`".into()));
     }
@@ -78,9 +80,20 @@ fn question_with(request: KernelRequest, matrix: Option<&Matrix>, settings: &Set
         source.preludes.push(name.clone());
         source.headers.insert(name, text);
     }
-    let launch = Launch { rows: matrix.map(app::matrix_rows), ..request.launch.unwrap_or_default() };
+    let mut launch = Launch { rows: matrix.map(app::matrix_rows), ..request.launch.unwrap_or_default() };
+    for (setting, text) in request.typed_launch.unwrap_or_default() {
+        add_typed_setting(&mut launch, &setting, &text)?;
+    }
     let matrix_notes = matrix.map(|matrix| matrix.notes.clone()).unwrap_or_default();
     Ok(Question { source, launch, matrix_notes, platform, project: Project::default() })
+}
+
+fn add_typed_setting(launch: &mut Launch, setting: &str, text: &str) -> Result<(), Error> {
+    match launch.read_setting(setting, text) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Error::BadQuestion(format!("`typed_launch` has the unknown key `{setting}`"))),
+        Err(problem) => Err(LaunchError::new(setting, problem).into()),
+    }
 }
 
 /// Where the program is several strings, any of them may be the one that shows its language.

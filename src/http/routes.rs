@@ -24,7 +24,7 @@ use crate::render::gantt::gantt;
 use crate::render::schedule_chart::schedule_chart;
 use crate::wire::{
     BalanceResponse, Batch, CoarsenResponse, Code, Diagnostic, ExplainResponse, Failure, GraphResponse, Item,
-    KernelRequest, PlanResponse, PlatformsResponse, PredictResponse, Results, Sweep, ViewName,
+    KernelRequest, KernelsResponse, PlanResponse, PlatformsResponse, PredictResponse, Results, Sweep, ViewName,
 };
 
 type Shared = State<Arc<Service>>;
@@ -40,6 +40,7 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/", get(page::index))
         .route("/page/{file}", get(page::file))
         .route("/predict", post(predict))
+        .route("/kernels", post(kernels))
         .route("/batch", post(batch))
         .route("/sweep", post(sweep))
         .route("/explain", post(explain))
@@ -59,7 +60,7 @@ pub fn router(service: Arc<Service>) -> Router {
 
 pub fn openapi() -> utoipa::openapi::OpenApi {
     #[derive(OpenApi)]
-    #[openapi(paths(predict, batch, sweep, explain, coarsen, balance, plan, graph, platforms, health, metrics), components(schemas(Failure, ViewName)), security((), ("token" = [])))]
+    #[openapi(paths(predict, kernels, batch, sweep, explain, coarsen, balance, plan, graph, platforms, health, metrics), components(schemas(Failure, ViewName)), security((), ("token" = [])))]
     struct Api;
     let mut api = Api::openapi();
     let bearer = SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());
@@ -75,6 +76,18 @@ async fn predict(State(service): Shared, received: Received) -> Answer {
     let work = move |settings: &Settings, call: &Call| {
         let prediction = app::predict(call, &question(received.request()?, settings, call)?)?;
         Ok(json(PredictResponse::from(&prediction)))
+    };
+    service.compute(work).await
+}
+
+/// The names of a source's kernels, whatever launches they need.
+#[utoipa::path(post, path = "/kernels", params(SourceParameters),
+    request_body(content((KernelRequest = "application/json"), (String = "text/plain"))),
+    responses((status = 200, description = "The kernels, in the order of the source.", body = KernelsResponse), Failures))]
+async fn kernels(State(service): Shared, received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
+        let analysis = app::list_kernels(call, &question(received.request()?, settings, call)?)?;
+        Ok(json(KernelsResponse::from(analysis.as_ref())))
     };
     service.compute(work).await
 }

@@ -18,6 +18,9 @@ pub struct Failure {
 pub struct Cause {
     pub code: Code,
     pub message: String,
+    /// The part of the launch that is at fault, by its query parameter. It is absent for any other failure.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub field: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, ToSchema)]
@@ -61,13 +64,14 @@ pub struct Diagnostic {
 impl Failure {
     /// For what only an interface can get wrong, such as a route or a token.
     pub fn new(code: Code, message: impl ToString) -> Self {
-        Failure { error: Cause { code, message: message.to_string() }, diagnostics: Vec::new() }
+        Failure { error: Cause { code, message: message.to_string(), field: None }, diagnostics: Vec::new() }
     }
 }
 
 impl From<&app::Error> for Failure {
     fn from(error: &app::Error) -> Self {
-        Failure { error: Cause { code: error.into(), message: error.to_string() }, diagnostics: diagnostics(error) }
+        let cause = Cause { code: error.into(), message: error.to_string(), field: field(error) };
+        Failure { error: cause, diagnostics: diagnostics(error) }
     }
 }
 
@@ -118,6 +122,14 @@ impl From<&frontend::Diagnostic> for Diagnostic {
     fn from(diagnostic: &frontend::Diagnostic) -> Self {
         let frontend::Diagnostic { file, line, column, severity, message, excerpt } = diagnostic.clone();
         Diagnostic { file, line, column, severity: severity.into(), message, excerpt }
+    }
+}
+
+fn field(error: &app::Error) -> Option<String> {
+    match error {
+        app::Error::Launch(error) => Some(error.setting.clone()),
+        app::Error::Within { cause, .. } => field(cause),
+        _ => None,
     }
 }
 

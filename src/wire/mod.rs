@@ -9,6 +9,7 @@ mod explanation;
 mod failure;
 mod findings;
 mod graph;
+mod kernels;
 mod measuring;
 mod plan;
 mod platforms;
@@ -23,6 +24,7 @@ pub use self::explanation::{Access, BreakEven, ExplainResponse, KernelExplanatio
 pub use self::failure::{Code, Diagnostic, Failure};
 pub use self::findings::{Finding, Resources};
 pub use self::graph::{GraphResponse, ViewName};
+pub use self::kernels::KernelsResponse;
 pub use self::measuring::{MeasureResponse, TuneResponse, TunedKernel};
 pub use self::plan::PlanResponse;
 pub use self::platforms::PlatformsResponse;

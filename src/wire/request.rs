@@ -28,6 +28,8 @@ pub struct KernelRequest {
     /// A name from `GET /platforms`, a device by any part of the name that its driver prints, or a pair as `CPU+GPU`.
     pub platform: Option<String>,
     pub launch: Option<Launch>,
+    /// Adds to `launch` from text, such as a form's. It takes the launch's query parameters, as in `{"global": "1920x1080"}`.
+    pub typed_launch: Option<BTreeMap<String, String>>,
     /// What the irregular loops run over: the text of a Matrix Market file, an edge list or a list of row lengths.
     pub matrix: Option<String>,
     /// The matrix's columns `SOURCE,TARGET` or `LENGTH`, by name or by number, where its header leaves doubt.

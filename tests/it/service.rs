@@ -49,6 +49,31 @@ fn the_service_answers_as_the_command_line_does() {
 }
 
 #[test]
+fn the_kernels_are_listed_whatever_launch_they_need() {
+    let source = "__attribute__((reqd_work_group_size(64, 1, 1)))\n\
+        kernel void first(global int *x) {}\nkernel void second(global int *x) {}";
+    let server = Server::start(&Sandbox::with(&[]), &[]);
+    server.post_source("/predict?local=32", source).refused(422, "requires the local size 64");
+    let expected = json!([{ "name": "first", "line": 2 }, { "name": "second", "line": 3 }]);
+    assert_eq!(server.post_source("/kernels?local=32", source).success()["kernels"], expected);
+}
+
+#[test]
+fn a_typed_launch_is_read_as_a_query_string_and_its_fault_names_the_field() {
+    let server = Server::start(&Sandbox::with(&[]), &[]);
+    let ask = |typed: Value| server.post_json("/predict", json!({ "source": MATMUL, "typed_launch": typed }));
+    let expected = server.post_source("/predict?global=1920,1080&arg=n=64", MATMUL).success();
+    assert_eq!(ask(json!({ "global": "1920x1080", "arg": "n=64" })).success(), expected);
+    ask(json!({ "globe": "4" })).refused(400, "unknown key `globe`");
+    let faults =
+        [("local", "many"), ("global", "0"), ("block", "0"), ("arg", "m=1"), ("trips", "1=4"), ("shares", "1=1")];
+    for (field, text) in faults {
+        let failure: Value = serde_json::from_str(&ask(json!({ field: text })).text).unwrap();
+        assert_eq!(failure["error"]["field"], field, "{failure}");
+    }
+}
+
+#[test]
 fn the_committed_openapi_file_is_current() {
     let generated = Sandbox::with(&[]).run(&["serve", "--openapi"]).success();
     assert!(generated == include_str!("../../api/openapi.json"), "run: kerncast serve --openapi > api/openapi.json");
