@@ -8,6 +8,7 @@ use clap::Args;
 use super::flags::KernelFlags;
 use super::output::{self, Stop};
 use crate::app::{self, FileAnswer};
+use crate::render::overview::overview;
 use crate::render::prediction::{platform_line, verdicts};
 use crate::system::cores;
 use crate::wire::{FilePrediction, PredictResponse};
@@ -47,7 +48,7 @@ impl Predict {
         let advisor = self.flags.advisor.advisor(workers)?;
         let reading = self.flags.reading()?;
         let answers = app::predict_files(&advisor, &reading, &self.paths, self.flags.advisor.time_limit())?;
-        if self.flags.json { print_as_json(answers) } else { print_in_words(answers) }
+        if self.flags.json { print_as_json(answers) } else { print_in_words(answers, has_folder) }
     }
 }
 
@@ -67,7 +68,9 @@ fn print_as_json(answers: impl Iterator<Item = FileAnswer>) -> Result<(), Stop> 
     output::fail_if(files.iter().any(|file| file.failure.is_some()))
 }
 
-fn print_in_words(answers: impl Iterator<Item = FileAnswer>) -> Result<(), Stop> {
+/// Files are printed as they are answered, unless their kernels are to be ranked first.
+fn print_in_words(answers: impl Iterator<Item = FileAnswer>, is_ranked: bool) -> Result<(), Stop> {
+    let mut to_rank = Vec::new();
     let mut has_failed = false;
     let mut last_platform = None;
     // A warning about a header or about kerncast.toml comes with every file that reads it.
@@ -84,11 +87,16 @@ fn print_in_words(answers: impl Iterator<Item = FileAnswer>) -> Result<(), Stop>
         output::report_diagnostics(
             response.diagnostics.iter().filter(|&warning| warnings_shown.insert(warning.clone())),
         );
+        if is_ranked {
+            to_rank.push((path, response));
+            continue;
+        }
         if last_platform.as_ref() != Some(&response.platform.name) {
             output::print(&platform_line(&response.platform))?;
         }
         output::print(&verdicts(&path, &response))?;
         last_platform = Some(response.platform.name);
     }
+    output::print(&overview(&to_rank))?;
     output::fail_if(has_failed)
 }

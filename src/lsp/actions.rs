@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::client::Answer;
 use super::document::{ShownKernel, View};
+use super::findings;
 use crate::app::{self, Call};
 use crate::frontend::host_strings::{Quoting, StoredText, unwrap_source};
 use crate::frontend::{COMMENT_MARK, Source};
@@ -24,10 +25,15 @@ pub struct Wish {
 
 /// An editor that `resolves` actions later is offered every factor, and any other only the best.
 pub fn offer(call: &Call, view: &View, parameters: &CodeActionParams, resolves: bool) -> Value {
-    let line = parameters.range.start.line.saturating_add(1);
-    let Some(shown) = view.kernel_at(line).filter(|shown| !shown.program.is_stale) else { return json!([]) };
+    let mut actions = findings::quick_fixes(view, parameters.range);
+    actions.extend(rewrites(call, view, parameters.range.start.line.saturating_add(1), resolves));
+    actions.into()
+}
+
+fn rewrites(call: &Call, view: &View, line: u32, resolves: bool) -> Vec<Value> {
+    let Some(shown) = view.kernel_at(line).filter(|shown| !shown.program.is_stale) else { return Vec::new() };
     if first_piece(view, shown).quoting == Quoting::Other {
-        return json!([]);
+        return Vec::new();
     }
     if shown.kernel.summary.language.is_cpp() {
         return launch_comment(view, shown).into_iter().collect();

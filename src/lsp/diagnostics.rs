@@ -8,11 +8,11 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::document::View;
+use super::findings;
 use super::report::Report;
 use super::text::word_at;
 use crate::app::{FILE_NAME, Prediction};
-use crate::render::phrases;
-use crate::wire::{Access, Diagnostic, Failure};
+use crate::wire::{Diagnostic, Failure};
 
 const ERROR: u8 = 1;
 const WARNING: u8 = 2;
@@ -34,6 +34,8 @@ impl Collector<'_> {
                 Ok(advised) => {
                     let warnings = advised.prediction.diagnostics().map(Diagnostic::from).collect_vec();
                     found.extend(self.of_compiler(&warnings, *lines.start()));
+                    let findings = findings::diagnostics(self.view, &advised.prediction);
+                    found.extend(findings.into_iter().map(|finding| (self.view.uri.clone(), finding)));
                     found.extend(
                         performance_notes(&advised.prediction)
                             .into_iter()
@@ -107,11 +109,6 @@ fn performance_notes(prediction: &Prediction) -> Vec<(u32, String)> {
     let mut notes = Vec::new();
     for (kernel, advice) in prediction.kernels().filter(|(kernel, _)| kernel.position.file == 0) {
         notes.extend(advice.warnings.iter().map(|warning| (kernel.position.line, warning.clone())));
-        let accesses =
-            Access::all(&prediction.analysis, kernel, advice).into_iter().filter(|access| access.place.file.is_none());
-        notes.extend(accesses.filter_map(|access| {
-            Some((access.place.line, format!("{}, so a warp's accesses do not coalesce", phrases::costly(&access)?)))
-        }));
     }
     notes.into_iter().unique().collect()
 }

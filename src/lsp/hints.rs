@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::document::{ShownKernel, View};
 use crate::app::{Call, Error};
-use crate::render::phrases;
+use crate::render::{findings, phrases};
 use crate::wire::{Access, KernelPrediction, Mapping, Place};
 
 const STALE: &str = "This is from the last version that compiled.";
@@ -73,6 +73,8 @@ pub fn hover(call: &Call, view: &View, parameters: &HoverParams) -> Result<Value
     let fields = share
         .into_iter()
         .chain(phrases::verdict(&explanation.prediction, usize::MAX))
+        .chain(findings::changes(&explanation.prediction, usize::MAX))
+        .chain(findings::resources(&explanation.prediction))
         .chain(phrases::reasons(&explanation));
     // In a code block, and never at the start of a line, the user's text cannot be taken for markup.
     let one_line = |text: String| text.replace(char::is_control, " ");

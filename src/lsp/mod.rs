@@ -8,6 +8,7 @@ mod client;
 mod diagnostics;
 mod document;
 mod embedded;
+mod findings;
 mod hints;
 mod kind;
 mod report;

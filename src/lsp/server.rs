@@ -16,7 +16,7 @@ use super::document::{Document, Running};
 use super::kind::DocumentKind;
 use super::report::{Reanalysis, Report};
 use super::requests::Answering;
-use super::{actions, client};
+use super::{actions, client, findings};
 use crate::app::{Advisor, Call};
 use crate::system::deadline::Deadline;
 
@@ -124,7 +124,7 @@ impl Server {
                 "textDocumentSync": { "openClose": true, "change": 1, "save": true },
                 "inlayHintProvider": true,
                 "hoverProvider": true,
-                "codeActionProvider": { "codeActionKinds": [actions::KIND], "resolveProvider": true },
+                "codeActionProvider": { "codeActionKinds": [actions::KIND, findings::KIND], "resolveProvider": true },
             },
         })
     }

@@ -59,6 +59,13 @@ impl Text {
         Range { start: position(line, &text[..text.len() - text.trim_start().len()]), end: self.end_of(line) }
     }
 
+    /// So many characters of a line, from a column on.
+    pub fn range_at(&self, line: u32, column: u32, length: usize) -> Range {
+        let up_to = |characters: usize| position(line, &self.line(line).chars().take(characters).collect::<String>());
+        let before = column.saturating_sub(1) as usize;
+        Range { start: up_to(before), end: up_to(before + length) }
+    }
+
     pub fn shift_to(&self, new: &Text) -> Shift {
         let shorter = self.lines().min(new.lines());
         let before = (1..=shorter).take_while(|&line| self.line(line) == new.line(line)).count() as u32;

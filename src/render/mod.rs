@@ -9,6 +9,7 @@ pub mod findings;
 pub mod gantt;
 pub mod hardware;
 pub mod measuring;
+pub mod overview;
 pub mod phrases;
 pub mod plan;
 pub mod prediction;

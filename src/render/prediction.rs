@@ -16,7 +16,11 @@ pub fn platform_line(platform: &PlatformName) -> String {
 
 /// `path` is that of the source.
 pub fn verdicts(path: &Path, response: &PredictResponse) -> String {
-    response.kernels.iter().map(|kernel| verdict(path, kernel, SHOWN_ASSUMPTIONS, SHOWN_FINDINGS)).collect()
+    response.kernels.iter().map(|kernel| short_verdict(path, kernel)).collect()
+}
+
+pub(super) fn short_verdict(path: &Path, kernel: &KernelPrediction) -> String {
+    verdict(path, kernel, SHOWN_ASSUMPTIONS, SHOWN_FINDINGS)
 }
 
 pub(super) fn verdict(path: &Path, kernel: &KernelPrediction, most_assumptions: usize, most_findings: usize) -> String {

@@ -15,7 +15,7 @@ use crate::app::Prediction;
 use crate::frontend::{Language, Position};
 use crate::hardware::{DeviceKind, Platform};
 use crate::model::{FACTORS, Model};
-use crate::workload::Operation;
+use crate::workload::{Guess, Operation};
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct PredictResponse {
@@ -105,6 +105,9 @@ pub struct KernelPrediction {
     pub workload: Workload,
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,
+    /// What would settle the assumptions that the time rests on, for the text alone.
+    #[serde(skip)]
+    pub guesses: Vec<Guess>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -300,6 +303,7 @@ impl KernelPrediction {
             workload: Workload::new(analysis, advice),
             assumptions: advice.assumptions.clone(),
             warnings: advice.warnings.clone(),
+            guesses: workload.launch.guesses(&kernel.summary, &workload.counts),
         }
     }
 }

@@ -12,6 +12,7 @@ mod counts;
 mod fill;
 mod grid;
 mod group_use;
+mod guesses;
 mod irregular;
 mod known_sizes;
 mod operations;
@@ -33,6 +34,7 @@ pub use self::counts::{
     AccessCount, Basis, Counts, Footprint, LoopCount, Overflow, Pattern, RegionCount, Spread, Stride, Uncertainty,
 };
 pub use self::fill::{FullLaunch, Given};
+pub use self::guesses::Guess;
 pub use self::operations::{Operation, Tally};
 pub use self::slicer::InstructionFacts;
 pub use self::slicer::flow::Flow;

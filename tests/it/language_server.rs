@@ -67,9 +67,8 @@ fn open_edit_break_and_fix() {
     );
     assert!(hints[0].starts_with(&verdict), "{hints:?}");
     assert_eq!(hints[1..], ["3: 300 trips, exact", "4: x is strided, 1.2 kB between neighbours"]);
-    assert!(
-        !editor.diagnostics[&file].is_empty() && editor.diagnostics[&file].iter().all(|note| note["severity"] == 4)
-    );
+    let is_note = |note: &Value| note["severity"] == if note["code"].is_null() { 4 } else { 3 };
+    assert!(!editor.diagnostics[&file].is_empty() && editor.diagnostics[&file].iter().all(is_note));
     let text = hover(&mut editor, &file, 4);
     assert!(
         ["RTX 3080", "break-even", "local size 256", "this line", "bottleneck"].iter().all(|part| text.contains(part)),

@@ -55,6 +55,9 @@ pub fn find(case: &Case) -> Option<Finding> {
 impl<'a> Suspect<'a> {
     fn new(case: &Case, site: Site<'a>) -> Option<Self> {
         let Direction::Atomic { is_float } = site.request.direction else { return None };
+        if is_tried_only_if_needed(case, site.address.region) {
+            return None;
+        }
         let places = site.warp().places();
         let in_warp = places.len() as f64;
         let in_group = if site.address.is_indirect && places.len() > 1 {
@@ -78,6 +81,16 @@ impl<'a> Suspect<'a> {
     fn updates_each(&self) -> f64 {
         self.site.count / self.in_group
     }
+}
+
+/// A loop of comparing and swapping that data may skip, as that of a minimum mostly does.
+fn is_tried_only_if_needed(case: &Case, region: usize) -> bool {
+    let regions = &case.counts.regions;
+    if !regions[region].within.is_some_and(|id| case.counts.loops[id].depends_on_data) {
+        return false;
+    }
+    let parents = case.summary.parent_regions();
+    std::iter::successors(Some(region), |&region| parents[region]).any(|region| regions[region].is_guessed)
 }
 
 /// How many times an address moves on in the loops around it.

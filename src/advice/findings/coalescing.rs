@@ -7,7 +7,7 @@ use super::{Case, Finding, Site, is_worthwhile};
 use crate::analysis::FindingCode::Uncoalesced;
 use crate::hardware::Warp;
 use crate::system::deadline::Stopped;
-use crate::workload::{Counts, Direction, Effort, Memory, Request, Summary};
+use crate::workload::{Direction, Effort, Memory, Request, Terms};
 
 /// Fewer lanes than this have little to coalesce.
 const LEAST_LANES: f64 = 8.0;
@@ -31,11 +31,11 @@ struct Suspect<'a> {
 /// What comes next in memory after a lane's element, which decides the fix.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Shape {
-    /// That of its neighbour along this dimension.
-    Across(usize),
+    /// That of its neighbour along another dimension.
+    Across,
     /// Its own in the next iteration.
     Rows,
-    /// Something that this site never touches.
+    /// Another field of a structure, or another component of a short vector.
     Fields,
 }
 
@@ -46,17 +46,30 @@ pub fn find(case: &Case) -> Result<Vec<Finding>, Stopped> {
     }
     let mut suspects = case.sites().filter_map(|site| Suspect::new(case, site)).collect_vec();
     suspects.sort_by(|a, b| b.waste().total_cmp(&a.waste()));
-    let worst = suspects.first().map_or(0.0, Suspect::waste);
-    suspects.retain(|suspect| suspect.waste() >= LEAST_SHARE * worst);
-
-    let mut findings = Vec::new();
-    for shape in suspects.iter().map(|suspect| suspect.shape).unique() {
-        let alike = suspects.iter().filter(|suspect| suspect.shape == shape).collect_vec();
-        let (fix, speedup) = best_fix(case, shape, &alike)?;
-        let position = case.position_among(Uncoalesced, alike.iter().map(|suspect| suspect.site.request.position));
-        findings.push(Finding::new(Uncoalesced, position, alike[0].describe(case), fix, speedup));
+    let Some(worst) = suspects.first().map(Suspect::waste) else { return Ok(Vec::new()) };
+    let all = suspects.iter().filter(|suspect| suspect.waste() >= LEAST_SHARE * worst).collect_vec();
+    let at_best = speedup_when_transposed(case, &all);
+    if !is_worthwhile(at_best) {
+        return Ok(Vec::new());
     }
-    Ok(findings)
+
+    let finding = |suspects: &[&Suspect], fix: String, speedup: f64| {
+        let position = case.position_among(Uncoalesced, suspects.iter().map(|suspect| suspect.site.request.position));
+        Finding::new(Uncoalesced, position, suspects[0].describe(case), fix, speedup)
+    };
+    // A swap is the smallest change, so it is the fix unless it leaves much of the gain.
+    if let Some(dimension) = dimension_to_swap(case, all[0]) {
+        let speedup = speedup_with_swapped_ids(case, dimension)?;
+        if is_worthwhile(speedup) && speedup >= at_best.sqrt() {
+            return Ok(vec![finding(&all, describe_swap(case, dimension), speedup)]);
+        }
+    }
+    let of_shape = |shape: Shape| {
+        let alike = all.iter().copied().filter(|suspect| suspect.shape == shape).collect_vec();
+        let speedup = if alike.len() == all.len() { at_best } else { speedup_when_transposed(case, &alike) };
+        finding(&alike, describe_relayout(case, &alike), speedup)
+    };
+    Ok(all.iter().map(|suspect| suspect.shape).unique().map(of_shape).collect())
 }
 
 impl<'a> Suspect<'a> {
@@ -75,13 +88,15 @@ impl<'a> Suspect<'a> {
         let sectors = warp.blocks(sector);
         let least_sectors = (warp.places().len() as f64 * span / sector as f64).ceil();
         let is_next = |stride: f64| stride > 0.0 && stride <= span.max(pitch / LEAST_LANES).min(sector as f64);
-        let across = (0..3).find(|&other| other != along && is_next(case.counts.item_stride(site.spread, other)));
-        let shape = match across {
-            Some(dimension) => Shape::Across(dimension),
-            None if site.spread.loops.iter().any(|&stride| stride > 0.0 && stride < pitch) => Shape::Rows,
+        let is_across = (0..3).any(|other| other != along && is_next(case.counts.item_stride(site.spread, other)));
+        let shape = match () {
+            () if is_across => Shape::Across,
+            () if pitch > sector as f64 && site.spread.loops.iter().any(|&stride| stride > 0.0 && stride < pitch) => {
+                Shape::Rows
+            }
             // A step that is an argument may well be 1.
-            None if !case.proviso(&site).is_empty() => return None,
-            None => Shape::Fields,
+            () if !case.proviso(&site).is_empty() => return None,
+            () => Shape::Fields,
         };
         (sectors >= 2.0 * least_sectors).then_some(Suspect { site, pitch, sectors, least_sectors, shape })
     }
@@ -104,36 +119,31 @@ impl<'a> Suspect<'a> {
     }
 }
 
-/// `alike` all have this shape, and the worst comes first.
-fn best_fix(case: &Case, shape: Shape, alike: &[&Suspect]) -> Result<(String, f64), Stopped> {
-    let item = case.terms.item;
+/// `alike` all have one shape, and the worst comes first.
+fn describe_relayout(case: &Case, alike: &[&Suspect]) -> String {
+    let Terms { item, local_memory, .. } = case.terms;
     let buffers = listed(alike.iter().map(|suspect| case.name_of(suspect.site.address.memory)));
-    let (summary, counts) = transposed(case, alike);
-    let speedup = case.speedup_as(&summary, &counts);
-    let fix = match shape {
-        Shape::Across(dimension) => {
-            // The swap is the smaller change, so it is the fix unless it leaves much of the gain.
-            if let Some(swapped) = speedup_with_swapped_ids(case, dimension, speedup)?
-                && is_worthwhile(swapped)
-                && swapped >= speedup.sqrt()
-            {
-                return Ok((describe_swap(case, dimension), swapped));
-            }
-            let local_memory = case.terms.local_memory;
-            format!(
-                "store {buffers} transposed, or go through a tile in {local_memory} and {} it by rows",
-                alike[0].site.verb()
-            )
+    match alike[0].shape {
+        Shape::Across => {
+            format!("go through a tile in {local_memory} and {} {buffers} by rows", alike[0].site.verb())
         }
         Shape::Rows => format!(
             "give neighbouring {item}s neighbouring elements of {buffers}: index `[k * count + id]` and not \
              `[id * length + k]`, or let a warp share each row"
         ),
-        Shape::Fields => {
-            format!("keep the elements of {buffers} that are used here in an array of their own, side by side")
-        }
+        Shape::Fields => format!("lay {buffers} out with an array for each field or component"),
+    }
+}
+
+/// One along which the worst site has no gaps, unless the swap would give gaps to a site that matters as much.
+fn dimension_to_swap(case: &Case, worst: &Suspect) -> Option<usize> {
+    let has_gaps = |site: &Site, dimension| case.counts.item_stride(site.spread, dimension) > site.request.span_bytes();
+    let is_safe = |&dimension: &usize| {
+        let mut weighty = case.sites().filter(|site| 2.0 * site.count >= worst.site.count);
+        !weighty.any(|site| site.address.memory.is_global() && has_gaps(&site, dimension) && !has_gaps(&site, 0))
     };
-    Ok((fix, speedup))
+    let mut others = (1..3).filter(|&dimension| case.launch.global[dimension] as f64 >= LEAST_LANES);
+    others.find(|&dimension| !has_gaps(&worst.site, dimension)).filter(is_safe).filter(|_| case.lane_dimension() == 0)
 }
 
 fn describe_swap(case: &Case, dimension: usize) -> String {
@@ -143,11 +153,7 @@ fn describe_swap(case: &Case, dimension: usize) -> String {
     }
 }
 
-/// This counts again, so it is tried only where coalescing is worth `at_most`.
-fn speedup_with_swapped_ids(case: &Case, dimension: usize, at_most: f64) -> Result<Option<f64>, Stopped> {
-    if !is_worthwhile(at_most) || case.lane_dimension() > 0 {
-        return Ok(None);
-    }
+fn speedup_with_swapped_ids(case: &Case, dimension: usize) -> Result<f64, Stopped> {
     let mut launch = case.launch.clone();
     launch.global.swap(0, dimension);
     let still_divides = launch.global.iter().zip(launch.local).all(|(global, local)| global.is_multiple_of(local));
@@ -156,11 +162,11 @@ fn speedup_with_swapped_ids(case: &Case, dimension: usize, at_most: f64) -> Resu
     }
     let summary = case.summary.with_swapped_ids(dimension);
     let counts = summary.count_with_effort(&launch, Effort::Brief, case.deadline)?;
-    Ok(Some(case.speedup_as(&summary, &counts)))
+    Ok(case.speedup_as(&summary, &counts))
 }
 
-/// The launch with each suspect's data laid out so that its lanes lie side by side.
-fn transposed(case: &Case, suspects: &[&Suspect]) -> (Summary, Counts) {
+/// Lays each suspect's data out so that its lanes lie side by side.
+fn speedup_when_transposed(case: &Case, suspects: &[&Suspect]) -> f64 {
     let mut summary = case.summary.clone();
     let mut counts = case.counts.clone();
     for Suspect { site, pitch, .. } in suspects {
@@ -195,5 +201,5 @@ fn transposed(case: &Case, suspects: &[&Suspect]) -> (Summary, Counts) {
             counts.accesses[access].extent = counts.accesses[access].extent.min(touched);
         }
     }
-    (summary, counts)
+    case.speedup_as(&summary, &counts)
 }

@@ -21,7 +21,8 @@ struct Packing {
 }
 
 pub fn find(case: &Case) -> Option<Finding> {
-    if case.counts.divergence == 0.0 {
+    // Which lanes share a warp is a guess where such a kernel's group is.
+    if case.counts.divergence == 0.0 || case.summary.depends_on_group && !case.launch.given.local {
         return None;
     }
     let packings = packings(case);
@@ -68,10 +69,12 @@ fn packings(case: &Case) -> Vec<Packing> {
         let mut packing = parent.and_then(|parent| packings.get(parent)).copied().unwrap_or(whole);
         packing.depends_on_data |= count.is_guessed || count.within.is_some_and(|id| counts.loops[id].depends_on_data);
         if !packing.depends_on_data && count.executions > 0.0 {
-            let in_group = count.executions / (counts.groups() * count.repeats);
-            let packed = in_group / ((in_group / lanes - 1e-6).ceil().max(1.0) * lanes);
-            let factor = (packed / count.efficiency).max(1.0);
-            packing.cause = packing.cause.or((factor >= LEAST_PACKING).then_some(index));
+            let filled_warps = count.executions / (counts.groups() * count.repeats * lanes);
+            let factor_with = |warps: f64| (filled_warps / warps / count.efficiency).max(1.0);
+            let factor = factor_with((filled_warps - 1e-6).ceil().max(1.0));
+            // In a loop that is only the mean, and each iteration may leave a warp partly filled.
+            let sure_factor = if count.within.is_some() { factor_with(filled_warps + 1.0) } else { factor };
+            packing.cause = packing.cause.or((sure_factor >= LEAST_PACKING).then_some(index));
             packing.factor = if packing.cause.is_some() { factor } else { 1.0 };
         }
         packings.push(packing);

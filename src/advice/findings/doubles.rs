@@ -1,9 +1,11 @@
 //! `double_precision`: a kernel whose data is float computes with doubles.
 
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use super::words::{amount, listed};
-use super::{Case, Finding};
+use super::{Case, Finding, is_same_line};
 use crate::analysis::FindingCode::DoublePrecision;
 use crate::analysis::{DoubleLiteral, Edit};
 use crate::frontend::Position;
@@ -17,25 +19,18 @@ pub fn find(case: &Case) -> Option<Finding> {
     let lines = lines_with_doubles(case);
     let instructions: f64 = lines.iter().map(|(_, instructions)| instructions).sum();
     let position = case.position_among(DoublePrecision, lines.iter().map(|&(position, _)| position));
-    let on_line = |wanted: Position| case.clues.double_literals.iter().filter(move |own| is_on_line(own, wanted));
     // A literal on any other line has become a float already.
+    let on_line =
+        |line: Position| case.clues.double_literals.iter().filter(move |own| is_same_line(own.position, line));
     let literals = lines.iter().flat_map(|&(position, _)| on_line(position)).collect_vec();
 
-    let cause = match &literals[..] {
-        _ if case.summary.needs_doubles => "the data is not double, but `double` variables or casts make".into(),
-        [] => "a constant or a function that gives a double makes".into(),
-        _ => {
-            format!("a constant without a suffix is a double, so {} make", listed(literals.iter().map(|own| name(own))))
-        }
-    };
-    let cause = if literals.iter().map(|own| name(own)).unique().count() == 1 && !case.summary.needs_doubles {
-        cause + "s"
-    } else {
-        cause
-    };
     let slowness = case.device.rates.single / case.device.rates.double;
     let rate = if slowness >= 1.5 { format!(", at 1/{slowness:.0} of the speed of floats") } else { String::new() };
-    let message = format!("{cause} {} instructions run in double precision{rate}", amount(instructions));
+    let message = format!(
+        "{} instructions run in double precision{rate}, because of {}",
+        amount(instructions),
+        describe_cause(case, &literals)
+    );
 
     let mut summary = case.summary.clone();
     summary.code.regions.clone_from(regions);
@@ -47,7 +42,7 @@ pub fn find(case: &Case) -> Option<Finding> {
 
 /// Each with its instructions for doubles over the launch. The costliest comes first.
 fn lines_with_doubles(case: &Case) -> Vec<(Position, f64)> {
-    let mut lines = std::collections::BTreeMap::<Position, f64>::new();
+    let mut lines = BTreeMap::<Position, f64>::new();
     for line in &case.summary.code.lines {
         let each = f64::from(line.mix[Unit::Double] + line.mix[Unit::Widening]);
         if each > 0.0 {
@@ -58,12 +53,13 @@ fn lines_with_doubles(case: &Case) -> Vec<(Position, f64)> {
     lines.into_iter().sorted_by(|a, b| b.1.total_cmp(&a.1)).collect()
 }
 
-fn is_on_line(literal: &DoubleLiteral, position: Position) -> bool {
-    (literal.position.file, literal.position.line) == (position.file, position.line)
-}
-
-fn name(literal: &DoubleLiteral) -> String {
-    format!("`{}`", literal.macro_name.as_ref().unwrap_or(&literal.spelling))
+fn describe_cause(case: &Case, literals: &[&DoubleLiteral]) -> String {
+    let name = |literal: &&DoubleLiteral| format!("`{}`", literal.macro_name.as_ref().unwrap_or(&literal.spelling));
+    match literals {
+        _ if case.summary.needs_doubles => "`double` variables or casts, though none of the data is double".into(),
+        [] => "a constant or a function that gives a double".into(),
+        _ => listed(literals.iter().map(name)),
+    }
 }
 
 fn describe_fix(case: &Case, literals: &[&DoubleLiteral]) -> String {

@@ -3,8 +3,8 @@
 use super::group_search::{Search, USUAL_ITEMS, most_items};
 use super::words::{counted, percent, sides};
 use super::{Case, Finding, WorkGroup, is_worthwhile};
-use crate::analysis::FindingCode::GroupSize;
-use crate::hardware::{DeviceKind, OccupancyLimit};
+use crate::analysis::FindingCode::{GroupSize, Uncoalesced};
+use crate::hardware::{DeviceKind, OccupancyLimit, Resources};
 use crate::system::deadline::Stopped;
 use crate::workload::{Effort, FullLaunch};
 
@@ -33,12 +33,15 @@ pub fn advise(case: &Case) -> Result<WorkGroup, Stopped> {
 }
 
 /// A group that was only assumed is no fault of the user's.
-pub fn find(case: &Case, advised: &WorkGroup) -> Result<Option<Finding>, Stopped> {
-    if !case.launch.given.local {
+/// Nor is one that is slow only through a fault among the `others`.
+pub fn find(case: &Case, advised: &WorkGroup, others: &[Finding]) -> Result<Option<Finding>, Stopped> {
+    let explains = |other: &Finding| other.code == Uncoalesced && other.speedup >= 0.9 * advised.speedup;
+    let is_narrower = advised.size[0] < case.launch.local[0] && advised.size.len() > 1;
+    if !case.launch.given.local || is_narrower && others.iter().any(explains) {
         return Ok(None);
     }
     let Case { terms, launch, summary, .. } = case;
-    let finding = |fix, speedup| Some(Finding::new(GroupSize, case.position, describe_cause(case), fix, speedup));
+    let finding = |fix, speedup| Some(Finding::new(GroupSize, case.position, describe_cause(case)?, fix, speedup));
     let is_tiny = case.device.kind == DeviceKind::Gpu && 2.0 * case.counts.group_items <= case.warp_width();
     if is_tiny && summary.depends_on_group {
         return Ok(Search::run(case).and_then(|(local, speedup)| {
@@ -78,8 +81,8 @@ fn is_plainly_good(case: &Case) -> bool {
     let Case { time, counts, .. } = case;
     let is_flat = case.launch.global[1..] == [1, 1];
     let is_usual = (128.0..=512.0).contains(&counts.group_items) && counts.group_items % case.warp_width() == 0.0;
-    let is_full = time.resources.is_some_and(|resources| resources.occupancy > 0.9) && time.fill > 0.97;
-    time.total() < LEAST_GAIN * time.launch || is_flat && is_usual && is_full && time.scattered == 0.0
+    let is_full = time.resources.is_some_and(|resources| resources.occupancy > 0.9) && LEAST_GAIN * time.fill > 1.0;
+    time.total() < LEAST_GAIN * time.launch || is_flat && is_usual && is_full
 }
 
 fn speedup_with(case: &Case, launch: &FullLaunch) -> Result<f64, Stopped> {
@@ -96,15 +99,16 @@ fn rounded_up(case: &Case) -> FullLaunch {
     launch
 }
 
-fn describe_cause(case: &Case) -> String {
+/// There is none where a smaller group only eases the crowding of a cache, which the model sees roughly.
+fn describe_cause(case: &Case) -> Option<String> {
     let Case { counts, terms, time, device, .. } = case;
     let group = format!("a {} of {}", terms.group, counted(counts.group_items, terms.item));
     let units = if device.kind == DeviceKind::Cpu { "cores" } else { "compute units" };
     let lanes = case.warps_in_group() * case.warp_width();
-    let is_thin = |resources: &crate::hardware::Resources| {
+    let is_thin = |resources: &Resources| {
         resources.occupancy < 0.75 && (resources.limit != OccupancyLimit::Registers || resources.resident_groups < 3)
     };
-    if device.kind == DeviceKind::Gpu && counts.group_items < 0.9 * lanes {
+    let cause = if device.kind == DeviceKind::Gpu && counts.group_items < 0.9 * lanes {
         format!("{group} uses {} of the {lanes} lanes of its warps", counts.group_items)
     } else if time.fill < 0.8 {
         let groups = counted(counts.groups(), terms.group);
@@ -119,8 +123,11 @@ fn describe_cause(case: &Case) -> String {
         format!("a compute unit holds only {groups} of {items}, an occupancy of {}", percent(resources.occupancy))
     } else if counts.group_items < 128.0 {
         format!("{group} is so small that the launch starts {}", counted(counts.groups(), terms.group))
+    } else if case.launch.global[1..] == [1, 1] {
+        return None;
     } else {
         let shape = sides(&case.launch.local[..case.launch.dimensions]);
         format!("with a {} of {shape}, the {}s that run together share few cache lines", terms.group_size, terms.item)
-    }
+    };
+    Some(cause)
 }

@@ -95,7 +95,7 @@ impl Review {
         }
 
         let work_group = group_size::advise(&case)?;
-        let mut findings = Vec::from_iter(group_size::find(&case, &work_group)?);
+        let mut findings = Vec::new();
         if device == DeviceKind::Gpu {
             findings.extend(coalescing::find(&case)?);
             findings.extend(banks::find(&case));
@@ -106,6 +106,7 @@ impl Review {
             findings.extend(parallelism::find(&case));
             findings.extend(transfers::find(&case));
         }
+        findings.extend(group_size::find(&case, &work_group, &findings)?);
         findings.retain(|found| is_worthwhile(found.speedup) && !case.clues.allows(found.code, found.position));
         findings.sort_by(|a, b| b.speedup.total_cmp(&a.speedup));
         Ok(Review { device, work_group, findings })
@@ -187,4 +188,8 @@ impl<'a> Site<'a> {
 
 fn is_worthwhile(speedup: f64) -> bool {
     speedup.is_finite() && speedup >= LEAST_SPEEDUP
+}
+
+fn is_same_line(a: Position, b: Position) -> bool {
+    (a.file, a.line) == (b.file, b.line)
 }

@@ -7,11 +7,15 @@ use crate::workload::Operation;
 
 /// A launch that is within this factor of filling the device has enough work-items.
 const LEAST_FACTOR: f64 = 4.0;
+/// The fix is a new shape for the kernel, so it must gain more than a change of one line.
+const LEAST_SPEEDUP: f64 = 1.5;
+/// So must the kernel last this many times as long as its launch.
+const LEAST_LAUNCHES: f64 = 3.0;
 
 pub fn find(case: &Case) -> Option<Finding> {
     let capacity = f64::from(case.device.compute_units) * f64::from(case.device.resident_items);
     let room = capacity / case.counts.items;
-    if !case.launch.given.global || room < LEAST_FACTOR {
+    if !case.launch.given.global || room < LEAST_FACTOR || case.time.kernel() < LEAST_LAUNCHES * case.time.launch {
         return None;
     }
     let work = |&region: &usize| {
@@ -20,9 +24,10 @@ pub fn find(case: &Case) -> Option<Finding> {
     let regions = 0..case.counts.regions.len();
     let busiest = case.counts.regions[regions.max_by(|a, b| work(a).total_cmp(&work(b)))?];
     let around = std::iter::successors(busiest.within, |&id| case.counts.loops[id].parent);
-    let longest = around.map(|id| &case.counts.loops[id]).max_by(|a, b| a.trips.total_cmp(&b.trips))?;
+    let known = around.map(|id| &case.counts.loops[id]).filter(|found| !found.depends_on_data && !found.is_endless);
+    let longest = known.max_by(|a, b| a.trips.total_cmp(&b.trips))?;
     let factor = room.min(longest.trips).log2().floor().exp2();
-    if factor < LEAST_FACTOR || longest.is_endless {
+    if factor < LEAST_FACTOR {
         return None;
     }
 
@@ -43,10 +48,11 @@ pub fn find(case: &Case) -> Option<Finding> {
         amount(capacity)
     );
     let fix = format!(
-        "share the {} trips of the loop at line {} among {factor} times as many {item}s, \
-         or solve that many problems in one launch",
+        "launch {factor} times as many: share out the {} trips of the loop at line {} if they are independent, \
+         or else solve several problems at once",
         amount(longest.trips),
         longest.position.line,
     );
-    Some(Finding::new(TooFewItems, case.position, message, fix, case.speedup_as(case.summary, &counts)))
+    let speedup = case.speedup_as(case.summary, &counts);
+    (speedup >= LEAST_SPEEDUP).then(|| Finding::new(TooFewItems, case.position, message, fix, speedup))
 }

@@ -3,11 +3,13 @@
 use itertools::Itertools;
 
 use super::words::{counted, listed, percent};
-use super::{Case, Finding, Site};
+use super::{Case, Finding, Site, is_same_line};
 use crate::analysis::FindingCode::{LowOccupancy, Spill};
 use crate::hardware::{OccupancyLimit, Resources};
 use crate::workload::{Memory, Unit};
 
+/// A compiler may keep an array this small in registers whatever its indices, and choose among them.
+const TINY_ARRAY_BYTES: u64 = 32;
 /// An array up to this size can live in registers beside a kernel's other values.
 const SMALL_ARRAY_BYTES: u64 = 512;
 /// With more than this, a unit has warps enough to hide its waits.
@@ -21,10 +23,11 @@ pub fn find(case: &Case) -> impl Iterator<Item = Finding> {
 }
 
 fn arrays_in_memory(case: &Case) -> Option<Finding> {
-    let bytes = Some(array_bytes(case)).filter(|&bytes| bytes > 0)?;
+    let bytes = Some(array_bytes(case)).filter(|&bytes| bytes > TINY_ARRAY_BYTES)?;
     let private = case.sites().filter(|site| matches!(site.address.memory, Memory::Private(_)));
     let sites = private.sorted_by(|a, b| weight(b).total_cmp(&weight(a))).collect_vec();
-    let worst = sites.first()?;
+    // One index that is no constant puts all the other accesses in memory too.
+    let worst = sites.iter().find(|site| !site.address.is_folded)?;
 
     let mut summary = case.summary.clone();
     let code = &mut summary.code;
@@ -32,14 +35,19 @@ fn arrays_in_memory(case: &Case) -> Option<Finding> {
     code.registers.needed += (bytes.min(SMALL_ARRAY_BYTES) / 4) as f64 / 2.0;
     for site in &sites {
         code.requests[site.index].instructions = 0.0;
-        code.regions[site.address.region].mix[Unit::Integer] += site.request.instructions as f32;
+        let region = &mut code.regions[site.address.region];
+        region.waits.local_loads = 0.0;
+        if site.address.is_indirect {
+            // A selection takes the place of the access.
+            region.mix[Unit::Integer] += site.request.instructions as f32;
+        } else if !site.address.is_folded {
+            // The loop is unrolled, and its counter and its branch are gone.
+            region.mix[Unit::Uniform] = 0.0;
+            region.waits.branches = 0.0;
+        }
     }
 
-    let is_on_line = |&&(used, _): &&(crate::frontend::Position, String)| {
-        (used.file, used.line) == (worst.request.position.file, worst.request.position.line)
-    };
-    let names = listed(case.clues.private_uses.iter().filter(is_on_line).map(|(_, name)| format!("`{name}`")));
-    let subject = if names.is_empty() { "a private array".into() } else { names };
+    let subject = name_array(case, worst);
     let index = if worst.address.is_indirect { "data" } else { "a variable" };
     let message = format!(
         "{index} indexes {subject}, so each {} keeps {bytes} bytes in memory and not in registers",
@@ -52,8 +60,19 @@ fn arrays_in_memory(case: &Case) -> Option<Finding> {
             "compute the elements of {subject} when they are needed, or work on a few at a time at constant indices"
         ),
     };
-    let position = case.position_among(Spill, sites.iter().map(|site| site.request.position));
+    let position = case.position_among(Spill, [worst].into_iter().chain(&sites).map(|site| site.request.position));
     Some(Finding::new(Spill, position, message, fix, case.speedup_as(&summary, case.counts)))
+}
+
+/// By the arrays on the site's line, or else by the only one that the kernel has.
+fn name_array(case: &Case, site: &Site) -> String {
+    let uses = &case.clues.private_uses;
+    let on_line = uses.iter().filter(|(used, _)| is_same_line(*used, site.request.position));
+    let mut names = on_line.map(|(_, name)| name).collect_vec();
+    if names.is_empty() {
+        names.extend(uses.iter().map(|(_, name)| name).all_equal_value().ok());
+    }
+    if names.is_empty() { "a private array".into() } else { listed(names.iter().map(|name| format!("`{name}`"))) }
 }
 
 fn array_bytes(case: &Case) -> u64 {

@@ -10,7 +10,8 @@ const WORD: &str = "allow";
 const SEPARATORS: [char; 5] = [' ', '\t', ',', '(', ')'];
 
 /// Each has a page in `docs/findings`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)] //
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+// The names in comments and in answers.
 #[derive(strum::EnumIter, strum::EnumString, strum::IntoStaticStr, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

@@ -30,6 +30,8 @@ pub struct Address {
     pub(in crate::workload) offset: NodeId,
     /// Whether data has a part in it.
     pub is_indirect: bool,
+    /// Whether it is a constant once the loops are unrolled.
+    pub is_folded: bool,
 }
 
 impl Address {
@@ -131,7 +133,14 @@ pub fn group(kernel: &Kernel, arrays: &PrivateArrays) -> Grouped {
     for (key, directions) in &groups {
         let (origin, first) = directions[0][0];
         let is_indirect = kernel.summary.slice.inputs(first.offset).data;
-        grouped.addresses.push(Address { memory: key.memory, region: key.region, offset: first.offset, is_indirect });
+        let is_folded = kernel.variation.is_folded(first.offset);
+        grouped.addresses.push(Address {
+            memory: key.memory,
+            region: key.region,
+            offset: first.offset,
+            is_indirect,
+            is_folded,
+        });
         for (&direction, members) in directions {
             let (instructions, width) = match direction {
                 Direction::Load | Direction::Store if members.iter().all(|(_, touch)| is_plain(kernel, touch)) => {
