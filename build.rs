@@ -1,4 +1,4 @@
-//! Builds the clang shim, and links clang and LLVM statically.
+//! Builds the clang shim and the recorder, and links clang and LLVM statically.
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -43,10 +43,29 @@ fn main() {
     }
     of_llvm("--system-libs").iter().for_each(|library| println!("cargo::rustc-link-lib={library}"));
 
+    build_recorder();
+
     // `include_dir!` cannot tell cargo that a file was added to one of its folders.
     for folder in ["hardware", "datasets/corpus", "examples/kernels", "web/page", "src/frontend/cpp/include"] {
         println!("cargo::rerun-if-changed={folder}");
     }
+}
+
+/// The binary embeds this library, so it comes with every way of installing kerncast.
+fn build_recorder() {
+    println!("cargo::rerun-if-changed=recorder");
+    let variable = |name| env::var_os(name).expect("cargo sets this for a build script");
+    let library = Path::new(&variable("OUT_DIR")).join("recorder.so");
+    let mut rustc = Command::new(variable("RUSTC"));
+    rustc.args(["recorder/lib.rs", "--edition=2024", "--crate-type=cdylib", "--crate-name=kerncast_recorder"]);
+    // A loader may close its layers at exit, while the handler for forks still points into this one.
+    rustc.args(["-Copt-level=2", "-Clto", "-Ccodegen-units=1", "-Cstrip=symbols", "-Clink-arg=-Wl,-z,nodelete"]);
+    rustc.arg("--target").arg(variable("TARGET")).arg("-o").arg(&library);
+    if let Ok(linker) = env::var("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={linker}"));
+    }
+    assert!(rustc.status().is_ok_and(|status| status.success()), "the recorder does not compile");
+    println!("cargo::rustc-env=RECORDER_LIBRARY={}", library.display());
 }
 
 fn llvm_config(flag: &str) -> String {

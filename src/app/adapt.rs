@@ -3,7 +3,10 @@
 use std::path::PathBuf;
 
 use super::calibrate::run_benchmarks;
+use super::recorded_times::add_recorded_times;
 use super::{Call, Error, MeasureOrder, Milestone, Project, installed, measure};
+use crate::hardware::Platform;
+use crate::machine::measurements::Measurements;
 use crate::model::Model;
 use crate::system::destination::overlap;
 use crate::system::files::FileError;
@@ -12,6 +15,8 @@ use crate::train;
 pub struct AdaptOrder {
     /// Its platform, if it names one, takes the place of a calibration.
     pub measuring: MeasureOrder,
+    /// Files that `record` wrote, whose times are learned too.
+    pub recordings: Vec<PathBuf>,
     /// Whether to calibrate roughly.
     pub quick: bool,
     /// The folder to write the model to, instead of installing it.
@@ -37,7 +42,7 @@ pub fn adapt(call: &Call, order: &AdaptOrder, tell: &mut dyn FnMut(Milestone)) -
         None => run_benchmarks(installed::NAME, &run.devices, order.quick)?,
     };
     tell(Milestone::Calibrated(&platform));
-    let measurements = measure(call, &order.measuring, &platform, tell)?;
+    let measurements = order.measurements(call, &platform, tell)?;
     let adaptation = train::adapt(call.advisor.model(), &measurements, &platform)?;
     tell(Milestone::Adapted(&adaptation));
 
@@ -54,6 +59,26 @@ pub fn adapt(call: &Call, order: &AdaptOrder, tell: &mut dyn FnMut(Milestone)) -
 }
 
 impl AdaptOrder {
+    /// The recordings are read first, so that a wrong one is refused before the long measurement.
+    fn measurements(
+        &self,
+        call: &Call,
+        platform: &Platform,
+        tell: &mut dyn FnMut(Milestone),
+    ) -> Result<Measurements, Error> {
+        let mut recorded = Measurements::default();
+        for recording in &self.recordings {
+            add_recorded_times(call, recording, platform, &mut recorded)?;
+        }
+        if self.measuring.paths.is_empty() && !self.measuring.with_corpus {
+            return Ok(recorded);
+        }
+        let mut measurements = measure(call, &self.measuring, platform, tell)?;
+        measurements.programs.extend(recorded.programs);
+        measurements.rows.extend(recorded.rows);
+        Ok(measurements)
+    }
+
     /// Refuses now what would lose a model after a long measurement.
     fn check_destinations(&self) -> Result<(), Error> {
         let measurements = self.measuring.destination()?;

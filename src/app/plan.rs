@@ -124,17 +124,11 @@ fn plan_pipeline(call: &Call, pipeline: &Pipeline, files: PipelineFiles, hardwar
     inputs.extend(reader.files_read());
     let mut assumptions = analysed.assumptions();
 
-    let devices = match hardware {
-        Hardware::ThisMachine(choice) => {
-            let comparison = run_on_machine(call, &analysed, Machine::open(&choice)?)?;
-            return Ok(Planned { comparison, is_in_seconds: true, platform: None, assumptions, inputs });
-        }
-        Hardware::Cores(count) => {
-            let cores = PipelineDevice { name: "cpu".into(), count: Some(count), cores: Some(1), ..Default::default() };
-            Devices::new(&[cores], &pipeline.steps, &platform)?
-        }
-        Hardware::AsListed => Devices::new(&pipeline.devices, &pipeline.steps, &platform)?,
-    };
+    if let Hardware::ThisMachine(choice) = &hardware {
+        let comparison = run_on_machine(call, &analysed, Machine::open(choice)?)?;
+        return Ok(Planned { comparison, is_in_seconds: true, platform: None, assumptions, inputs });
+    }
+    let devices = hardware.devices(pipeline, &platform)?;
     let measured = stored_times(call, &analysed, &devices, &Measurements::read(&measurement_files)?)?;
     if !measurement_files.is_empty() {
         let possible = analysed.steps.len() * devices.0.len();
@@ -145,6 +139,17 @@ fn plan_pipeline(call: &Call, pipeline: &Pipeline, files: PipelineFiles, hardwar
     }
     let comparison = analysed.plan(&devices, &measured, &call.deadline)?;
     Ok(Planned { comparison, is_in_seconds: true, platform: Some(platform), assumptions, inputs })
+}
+
+impl Hardware {
+    /// The devices to plan for, where they are not this machine's.
+    pub(super) fn devices(&self, pipeline: &Pipeline, platform: &Platform) -> Result<Devices, Error> {
+        let &Hardware::Cores(count) = self else {
+            return Ok(Devices::new(&pipeline.devices, &pipeline.steps, platform)?);
+        };
+        let cores = PipelineDevice { name: "cpu".into(), count: Some(count), cores: Some(1), ..Default::default() };
+        Ok(Devices::new(&[cores], &pipeline.steps, platform)?)
+    }
 }
 
 impl<'a> PipelineFiles<'a> {

@@ -7,6 +7,7 @@ use clap::Args;
 use super::devices::RunFlags;
 use super::output::{self, Stop};
 use crate::app::{self, AdaptOrder, Advisor, MeasureOrder, Milestone, installed};
+use crate::machine::recording::is_recording;
 use crate::render::{hardware, measuring};
 use crate::wire::MeasureResponse;
 
@@ -30,7 +31,7 @@ pub struct Measure {
 
 #[derive(Args)]
 pub struct Adapt {
-    /// Your own files or folders of kernels
+    /// Your own files or folders of kernels, or recordings of your programs
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Time only the kernels that you name
@@ -82,15 +83,21 @@ impl Adapt {
         let workers = flags.advisor.workers(1)?;
         // The installed model is no starting point, since it has seen these kernels.
         let advisor = Advisor::new(installed::load_model(flags.advisor.model.as_deref())?).with_workers(workers);
+        let (recordings, paths) = self.paths.iter().cloned().partition(|path| is_recording(path));
         let measuring = MeasureOrder {
-            paths: self.paths.clone(),
+            paths,
             with_corpus: !self.no_corpus,
             with_factors: true,
             run: self.flags.order()?,
             out: self.measurements.clone().unwrap_or_else(|| installed::folder().join("measurements.jsonl")),
         };
-        let order =
-            AdaptOrder { measuring, quick: self.quick, out: self.out.clone(), base: flags.advisor.model.clone() };
+        let order = AdaptOrder {
+            measuring,
+            recordings,
+            quick: self.quick,
+            out: self.out.clone(),
+            base: flags.advisor.model.clone(),
+        };
         let mut narrator =
             Narrator { measurements: &order.measuring.out, as_json: flags.json, has_seen_bad_file: false };
         let outcome =

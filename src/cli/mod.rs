@@ -16,6 +16,8 @@ mod output;
 mod plan;
 mod platforms;
 mod predict;
+mod record;
+mod report;
 mod serve;
 mod shell_files;
 mod train;
@@ -48,7 +50,11 @@ enum Command {
     Coarsen(coarsen::Coarsen),
     /// Choose a schedule for an irregular loop over a matrix or a graph, and rewrite the kernel for it
     Balance(balance::Balance),
-    /// Place a pipeline of kernels, or a task graph, on devices
+    /// Run an OpenCL program unchanged, and write what it launches and copies
+    Record(record::Record),
+    /// Show how a recorded program would run on any hardware
+    Report(report::Report),
+    /// Place a pipeline of kernels, a task graph or a recording on devices
     Plan(plan::Plan),
     /// Time a kernel on each device at the most promising factors
     Tune(tune::Tune),
@@ -89,6 +95,8 @@ pub fn main() -> ExitCode {
         Command::Graph(graph) => graph.run(),
         Command::Coarsen(coarsen) => coarsen.run(),
         Command::Balance(balance) => balance.run(),
+        Command::Record(record) => record.run(),
+        Command::Report(report) => report.run(),
         Command::Plan(plan) => plan.run(),
         Command::Tune(tune) => tune.run(),
         Command::Adapt(adapt) => adapt.run(),

@@ -7,7 +7,8 @@ use clap::{ArgGroup, Args};
 use super::devices::DeviceFlags;
 use super::flags::AdvisorFlags;
 use super::output::{self, Stop};
-use crate::app::{self, Hardware, PipelineFiles};
+use crate::app::{self, Call, Error, Hardware, PipelineFiles, Planned};
+use crate::machine::recording::is_recording;
 use crate::render;
 use crate::system::destination::Destination;
 use crate::system::files::folder_of;
@@ -16,7 +17,7 @@ use crate::wire::PlanResponse;
 #[derive(Args)]
 #[command(group = ArgGroup::new("about_the_run").multiple(true).requires("run").args(["device", "timeout"]))]
 pub struct Plan {
-    /// A pipeline in TOML, a task graph in JSON, or - for standard input
+    /// A pipeline in TOML, a task graph in JSON, a recording, or - for standard input
     file: PathBuf,
     /// Plan a pipeline for this many single cores of the CPU, instead of its devices
     #[arg(long, value_name = "N", conflicts_with = "run")]
@@ -49,11 +50,7 @@ impl Plan {
         inputs.push(self.file.clone());
         let gantt = self.gantt.as_ref().map(|path| Destination::new(path, &inputs)).transpose()?;
 
-        let input = app::read_plan_input(&self.file)?;
-        let files =
-            PipelineFiles::InFolder { folder: folder_of(&self.file), platform: self.advisor.platform.as_deref() };
-        let call = self.advisor.long_call(&advisor);
-        let planned = output::with_warnings(call, |call| app::plan(call, &input, files, self.hardware()))?;
+        let planned = output::with_warnings(self.advisor.long_call(&advisor), |call| self.plan_file(call))?;
         if let Some(gantt) = gantt {
             gantt.refuse_inputs(&planned.inputs)?;
             gantt.write(render::gantt::gantt(&planned))?;
@@ -63,6 +60,15 @@ impl Plan {
         } else {
             output::print(&render::plan::plan(&planned))
         }
+    }
+
+    fn plan_file(&self, call: &Call) -> Result<Planned, Error> {
+        let platform = self.advisor.platform.as_deref();
+        if is_recording(&self.file) {
+            return app::plan_recording(call, &self.file, platform, self.hardware());
+        }
+        let files = PipelineFiles::InFolder { folder: folder_of(&self.file), platform };
+        app::plan(call, &app::read_plan_input(&self.file)?, files, self.hardware())
     }
 
     fn hardware(&self) -> Hardware {

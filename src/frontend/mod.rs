@@ -45,7 +45,7 @@ pub use self::language::{Language, UNNAMED_SOURCE};
 pub use self::lines::LineStarts;
 pub use self::mangling::ROUGH_PREFIX;
 use self::options::BuildOptions;
-pub use self::options::{quote_option, rebase_options, standard_option};
+pub use self::options::{map_include_folders, quote_option, rebase_options, standard_option};
 pub use self::outline::{Outline, is_builtin_type};
 pub use self::own_text::OwnText;
 pub use self::portable::{Numbered, Portable};

@@ -103,10 +103,15 @@ pub fn standard_option(text: &str) -> Result<String, CompileError> {
 
 /// The same options, with each relative `-I` folder taken from `base`.
 pub fn rebase_options(text: &str, base: &std::path::Path) -> Result<String, CompileError> {
+    map_include_folders(text, |folder| base.join(folder))
+}
+
+/// The same options, with another folder for each that `-I` names.
+pub fn map_include_folders(text: &str, map: impl Fn(&str) -> std::path::PathBuf) -> Result<String, CompileError> {
     let (mut words, mut rebased) = (split(text)?.into_iter(), Vec::new());
     while let Some(word) = words.next() {
         let folder = if word == "-I" { words.next() } else { word.strip_prefix("-I").map(String::from) };
-        rebased.push(quote_option(&folder.map_or(word, |folder| format!("-I{}", base.join(folder).display()))));
+        rebased.push(quote_option(&folder.map_or(word, |folder| format!("-I{}", map(&folder).display()))));
     }
     Ok(rebased.join(" "))
 }

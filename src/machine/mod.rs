@@ -6,6 +6,7 @@ mod groups;
 mod measure;
 pub mod measurements;
 pub mod probe;
+pub mod recording;
 mod runnable;
 mod tune;
 

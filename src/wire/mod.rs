@@ -14,6 +14,7 @@ mod measuring;
 mod plan;
 mod platforms;
 mod prediction;
+mod report;
 mod request;
 mod time;
 
@@ -30,6 +31,9 @@ pub use self::plan::PlanResponse;
 pub use self::platforms::PlatformsResponse;
 pub use self::prediction::{
     FilePrediction, Item, KernelPrediction, Loop, Mapping, Place, PlatformName, PredictResponse, Results,
+};
+pub use self::report::{
+    KernelForecast, NeedlessCopies, ProgramFinding, ProgramForecast, ReportResponse, SmallLaunches,
 };
 pub use self::request::{Batch, KernelRequest, SourceText, Sweep};
 pub use self::time::*;

@@ -7,6 +7,7 @@
 mod addresses;
 mod check;
 mod code;
+mod contents;
 mod counter;
 mod counts;
 mod fill;
@@ -16,6 +17,7 @@ mod guesses;
 mod irregular;
 mod known_sizes;
 mod operations;
+mod passed;
 mod planes;
 mod radii;
 mod rearranged;
@@ -29,6 +31,7 @@ mod trace;
 
 pub use self::check::LaunchError;
 pub use self::code::{Address, Code, Direction, HeldLoads, Mix, RegionCode, Registers, Request, Unit, Waits};
+pub use self::contents::{Decided, Distribution};
 pub use self::counter::Effort;
 pub use self::counts::{
     AccessCount, Basis, Counts, Footprint, LoopCount, Overflow, Pattern, RegionCount, Spread, Stride, Uncertainty,
@@ -36,6 +39,7 @@ pub use self::counts::{
 pub use self::fill::{FullLaunch, Given};
 pub use self::guesses::Guess;
 pub use self::operations::{Operation, Tally};
+pub use self::passed::Passed;
 pub use self::slicer::InstructionFacts;
 pub use self::slicer::flow::Flow;
 pub use self::slicer::hot_block::{BlockOperation, HotBlock};

@@ -119,6 +119,7 @@ pub(super) struct Loop {
     pub is_copy: bool,
     /// It repeats a compare-and-swap until that succeeds, which it mostly does at once.
     pub is_retry: bool,
+    pub reading: DataReading,
     pub carried: Vec<Carried>,
     pub chain: Chain,
 }
@@ -146,6 +147,18 @@ pub(super) struct Branch {
     pub region: usize,
     /// The share for which the condition holds if data decides it, where the branch has a well-known shape.
     pub usual_share: Option<f64>,
+    pub reading: DataReading,
+}
+
+/// How a test reads the data in it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) enum DataReading {
+    /// As floats, or as integers with a sign.
+    #[default]
+    Plain,
+    Unsigned,
+    /// Through a computation that the slice does not show.
+    Altered,
 }
 
 /// A scalar that the host passes: a parameter, a lane or field of one, or the size of an image.

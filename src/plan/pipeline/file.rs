@@ -19,7 +19,7 @@ pub enum PlanInput {
     Graph(TaskGraph),
 }
 
-#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Pipeline {
     pub platform: Option<String>,
@@ -56,7 +56,7 @@ pub struct PipelineDevice {
     pub link: Option<String>,
 }
 
-#[derive(Clone, Debug, Deserialize, ToSchema)]
+#[derive(Clone, Debug, Default, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PipelineBuffer {
     pub bytes: Option<f64>,

@@ -9,7 +9,7 @@ mod times;
 
 pub use self::alternatives::plan_graph;
 pub use self::devices::{Devices, Target};
-pub use self::file::{Pipeline, PipelineDevice, PipelineStep, PlanInput};
+pub use self::file::{End, Pipeline, PipelineBuffer, PipelineDevice, PipelineStep, PlanInput, StepArgument};
 pub use self::kernel::StepKernel;
 pub use self::steps::{AnalysedPipeline, AnalysedStep};
 pub use self::times::{MeasuredTimes, StepOnDevice};

@@ -30,6 +30,7 @@ mod trips;
 mod witnesses;
 
 use self::evaluate::{Evaluator, Manner};
+pub(super) use self::number::{Number, is_operator};
 use self::parts::Weight;
 use self::refine::Refinement;
 use self::sum::Sum;

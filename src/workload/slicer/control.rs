@@ -189,7 +189,14 @@ impl<'a> Slicer<'a> {
             let enters_line = Some(first_line(side)).filter(|&line| line < u32::MAX).unwrap_or(position.line);
             let usual_share =
                 first_side_share(function, flow, block).map(|first| if side == 0 { first } else { 1.0 - first });
-            self.summary.branches.push(Branch { position, enters_line, condition: chosen, region, usual_share });
+            self.summary.branches.push(Branch {
+                position,
+                enters_line,
+                condition: chosen,
+                region,
+                usual_share,
+                reading: Default::default(),
+            });
             self.arena.add(Node::Branch(self.summary.branches.len() as u32 - 1, chosen))
         };
         if side == 0 { chosen } else { self.arena.not(chosen) }

@@ -1,7 +1,7 @@
 //! Finds what each node depends on, and drops those that no count needs.
 
-use super::InstructionFacts;
 use super::arena::ZERO;
+use super::{InstructionFacts, data_tests};
 use crate::workload::code;
 use crate::workload::slice::{Inputs, Node, NodeId, Slice};
 use crate::workload::summary::{Advance, Loop, Summary};
@@ -16,6 +16,7 @@ pub fn finish(
     has_exact_division: bool,
 ) -> (Summary, InstructionFacts) {
     find_inputs(&mut slice, &summary.loops);
+    data_tests::mark(&mut summary, &slice, trace);
     for fact in facts.0.values_mut().flatten() {
         let inputs = slice.inputs(fact.node);
         (fact.varies, fact.on_data) = (inputs.ids != 0, inputs.data);

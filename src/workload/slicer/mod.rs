@@ -10,6 +10,7 @@ mod chains;
 mod collectives;
 mod control;
 mod copies;
+mod data_tests;
 mod finish;
 pub mod flow;
 mod global_ids;

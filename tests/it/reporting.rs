@@ -1,0 +1,273 @@
+//! What `report` and `plan` make of a recording.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::recording::Host;
+use crate::support::{SAXPY, Sandbox};
+
+/// One long kernel, a few middling launches, and many tiny ones.
+const MIXED: &str = "
+program, x, y = build(SOURCE + 'kernel void touch(global float *y) { y[0] += 1; }'), upload(ramp()), empty()
+for _ in range(3):
+    program.scale(queue, (N,), (256,), x, y, np.float32(1), np.int32(N))
+for _ in range(40):
+    program.touch(queue, (1,), None, x)
+program.spin(queue, (N,), (256,), y, np.int32(300))
+download(y)
+";
+
+/// A recording as `docs/recording-format.md` describes it, of one launch that is repeated.
+fn written_by_hand(name: &str, count: u64) -> String {
+    let memory = |buffer| json!({"memory": {"buffer": buffer, "bytes": 4096}});
+    let arguments = json!([{"value": "00040000"}, {"value": "0000803f"}, memory(0), memory(1)]);
+    let launch = |id, kernel| {
+        json!({"record": "launch", "process": 1, "kernel": kernel, "program": 0, "device": 0, "global": [1024], "local": [],
+            "arguments": arguments, "id": id, "count": count, "timed": 2, "nanoseconds": 3000})
+    };
+    let lines = [
+        json!({"format": "kerncast recording", "version": 1}),
+        json!({"record": "process", "process": 1, "program": name}),
+        json!({"record": "device", "process": 1, "name": name, "driver": name, "id": 0}),
+        json!({"record": "program", "process": 1, "source": SAXPY, "options": "", "id": 0}),
+        json!({"record": "order", "process": 1, "commands": "0 1 0   "}),
+        launch(0, "saxpy"),
+        launch(1, name),
+    ];
+    lines.iter().map(|line| format!("{line}\n")).collect()
+}
+
+fn number(value: &Value) -> f64 {
+    value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
+}
+
+fn is_close(a: f64, b: f64) -> bool {
+    (a / b - 1.0).abs() < 0.005
+}
+
+fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a Value> {
+    list.as_array().unwrap().iter().map(|item| &item[key]).collect()
+}
+
+#[test]
+fn a_report_adds_up_what_predict_says_of_the_extracted_kernels() {
+    let host = Host::recorded(MIXED);
+    let report = host.0.json(&["report", "run.jsonl", "--platform", "a100", "--extract", "out"]);
+    let predicted = host.0.json(&["predict", "out/program-1.cl", "--platform", "a100"]);
+    for kernel in report["kernels"].as_array().unwrap() {
+        let twin = predicted["kernels"].as_array().unwrap().iter().find(|twin| twin["name"] == kernel["name"]).unwrap();
+        let expected = number(&twin["time"]["gpu"]["seconds"]) * number(&kernel["launches"]);
+        assert!(is_close(number(&kernel["seconds"]), expected), "{kernel} {twin}");
+    }
+    let seconds = each(&report["kernels"], "seconds").into_iter().map(number).collect_vec();
+    assert!(seconds.len() == 3 && seconds.is_sorted_by(|a, b| a >= b));
+    assert!(is_close(seconds.iter().sum::<f64>() + number(&report["copy_seconds"]), number(&report["seconds"])));
+    let small = &report["small_launches"][0];
+    assert_eq!([&small["kernel"], &small["launches"]], [&json!("touch"), &json!(40)]);
+
+    // The same files may be written again, but not over the user's changes.
+    host.0.run(&["report", "run.jsonl", "--platform", "a100", "--extract", "out"]).success();
+    host.0.write("out/program-1.cl", "edited");
+    host.0.run(&["report", "run.jsonl", "--extract", "out"]).refused("it exists, with other contents");
+    host.0.run(&["report", "run.jsonl", "--html", "run.jsonl"]).refused("would destroy the input");
+}
+
+#[test]
+fn platforms_stand_side_by_side() {
+    let host = Host::recorded(MIXED);
+    let flags = ["report", "run.jsonl", "--platform", "h100", "--platform", "core-i7-6700k", "--platform", "uhd-620"];
+    let report = host.0.json(&flags);
+    assert_eq!(each(&report["platforms"], "kind"), ["gpu", "cpu", "gpu"]);
+    assert_eq!(report["kernels"], report["platforms"][0]["kernels"]);
+    let alone = host.0.json(&["report", "run.jsonl", "--platform", "core-i7-6700k+h100", "--on", "cpu"]);
+    assert_eq!(alone["kernels"], report["platforms"][1]["kernels"]);
+    let text = host.0.run(&flags).success();
+    assert!(text.lines().any(|line| ["H100", "6700K", "620"].iter().all(|name| line.contains(name))), "{text}");
+}
+
+#[test]
+fn variants_of_one_kernel_are_kept_apart() {
+    let host = Host::recorded(
+        "
+for turns in [10, 1000]:
+    source = 'kernel void k(global float *y) { for (int t = 0; t < TURNS; t++) y[get_global_id(0)] *= y[get_global_id(0)]; }'
+    build(source, f'-DTURNS={turns}').k(queue, (64,), None, upload(ramp())).wait()
+",
+    );
+    let report = host.0.json(&["report", "run.jsonl", "--extract", "out"]);
+    assert_eq!(each(&report["kernels"], "file"), ["program-2.cl", "program-1.cl"]);
+    let flops = |file| host.0.json(&["predict", file])["kernels"][0]["workload"]["flops"].take();
+    assert_eq!([flops("out/program-2.cl"), flops("out/variants-2/program-1.cl")], [64_000, 640]);
+}
+
+#[test]
+fn only_needless_copies_are_called_so() {
+    let host = Host::recorded(
+        "
+program, table, sums, fresh = build(), empty(4000), empty(8000), empty(12000)
+for turn in range(10):
+    cl.enqueue_copy(queue, table, np.ones(1000, np.float32))
+    # These two are needed: a kernel has changed the one, and the other is new each time.
+    cl.enqueue_copy(queue, sums, np.zeros(2000, np.float32))
+    cl.enqueue_copy(queue, fresh, np.full(3000, turn + 1, np.float32))
+    program.scale(queue, (1000,), None, table, sums, np.float32(2), np.int32(1000))
+    program.scale(queue, (1000,), None, fresh, sums, np.float32(2), np.int32(1000))
+    download(sums)
+download(sums)
+upload(np.ones(4000, np.float32))
+",
+    );
+    let report = host.report();
+    let found = report["needless_copies"].as_array().unwrap().iter();
+    let found = found.map(|copies| json!([copies["reason"], copies["count"], copies["bytes"], copies["argument"]]));
+    let expected = [
+        json!(["fetched_again", 1, 8000, "y"]),
+        json!(["never_used", 1, 16000, null]),
+        json!(["sent_again", 9, 4000, "x"]),
+    ];
+    assert_eq!(found.sorted_by_key(Value::to_string).collect_vec(), expected);
+}
+
+#[test]
+fn recorded_data_replaces_the_assumed_trips_and_shares() {
+    let host = Host::with(
+        "
+program = build('''
+kernel void k(global const int *starts, global const uchar *live, global const float *x, global const int *counts,
+              global float *y, float limit) {
+    int i = get_global_id(0);
+    for (int e = starts[i]; e < starts[i + 1]; e++) y[i] += x[e % 64];
+    for (int t = 0; t < counts[i]; t += 2) y[i] *= y[i];
+    if (live[i] > 100)
+        y[i + 1] = sin(y[i]);
+    if (x[i] > limit)
+        y[i + 2] = cos(y[i]);
+    if (sqrt(x[i]) > 2 * limit)
+        y[i + 3] = exp(y[i]);
+    if (counts[0] > 3)
+        y[i + 4] = log(y[i]);
+}''')
+ids = np.arange(4096)
+starts = np.concatenate([[0], np.cumsum(ids % 11)]).astype(np.int32)
+buffers = [starts, ((ids % 64 == 0) * 200).astype(np.uint8), (ids / 4096).astype(np.float32), (ids % 80).astype(np.int32)]
+program.k(queue, (4096,), None, *map(upload, buffers), empty(), np.float32(0.75)).wait()
+",
+    );
+    host.record(&[]).success();
+    assert_eq!(host.report()["kernels"][0]["assumptions"].to_string().matches("depends on data").count(), 6);
+
+    host.record(&["--data"]).success();
+    let report = host.0.json(&["report", "run.jsonl", "--extract", "out"]);
+    let settings: toml::Table = host.0.read("out/kerncast.toml").parse().unwrap();
+    let launch = serde_json::to_value(&settings["kernels"]["k"]["launch"]).unwrap();
+    for (figures, line, expected) in
+        [("trips", "5", 5.0), ("trips", "6", 20.0), ("shares", "7", 1.0 / 64.0), ("shares", "9", 0.25)]
+    {
+        assert!((number(&launch[figures][line]) / expected - 1.0).abs() < 0.02, "{line}: {launch}");
+    }
+    // The buffer's numbers say nothing of their roots, nor of one element.
+    let left = report["kernels"][0]["assumptions"].to_string();
+    assert!(
+        left.matches("depends on data").count() == 2 && left.contains("line 11") && left.contains("line 13"),
+        "{left}"
+    );
+}
+
+#[test]
+fn a_plan_follows_the_buffers() {
+    let host = Host::recorded(
+        "
+program, x, a, b, c = build(), upload(ramp()), empty(), empty(), empty()
+for source, target in [(x, a), (x, b)]:
+    program.scale(queue, (N,), None, source, target, np.float32(1), np.int32(N))
+program.spin(queue, (N,), None, a, np.int32(200))
+cl.enqueue_copy(queue, c, a)
+program.spin(queue, (N,), None, upload(download(c)), np.int32(1)).wait()
+",
+    );
+    for flags in [&["--platform", "rtx-3080"][..], &["--cores", "4"]] {
+        let plan = host.0.json(&[&["plan", "run.jsonl"], flags].concat());
+        let moment = |name: &str, key: &str| {
+            number(&plan["tasks"].as_array().unwrap().iter().find(|task| task["name"] == name).unwrap()[key])
+        };
+        assert_eq!(plan["tasks"].as_array().unwrap().len(), 5);
+        for (earlier, later) in ["scale#1", "spin#1", "copy#1", "spin#2"].into_iter().tuple_windows() {
+            assert!(moment(earlier, "finish") <= moment(later, "start"), "{plan}");
+        }
+        // Nothing needs the second product, so with cores to spare the long kernel does not wait for it.
+        assert!(flags[0] != "--cores" || moment("scale#2", "start") < moment("scale#1", "finish"), "{plan}");
+    }
+    host.0.run(&["plan", "run.jsonl", "--run"]).refused("holds no data to run on");
+}
+
+#[test]
+fn names_stay_text() {
+    let name = "</title></text><script>alert(1)</script>\"'&amp;\u{1b}[2J";
+    let file = "<img src=x>.jsonl";
+    let sandbox = Sandbox::with(&[(file, &written_by_hand(name, 1_000_000))]);
+    let outcome = sandbox.run(&["report", file, "--platform", "a100", "--platform", "a10", "--html", "page.html"]);
+    assert!(!outcome.stderr.contains('\u{1b}') && !outcome.success().contains('\u{1b}'));
+    let page = sandbox.read("page.html");
+    let tags = page.split('<').skip(1).map(|tag| tag.split([' ', '>', '\n']).next().unwrap().trim_start_matches('/'));
+    let own =
+        "!doctype html meta title style h1 h2 h3 p section aside svg rect text table tr th td details summary ul li";
+    assert_eq!(tags.filter(|tag| !own.split(' ').contains(tag)).collect_vec(), [""; 0]);
+    assert!(page.contains("&lt;script&gt;alert(1)&lt;/script&gt;\"'&amp;amp;") && page.matches("<svg").count() == 5);
+    assert!(!page.contains("src=\"") && !page.contains("href=") && !page.contains("url("));
+}
+
+#[test]
+fn a_damaged_file_is_read_up_to_the_damage_or_refused_by_name() {
+    let whole = written_by_hand("other", 5);
+    let sandbox = Sandbox::with(&[]);
+    let report = |text: &str| {
+        sandbox.write("run.jsonl", text);
+        sandbox.run(&["report", "run.jsonl", "--json"])
+    };
+    let last_line = whole.trim_end().rfind('\n').unwrap() + 1;
+    for (text, damage) in [
+        (whole[..whole.len() - 20].to_owned(), "line 7 is cut short"),
+        (format!("{}\0\0\0\n{}", &whole[..last_line], &whole[last_line..]), "line 7 is damaged"),
+        (
+            format!("{}{}", &whole[..last_line], whole[last_line..].replace("\"program\":0", "\"program\":9")),
+            "the program 9",
+        ),
+    ] {
+        let answer: Value = serde_json::from_str(&report(&text).success()).unwrap();
+        assert_eq!(each(&answer["kernels"], "name"), ["saxpy"]);
+        assert!(answer["warnings"][0].as_str().unwrap().contains(damage), "{answer}");
+    }
+    report(&whole[..200]).refused("run.jsonl: line 4 is cut short, and no launch comes before it");
+    report(&whole[..20]).refused("run.jsonl: it is not a recording");
+    report(&whole.replace("\"version\":1", "\"version\":2")).refused("it has version 2, and this kerncast reads 1");
+
+    // Figures that no recorder writes give no time, and no crash.
+    let absurd = written_by_hand("saxpy", u64::MAX).replace("[1024]", "[0,1,2,3]");
+    let answer: Value = serde_json::from_str(&report(&absurd).success()).unwrap();
+    assert_eq!([&answer["left_out"], &answer["kernels"][0]["seconds"]], [&json!(u64::MAX), &Value::Null]);
+    sandbox.run(&["report", "run.jsonl", "--html", "page.html"]).success();
+    sandbox.run(&["plan", "run.jsonl"]).refused("no launch to plan");
+}
+
+#[test]
+fn a_finding_has_its_gain_for_the_whole_program() {
+    let host = Host::recorded(
+        "
+program = build(SOURCE + '''
+kernel void columns(global const float *x, global float *y) { y[get_global_id(0)] = x[get_global_id(0) * 64]; }''')
+x, y = empty(256 << 18), empty(4 << 18)
+program.columns(queue, (1 << 18,), (256,), x, y)
+download(y)
+",
+    );
+    let report = host.report();
+    let kernel = &report["kernels"][0];
+    let finding = &kernel["findings"][0];
+    assert_eq!(finding["code"], "uncoalesced");
+    let share = number(&kernel["share"]);
+    let by_amdahl = 1.0 / (1.0 - share + share / number(&finding["speedup"]));
+    assert!(share < 0.99 && is_close(number(&finding["program_speedup"]), by_amdahl), "{report}");
+    assert!(
+        host.0.run(&["report", "run.jsonl", "--platform", "rtx-3080"]).success().contains("uncoalesced in columns")
+    );
+}
