@@ -37,6 +37,7 @@ pub mod balance;
 mod machine;
 mod plan;
 pub mod rewrite;
+mod space;
 mod train;
 
 // Core
@@ -80,6 +81,12 @@ pub mod advisor {
     };
     pub use crate::model::BundleError;
     pub use crate::workload::{Counts, FullLaunch, Operation};
+}
+
+/// What [`Advisor::rank`] takes and gives.
+pub mod rank {
+    pub use crate::app::{DroppedCandidate, RankOrder, RankedCandidate, Ranking};
+    pub use crate::space::{LaunchFormulas, ListedCandidate, Parameter, Space, Value, Values};
 }
 
 /// `kerncast.toml`, as the command line applies it.

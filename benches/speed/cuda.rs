@@ -37,14 +37,20 @@ pub fn report() {
     println!("{} CUDA files\n\n{table}", times.len());
 }
 
+/// The yardstick's command, without its file and options.
+pub fn clang(toolkit: &Path) -> Command {
+    let mut clang = Command::new("clang-19");
+    clang.args("-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -O1 -S -emit-llvm -w -o /dev/null".split(' '));
+    clang.arg(format!("--cuda-path={}", toolkit.display()));
+    clang
+}
+
 /// There are no times for a file that either side refuses.
 fn time(row: &HecbenchRow, server: &Server, toolkit: &Path) -> Option<[f64; 4]> {
     let Source { name, text, options, kernel, .. } = &row.source;
     let headers = Advisor::default().analyze(&Source { kernel: None, ..row.source.clone() }).ok()?.headers;
 
-    let mut clang = Command::new("clang-19");
-    clang.args("-x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -O1 -S -emit-llvm -w -o /dev/null".split(' '));
-    clang.arg(format!("--cuda-path={}", toolkit.display()));
+    let mut clang = clang(toolkit);
     clang.args(options.split_whitespace().map(|option| option.trim_matches('"'))).arg(name);
     let mut compiles = false;
     let yardstick = seconds(|| compiles = clang.stderr(Stdio::null()).status().unwrap().success());

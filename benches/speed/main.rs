@@ -10,6 +10,7 @@ mod inputs;
 mod kernels;
 mod load;
 mod peers;
+mod ranking;
 mod running;
 #[path = "../../tests/it/task_graphs.rs"]
 mod task_graphs;
@@ -17,9 +18,10 @@ mod task_graphs;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const PARTS: [(&str, fn()); 8] = [
+const PARTS: [(&str, fn()); 9] = [
     ("kernels", kernels::report),
     ("cuda", cuda::report),
+    ("rank", ranking::report),
     ("features", features::report),
     ("plan", graphs::report_plans),
     ("balance", graphs::report_matrices),

@@ -44,7 +44,7 @@ impl Assessment {
         Situation { summary, counts: &self.counts, estimate: &self.estimate }
     }
 
-    pub(super) fn assumptions(&self, summary: &Summary, asked: &Launch) -> Vec<String> {
+    pub(crate) fn assumptions(&self, summary: &Summary, asked: &Launch) -> Vec<String> {
         let mut assumptions = self.launch.assumptions(summary, asked, &self.counts);
         let copies_are_derived = asked.data_bytes.is_none() && !asked.is_resident();
         for (name, footprint) in summary.buffers.iter().zip(&self.counts.buffers) {

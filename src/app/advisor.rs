@@ -3,10 +3,12 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
+use indicatif::ProgressBar;
+
 use super::balance::IrregularLoop;
 use super::launch::resolve;
 use super::workers::{Compiler, WorkerPool};
-use super::{Call, Error, Project};
+use super::{Call, Error, Project, Question, RankOrder, Ranking, rank};
 use crate::advice::{Advice, Explanation, Review, Setting};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::frontend::{CompileError, Position, Source};
@@ -91,6 +93,42 @@ impl Advisor {
         let kernel = &self.kernel_on(kernel, platform);
         let setting = Setting { model: &self.model, kernel, platform };
         without_deadline(|deadline| Explanation::new(setting, advice, deadline))
+    }
+
+    /// Orders the configurations of the source's one kernel, or of the one that it names, by their predicted times.
+    /// `launch` is what all of them share. This uses every core.
+    ///
+    /// ```
+    /// use kerncast::rank::{LaunchFormulas, Parameter, Space};
+    /// use kerncast::{Advisor, Launch, Platform, Source};
+    ///
+    /// let source = Source::new("kernel void twice(global float *x) { x[get_global_id(0)] *= 2; }");
+    /// let space = Space {
+    ///     parameters: vec![Parameter::new("X", [1, 256, 4096])],
+    ///     launch: LaunchFormulas { local: vec!["X".into()], ..LaunchFormulas::default() },
+    ///     ..Space::default()
+    /// };
+    /// let launch = Launch { global: vec![1 << 24], ..Launch::default() };
+    /// let ranking = Advisor::default().rank(&source, &launch, &Platform::named("rtx-3080")?, &space.into())?;
+    /// assert_eq!(ranking.candidates[0].values.to_string(), "X=256");
+    /// assert_eq!(ranking.dropped[0].cause, "group_size");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn rank(
+        &self,
+        source: &Source,
+        launch: &Launch,
+        platform: &Platform,
+        order: &RankOrder,
+    ) -> Result<Ranking, Error> {
+        let question = Question {
+            source: source.clone(),
+            launch: launch.clone(),
+            matrix_notes: Vec::new(),
+            platform: Arc::new(platform.clone()),
+            project: Project::default(),
+        };
+        rank(&Call::new(self, Deadline::NONE), &question, order, &ProgressBar::hidden())
     }
 
     /// The source's one kernel, or the one that it names, with several work-items merged into each.

@@ -28,6 +28,7 @@ mod platforms;
 mod predict;
 mod project;
 mod question;
+mod rank;
 mod record;
 mod recorded;
 mod recorded_times;
@@ -36,6 +37,7 @@ mod runnables;
 mod this_machine;
 mod train;
 mod tune;
+mod tune_space;
 mod workers;
 
 pub use self::accuracy::accuracy;
@@ -58,9 +60,11 @@ pub use self::platforms::{KnownHardware, find_shipped_platform, known_hardware, 
 pub use self::predict::{FileAnswer, Prediction, batch, predict, predict_files, sweep};
 pub use self::project::{FILE_NAME, Project};
 pub use self::question::{Question, Reading, matrix_rows, read_matrix};
+pub use self::rank::{DEFAULT_BUDGET, DroppedCandidate, MAX_BUDGET, RankOrder, RankedCandidate, Ranking, rank};
 pub use self::record::record;
 pub use self::report::{CopyCost, Forecast, KernelCost, Needless, Report, extract, report, report_settings_files};
 pub use self::runnables::RunOrder;
 pub use self::train::{Evaluation, EvaluationOrder, TrainingData, evaluate, train};
 pub use self::tune::{Tuning, tune};
+pub use self::tune_space::{CandidateTrial, SpaceTuning, tune_space};
 pub use self::workers::{Limits, WORKER_COMMAND, WorkerPool, run_worker};

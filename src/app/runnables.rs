@@ -77,14 +77,17 @@ impl RunOrder {
     pub(super) fn check_is_used(&self, kernels: &[&Summary]) -> Result<(), Error> {
         self.reading.launch.check_is_used(kernels)?;
         if self.reading.launch.shared_bytes.is_some() {
-            let problem = "a run takes no --shared-bytes; give each `__local` argument its size with --buffer";
-            return Err(Error::BadQuestion(problem.into()));
+            return Err(RunOrder::refuse_shared_bytes());
         }
         let mut names = self.setup.buffers.keys().chain(self.setup.fill.keys());
         match names.find(|name| !kernels.iter().any(|kernel| kernel.has_buffer(name))) {
             Some(unknown) => Err(Error::BadQuestion(format!("no kernel has a buffer `{unknown}`"))),
             None => Ok(()),
         }
+    }
+
+    pub(super) fn refuse_shared_bytes() -> Error {
+        Error::BadQuestion("a run takes no --shared-bytes; give each `__local` argument its size with --buffer".into())
     }
 
     fn runnables_of(

@@ -1,5 +1,6 @@
 //! The flags that every command which reads a kernel takes.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,19 +8,18 @@ use std::time::Duration;
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use super::space::{Argument, Bytes, Given, Sizes, fixed_argument, fixed_bytes, fixed_sizes};
 use crate::app::{self, Advisor, Call, Error, Limits, Reading, WorkerPool, installed};
 use crate::balance::{Matrix, MatrixColumns};
 use crate::frontend::{Language, quote_option};
-use crate::launch::{Launch, Scalar, parse_argument, parse_count, parse_line_value, parse_sizes, parse_switch};
+use crate::launch::{Launch, parse_count, parse_line_value, parse_switch};
 use crate::model::Model;
+use crate::space::LaunchFormulas;
 use crate::system::deadline::Deadline;
 use crate::system::files::visible_entries;
 
 /// By default, a request may take this much longer than one compilation.
 const SECONDS_BEYOND_COMPILING: u64 = 10;
-
-/// A name for the list type, so that clap takes `1024,768` as one value.
-type Sizes = Vec<u64>;
 
 #[derive(Args)]
 pub struct KernelFlags {
@@ -65,23 +65,23 @@ struct SourceFlags {
 #[derive(Args)]
 struct LaunchFlags {
     /// The global size
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_sizes)]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = fixed_sizes)]
     global: Option<Sizes>,
     /// The work-group size
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_sizes)]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = fixed_sizes)]
     local: Option<Sizes>,
     /// The number of blocks; the global size is the grid times the block
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_sizes)]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = fixed_sizes)]
     grid: Option<Sizes>,
     /// The threads in a block, which is CUDA's spelling of --local
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_sizes)]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = fixed_sizes)]
     block: Option<Sizes>,
     /// The shared or local memory that the launch adds to each block
-    #[arg(long, value_name = "N", value_parser = parse_count)]
-    shared_bytes: Option<u64>,
+    #[arg(long, value_name = "N", value_parser = fixed_bytes)]
+    shared_bytes: Option<Bytes>,
     /// The value of a scalar argument
-    #[arg(long, value_name = "NAME=VALUE", value_parser = parse_argument)]
-    arg: Vec<(String, Scalar)>,
+    #[arg(long, value_name = "NAME=VALUE", value_parser = fixed_argument)]
+    arg: Vec<Argument>,
     /// The size of what is copied in and out [default: derived from the kernel's accesses]
     #[arg(long, value_name = "N", value_parser = parse_count)]
     data_bytes: Option<u64>,
@@ -137,6 +137,11 @@ impl KernelFlags {
         })
     }
 
+    /// The parts of the launch that are expressions, which a [`Reading`] leaves out.
+    pub fn formulas(&self) -> Result<LaunchFormulas, Error> {
+        self.launch.formulas().map_err(Error::BadQuestion)
+    }
+
     pub fn read_matrix(&self) -> Result<Option<Matrix>, Error> {
         let read = |path: &PathBuf| app::read_matrix(path, self.matrix_columns.as_ref());
         Ok(self.matrix.as_ref().map(read).transpose()?)
@@ -154,18 +159,19 @@ impl SourceFlags {
 
 impl LaunchFlags {
     fn launch(&self) -> Result<Launch, String> {
+        let fixed = |sizes: &Option<Sizes>| sizes.as_ref().and_then(Given::fixed).unwrap_or_default();
         let mut launch = Launch {
-            global: self.global.clone().unwrap_or_default(),
-            local: self.local.clone().unwrap_or_default(),
-            grid: self.grid.clone().unwrap_or_default(),
-            block: self.block.clone().unwrap_or_default(),
-            shared_bytes: self.shared_bytes,
+            global: fixed(&self.global),
+            local: fixed(&self.local),
+            grid: fixed(&self.grid),
+            block: fixed(&self.block),
+            shared_bytes: self.shared_bytes.as_ref().and_then(Given::fixed),
             data_bytes: self.data_bytes,
             resident: if self.no_resident { Some(false) } else { self.resident },
             ..Launch::default()
         };
-        for argument in &self.arg {
-            launch.add_argument(argument.clone())?;
+        for argument in self.arg.iter().filter_map(Given::fixed) {
+            launch.add_argument(argument)?;
         }
         for &trips in &self.trips {
             launch.add_trips(trips)?;
@@ -174,6 +180,25 @@ impl LaunchFlags {
             launch.add_share(share)?;
         }
         Ok(launch)
+    }
+
+    fn formulas(&self) -> Result<LaunchFormulas, String> {
+        let fixed = self.launch()?;
+        let mut args = BTreeMap::new();
+        for (name, value) in self.arg.iter().filter_map(Given::formula) {
+            if fixed.args.get(&name).is_some() || args.insert(name.clone(), value).is_some() {
+                return Err(format!("the argument `{name}` is given twice"));
+            }
+        }
+        let formulas = |sizes: &Option<Sizes>| sizes.as_ref().and_then(Given::formula).unwrap_or_default();
+        Ok(LaunchFormulas {
+            global: formulas(&self.global),
+            local: formulas(&self.local),
+            grid: formulas(&self.grid),
+            block: formulas(&self.block),
+            shared_bytes: self.shared_bytes.as_ref().and_then(Given::formula),
+            args,
+        })
     }
 }
 

@@ -16,10 +16,12 @@ mod output;
 mod plan;
 mod platforms;
 mod predict;
+mod rank;
 mod record;
 mod report;
 mod serve;
 mod shell_files;
+mod space;
 mod train;
 mod tune;
 
@@ -33,6 +35,7 @@ use crate::machine::probe::{PROBE_COMMAND, run_probe};
 /// Tells where and how an OpenCL, CUDA or HIP kernel will run fastest, without running it.
 #[derive(Parser)]
 #[command(name = "kerncast", version)]
+#[command(mut_subcommands(space::allow_formulas))]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -44,6 +47,8 @@ enum Command {
     Predict(predict::Predict),
     /// Show the cost of each line, the bottleneck, and the size at which the GPU wins
     Explain(explain::Explain),
+    /// Order the values of macros and launch sizes by their predicted times
+    Rank(rank::Rank),
     /// Print the graphs that the model reads
     Graph(graph::Graph),
     /// Merge several work-items into one, and give the new launch
@@ -56,7 +61,7 @@ enum Command {
     Report(report::Report),
     /// Place a pipeline of kernels, a task graph or a recording on devices
     Plan(plan::Plan),
-    /// Time a kernel on each device at the most promising factors
+    /// Time a kernel on each device at the most promising factors, or with the most promising values
     Tune(tune::Tune),
     /// Calibrate, measure and fine-tune for this machine, and install the result if it helps
     Adapt(measure::Adapt),
@@ -92,6 +97,7 @@ pub fn main() -> ExitCode {
     output::finish(match command {
         Command::Predict(predict) => predict.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Rank(rank) => rank.run(),
         Command::Graph(graph) => graph.run(),
         Command::Coarsen(coarsen) => coarsen.run(),
         Command::Balance(balance) => balance.run(),

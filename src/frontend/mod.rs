@@ -51,6 +51,7 @@ pub use self::own_text::OwnText;
 pub use self::portable::{Numbered, Portable};
 pub use self::source::{Position, Source, split_line};
 pub use self::tokens::{Pragma, TokenKind, Tokens};
+pub use self::words::code_words;
 use crate::system::files::MAX_FILE_BYTES;
 
 /// Drivers build as 1.2 unless told otherwise. What fails there may have been written for a later version.

@@ -89,6 +89,13 @@ impl Platform {
         self.gpu.as_ref().unwrap_or(&self.cpu)
     }
 
+    /// The device that the user has in mind: the CPU if the platform was named by that alone, and else the target.
+    pub(crate) fn named_device(&self) -> &Device {
+        let is_cpu = |product: &Product| product.device().kind == DeviceKind::Cpu;
+        let is_named_by_cpu = self.name == self.cpu.name || Product::with_id(&self.name).is_some_and(is_cpu);
+        if is_named_by_cpu { &self.cpu } else { self.target() }
+    }
+
     pub fn devices(&self) -> impl Iterator<Item = &Device> {
         [&self.cpu].into_iter().chain(&self.gpu)
     }

@@ -7,6 +7,7 @@ use axum::http::header;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
+use indicatif::ProgressBar;
 use serde::Serialize;
 use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa::{OpenApi, ToSchema};
@@ -24,7 +25,8 @@ use crate::render::gantt::gantt;
 use crate::render::schedule_chart::schedule_chart;
 use crate::wire::{
     BalanceResponse, Batch, CoarsenResponse, Code, Diagnostic, ExplainResponse, Failure, GraphResponse, Item,
-    KernelRequest, KernelsResponse, PlanResponse, PlatformsResponse, PredictResponse, Results, Sweep, ViewName,
+    KernelRequest, KernelsResponse, PlanResponse, PlatformsResponse, PredictResponse, RankRequest, RankResponse,
+    Results, Sweep, ViewName,
 };
 
 type Shared = State<Arc<Service>>;
@@ -43,6 +45,7 @@ pub fn router(service: Arc<Service>) -> Router {
         .route("/kernels", post(kernels))
         .route("/batch", post(batch))
         .route("/sweep", post(sweep))
+        .route("/rank", post(rank))
         .route("/explain", post(explain))
         .route("/coarsen", post(coarsen))
         .route("/balance", post(balance))
@@ -60,7 +63,7 @@ pub fn router(service: Arc<Service>) -> Router {
 
 pub fn openapi() -> utoipa::openapi::OpenApi {
     #[derive(OpenApi)]
-    #[openapi(paths(predict, kernels, batch, sweep, explain, coarsen, balance, plan, graph, platforms, health, metrics), components(schemas(Failure, ViewName)), security((), ("token" = [])))]
+    #[openapi(paths(predict, kernels, batch, sweep, rank, explain, coarsen, balance, plan, graph, platforms, health, metrics), components(schemas(Failure, ViewName)), security((), ("token" = [])))]
     struct Api;
     let mut api = Api::openapi();
     let bearer = SecurityScheme::Http(HttpBuilder::new().scheme(HttpAuthScheme::Bearer).build());
@@ -116,6 +119,18 @@ async fn sweep(State(service): Shared, received: Received) -> Answer {
         let Sweep { request, launches } = received.json()?;
         let question = question(request, settings, call)?;
         Ok(results(app::sweep(call, &question, launches)?))
+    };
+    service.compute(work).await
+}
+
+/// The values of macros and launch sizes, in the order of their predicted times.
+#[utoipa::path(post, path = "/rank", request_body = RankRequest,
+    responses((status = 200, description = "The candidates, the fastest first.", body = RankResponse), Failures))]
+async fn rank(State(service): Shared, received: Received) -> Answer {
+    let work = move |settings: &Settings, call: &Call| {
+        let (request, order) = received.json::<RankRequest>()?.into_parts();
+        let ranking = app::rank(call, &question(request, settings, call)?, &order, &ProgressBar::hidden())?;
+        Ok(json(RankResponse::from(&ranking)))
     };
     service.compute(work).await
 }

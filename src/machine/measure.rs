@@ -5,7 +5,7 @@ use itertools::{Itertools, iproduct};
 
 use super::calibration::reported_profile;
 use super::measurements::{MeasurementFile, Outcome, Record, Row};
-use super::probe::{ProbeError, Run, Variant};
+use super::probe::{ProbeError, Reference, Run, Timing, Variant};
 use super::{Machine, Runnable};
 use crate::frontend::{CompileError, Source};
 use crate::hardware::names::products_printed_as;
@@ -84,32 +84,43 @@ impl<'a> Measurer<'a> {
 
     /// A factor's time counts only if its output matches the original's. Only an interruption is an error.
     pub fn time(&mut self, trial: Trial) -> Result<Outcome, ProbeError> {
-        let Runnable { kernel, case, workload, .. } = trial.runnable;
-        let arguments = match case.setup.arguments(&kernel.summary, &workload.launch, &workload.counts) {
-            Ok(arguments) => arguments,
+        let mut run = match self.plain_run(trial.device, trial.runnable) {
+            Ok(run) => run,
             Err(problem) => return Ok(Outcome::Failed(problem)),
-        };
-        let mut run = Run {
-            device: self.machine.devices[trial.device].index,
-            variant: trial.runnable.unchanged(),
-            reference: None,
-            in_any_order: workload.counts.total[Operation::Atomic] > 0.0,
-            arguments,
-            seed: SEED,
-            most_seconds: self.repeat_seconds,
         };
         if trial.factor > 1 {
             match self.coarsened(trial) {
-                Ok(coarsened) => run.reference = Some(std::mem::replace(&mut run.variant, coarsened)),
+                Ok(coarsened) => {
+                    let variant = std::mem::replace(&mut run.variant, coarsened);
+                    run.reference = Some(Reference { variant, arguments: run.arguments.clone() });
+                }
                 Err(RewriteError::Refused { reason, .. }) => return Ok(Outcome::Refused(reason)),
                 Err(RewriteError::Compile(CompileError::Unavailable(why))) => return Err(ProbeError::Interrupted(why)),
                 Err(error) => return Ok(Outcome::Failed(error.to_string())),
             }
         }
-        match self.machine.probe.run(&run) {
-            Ok(timing) => Ok(Outcome::Seconds(timing)),
-            Err(ProbeError::Failed(problem)) => Ok(Outcome::Failed(problem)),
-            Err(interrupted) => Err(interrupted),
+        Ok(self.perform(&run)?.map_or_else(Outcome::Failed, Outcome::Seconds))
+    }
+
+    /// The kernel as it is, with nothing to compare its output with. `device` is an index into the machine's.
+    pub(super) fn plain_run(&self, device: usize, runnable: &Runnable) -> Result<Run, String> {
+        let Runnable { kernel, case, workload, .. } = runnable;
+        Ok(Run {
+            device: self.machine.devices[device].index,
+            variant: runnable.unchanged(),
+            reference: None,
+            in_any_order: workload.counts.total[Operation::Atomic] > 0.0,
+            arguments: case.setup.arguments(&kernel.summary, &workload.launch, &workload.counts)?,
+            seed: SEED,
+            most_seconds: self.repeat_seconds,
+        })
+    }
+
+    /// The inner error is the run's own.
+    pub(super) fn perform(&mut self, run: &Run) -> Result<Result<Timing, String>, ProbeError> {
+        match self.machine.probe.run(run) {
+            Err(ProbeError::Failed(problem)) => Ok(Err(problem)),
+            outcome => outcome.map(Ok),
         }
     }
 

@@ -1,7 +1,7 @@
-//! Times one kernel at a few factors on each device, to find the fastest.
+//! Times one kernel at a few factors on each device, or in a few configurations, to find the fastest.
 
 use super::measurements::Outcome;
-use super::probe::{ProbeError, Timing};
+use super::probe::{Argument, ProbeError, Reference, Run, Timing};
 use super::{Measurer, Runnable, Trial};
 use crate::hardware::DeviceKind;
 
@@ -26,6 +26,23 @@ impl Measurer<'_> {
         Ok(trials)
     }
 
+    /// Times one configuration of a kernel. Its output must match that of the `reference`, which is another.
+    pub fn time_beside(
+        &mut self,
+        device: usize,
+        runnable: &Runnable,
+        reference: Option<&Runnable>,
+    ) -> Result<Result<Timing, String>, ProbeError> {
+        let run = self.plain_run(device, runnable).and_then(|run| match reference {
+            Some(reference) => compared_with(run, self.plain_run(device, reference)?),
+            None => Ok(run),
+        });
+        match run {
+            Ok(run) => self.perform(&run),
+            Err(problem) => Ok(Err(problem)),
+        }
+    }
+
     fn tune_on(&mut self, device: usize, runnable: &Runnable, factors: &[u32]) -> Result<Vec<TimedTrial>, ProbeError> {
         let mut trials = Vec::new();
         // The launch and the copies are the same at every factor, so their noise is kept out of the comparison.
@@ -48,6 +65,38 @@ impl Measurer<'_> {
         }
         Ok(trials)
     }
+}
+
+/// Both kernels work on the same buffers, so each buffer gets what either needs.
+fn compared_with(mut run: Run, reference: Run) -> Result<Run, String> {
+    let unlike = || "its arguments have other types than the reference's, so the outputs cannot be compared".to_owned();
+    if run.arguments.len() != reference.arguments.len() {
+        return Err(unlike());
+    }
+    for pair in run.arguments.iter_mut().zip(&reference.arguments) {
+        match pair {
+            (
+                Argument::Memory { bytes, element, read, written, image, .. },
+                Argument::Memory {
+                    bytes: other_bytes,
+                    element: other_element,
+                    read: other_reads,
+                    written: other_writes,
+                    image: other_image,
+                    ..
+                },
+            ) if element == other_element && image == other_image => {
+                *bytes = (*bytes).max(*other_bytes);
+                *read |= other_reads;
+                *written |= other_writes;
+            }
+            (Argument::Memory { .. }, _) | (_, Argument::Memory { .. }) => return Err(unlike()),
+            _ => {}
+        }
+    }
+    run.in_any_order |= reference.in_any_order;
+    run.reference = Some(Reference { variant: reference.variant, arguments: reference.arguments });
+    Ok(run)
 }
 
 /// There is none when no trial ran.

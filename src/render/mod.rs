@@ -13,6 +13,7 @@ pub mod overview;
 pub mod phrases;
 pub mod plan;
 pub mod prediction;
+pub mod ranking;
 pub mod report;
 pub mod schedule_chart;
 pub mod table;

@@ -14,6 +14,7 @@ mod measuring;
 mod plan;
 mod platforms;
 mod prediction;
+mod ranking;
 mod report;
 mod request;
 mod time;
@@ -32,6 +33,7 @@ pub use self::platforms::PlatformsResponse;
 pub use self::prediction::{
     FilePrediction, Item, KernelPrediction, Loop, Mapping, Place, PlatformName, PredictResponse, Results,
 };
+pub use self::ranking::{DroppedCandidate, RankRequest, RankResponse, TunedSpace, TunedSpaceResponse};
 pub use self::report::{
     KernelForecast, NeedlessCopies, ProgramFinding, ProgramForecast, ReportResponse, SmallLaunches,
 };

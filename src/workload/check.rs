@@ -20,7 +20,7 @@ pub const MAX_TRIPS: u64 = 1 << 48;
 pub struct LaunchError {
     /// The part of the launch to change, by its name in a query string.
     pub(crate) setting: String,
-    problem: String,
+    pub(crate) problem: String,
 }
 
 impl LaunchError {

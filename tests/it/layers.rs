@@ -10,16 +10,17 @@ use syn::{Item, UseTree};
 const FLOORS: [&[&str]; 5] = [
     &["system"],
     &["launch", "builtins", "frontend", "workload", "graph", "hardware", "model"],
-    &["rewrite", "balance", "analysis", "advice", "plan", "machine", "train"],
+    &["rewrite", "balance", "space", "analysis", "advice", "plan", "machine", "train"],
     &["app"],
     &["wire", "render", "lsp", "http", "cli"],
 ];
 
 /// Each library, and the only modules that may use it.
-const CONFINED_LIBRARIES: [(&str, &[&str]); 11] = [
+const CONFINED_LIBRARIES: [(&str, &[&str]); 12] = [
     ("inkwell", &["frontend"]),
     ("tree_sitter", &["frontend"]),
     ("burn", &["model", "machine", "train"]),
+    ("minijinja", &["space"]),
     ("opencl3", &["machine"]),
     ("axum", &["http"]),
     ("tokio", &["http"]),

@@ -48,6 +48,7 @@ mod profiles;
 mod public_data;
 mod random_kernels;
 mod random_loops;
+mod ranking;
 mod real_input;
 mod recording;
 mod released;

@@ -7,7 +7,7 @@ use std::time::Instant;
 use rustix::process::{Resource, Signal, set_parent_process_death_signal};
 
 use super::contents;
-use super::job::{Argument, Collective, Job, Run, Timing, Variant};
+use super::job::{Argument, Collective, Job, Reference, Run, Timing, Variant};
 use super::listing::list_devices;
 use super::opencl::{self, Memory, Session, Sessions};
 use super::timing::repeat;
@@ -57,7 +57,7 @@ struct Loaded {
     /// For each argument that has memory: that, and its contents before a run.
     memory: Vec<Option<(Memory, Vec<u8>)>>,
     /// A kernel, and what it left in each argument that it writes.
-    reference: Option<(Variant, Vec<Vec<u8>>)>,
+    reference: Option<(Reference, Vec<Vec<u8>>)>,
 }
 
 impl Bench {
@@ -126,12 +126,12 @@ impl Loaded {
         if let Some(reference) =
             run.reference.as_ref().filter(|&wanted| self.reference.as_ref().is_none_or(|(known, _)| known != wanted))
         {
-            let kernel = self.build(session, reference)?;
+            let kernel = self.build(session, &reference.variant, &reference.arguments)?;
             self.reset(session, |_, written| written)?;
-            session.launch(&kernel, reference)?;
+            session.launch(&kernel, &reference.variant)?;
             self.reference = Some((reference.clone(), self.outputs(session)?.0));
         }
-        let kernel = self.build(session, &run.variant)?;
+        let kernel = self.build(session, &run.variant, &self.arguments)?;
         // This first run is also the warm-up, in which a driver may compile.
         self.reset(session, |_, written| written)?;
         let [first, launched] = session.launch(&kernel, &run.variant)?;
@@ -159,9 +159,14 @@ impl Loaded {
         })
     }
 
-    fn build(&self, session: &mut Session, variant: &Variant) -> Result<opencl::Launchable, String> {
+    fn build(
+        &self,
+        session: &mut Session,
+        variant: &Variant,
+        arguments: &[Argument],
+    ) -> Result<opencl::Launchable, String> {
         let memory = self.memory.iter().map(|slot| slot.as_ref().map(|(memory, _)| memory));
-        session.build(variant, self.arguments.iter().zip(memory))
+        session.build(variant, arguments.iter().zip(memory))
     }
 
     /// Copies in again the arguments that `wanted` picks by whether they are read and written. Gives the seconds.

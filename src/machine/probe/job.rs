@@ -30,13 +30,20 @@ pub struct Run {
     pub device: usize,
     pub variant: Variant,
     /// A kernel whose output this one's must match.
-    pub reference: Option<Variant>,
+    pub reference: Option<Reference>,
     /// Atomics may hand out places in any order, so the same values in other places match too.
     pub in_any_order: bool,
     pub arguments: Vec<Argument>,
     pub seed: u64,
     /// Repeating stops after about this long, stable or not. With zero, only the warm-up runs.
     pub most_seconds: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reference {
+    pub variant: Variant,
+    /// Its values and its local memory may differ from the run's, and its buffers are the run's own.
+    pub arguments: Vec<Argument>,
 }
 
 /// A kernel and its launch sizes.

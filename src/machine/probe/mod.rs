@@ -26,7 +26,7 @@ pub use self::arguments::Setup;
 pub use self::child::{PROBE_COMMAND, run_probe};
 use self::drivers::{DriverFolder, FOLDER_VARIABLE, installed_drivers};
 use self::job::Job;
-pub use self::job::{Argument, Collective, Element, Fill, Run, Timing, Variant};
+pub use self::job::{Argument, Collective, Element, Fill, Reference, Run, Timing, Variant};
 pub use self::listing::amd_target_in;
 pub use self::report::{DeviceInfo, LeftOut, Listing};
 pub use self::script::{Script, ScriptStep, ScriptTask, Turns};
