@@ -34,6 +34,7 @@ mod app;
 mod advice;
 mod analysis;
 pub mod balance;
+mod baseline;
 mod machine;
 mod plan;
 pub mod rewrite;

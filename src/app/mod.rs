@@ -10,6 +10,7 @@ mod builds;
 mod cache;
 mod calibrate;
 mod call;
+mod check;
 mod coarsen;
 mod datasets;
 mod error;
@@ -47,6 +48,7 @@ pub use self::balance::{BalanceQuestion, Balancing, IrregularLoop, RewrittenKern
 pub use self::cache::AnalysisCache;
 pub use self::calibrate::{CalibrationOrder, Figures, calibrate};
 pub use self::call::{Call, Queue};
+pub use self::check::{Check, CheckOrder, CheckedKernel, check};
 pub use self::coarsen::{CoarseningOrder, coarsen, coarsen_beside};
 pub use self::datasets::{FetchOutcome, fetch_datasets, list_datasets};
 pub use self::error::Error;

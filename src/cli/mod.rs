@@ -3,6 +3,7 @@
 mod accuracy;
 mod balance;
 mod calibrate;
+mod check;
 mod coarsen;
 mod datasets;
 mod devices;
@@ -49,6 +50,8 @@ enum Command {
     Explain(explain::Explain),
     /// Order the values of macros and launch sizes by their predicted times
     Rank(rank::Rank),
+    /// Fail where a kernel is slower than in a baseline, or has a new finding
+    Check(check::Check),
     /// Print the graphs that the model reads
     Graph(graph::Graph),
     /// Merge several work-items into one, and give the new launch
@@ -98,6 +101,7 @@ pub fn main() -> ExitCode {
         Command::Predict(predict) => predict.run(),
         Command::Explain(explain) => explain.run(),
         Command::Rank(rank) => rank.run(),
+        Command::Check(check) => check.run(),
         Command::Graph(graph) => graph.run(),
         Command::Coarsen(coarsen) => coarsen.run(),
         Command::Balance(balance) => balance.run(),

@@ -3,6 +3,7 @@
 pub mod accuracy;
 pub mod balance;
 mod chart;
+pub mod check;
 pub mod evaluation;
 pub mod explanation;
 pub mod findings;
@@ -15,6 +16,7 @@ pub mod plan;
 pub mod prediction;
 pub mod ranking;
 pub mod report;
+pub mod sarif;
 pub mod schedule_chart;
 pub mod table;
 pub mod terminal;

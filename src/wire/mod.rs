@@ -3,6 +3,7 @@
 //! This is data only. Each answer is copied from the result of a use case, and nothing is decided here.
 
 mod balance;
+mod check;
 mod clusters;
 mod coarsening;
 mod explanation;
@@ -20,6 +21,7 @@ mod request;
 mod time;
 
 pub use self::balance::BalanceResponse;
+pub use self::check::{CheckResponse, CheckedFinding, CheckedKernel};
 pub use self::clusters::HottestBlock;
 pub use self::coarsening::CoarsenResponse;
 pub use self::explanation::{Access, BreakEven, ExplainResponse, KernelExplanation, LargestLaunch};

@@ -10,7 +10,7 @@ use syn::{Item, UseTree};
 const FLOORS: [&[&str]; 5] = [
     &["system"],
     &["launch", "builtins", "frontend", "workload", "graph", "hardware", "model"],
-    &["rewrite", "balance", "space", "analysis", "advice", "plan", "machine", "train"],
+    &["rewrite", "balance", "space", "analysis", "advice", "baseline", "plan", "machine", "train"],
     &["app"],
     &["wire", "render", "lsp", "http", "cli"],
 ];

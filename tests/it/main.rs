@@ -4,6 +4,7 @@ mod accuracy;
 mod answers;
 mod balancing;
 mod catalogue;
+mod checking;
 mod clpeak_import;
 mod clpeak_logs;
 mod coarsening;

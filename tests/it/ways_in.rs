@@ -55,22 +55,6 @@ fn curl_and_a_python_host_use_the_service() {
 }
 
 #[test]
-fn the_advice_check_fails_when_the_advice_changes() {
-    let small = format!("// kerncast: global=256\n{SAXPY}");
-    let sandbox = Sandbox::with(&[("kernels/a.cl", &small)]);
-    let check = |flags: &[&str]| {
-        run(sandbox.program(&format!("{ROOT}/examples/check-advice.sh")), &[&["kernels", "advice.txt"], flags].concat())
-    };
-    check(&["--update"]).success();
-    sandbox.write("kernels/a.cl", format!("// Only a comment.\n{small}"));
-    check(&[]).success();
-    sandbox.write("kernels/a.cl", format!("// kerncast: global=1e8 resident\n{SAXPY}"));
-    check(&[]).refused("The advice has changed");
-    sandbox.write("kernels/a.cl", "kernel void k() { oops; }");
-    assert!(check(&["--update"]).status != Some(0) && sandbox.read("advice.txt").contains("saxpy: cpu"));
-}
-
-#[test]
 fn the_manual_pages_and_completions_know_every_command() {
     let sandbox = Sandbox::with(&[]);
     sandbox.run(&["shell-files", "share"]).success();

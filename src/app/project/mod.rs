@@ -160,6 +160,10 @@ impl Project {
         files
     }
 
+    pub(super) fn names_platform(&self) -> bool {
+        self.platform.is_some()
+    }
+
     /// The default project has none.
     pub(super) fn has_file(&self) -> bool {
         !self.folder.as_os_str().is_empty()
