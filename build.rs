@@ -8,6 +8,9 @@ use std::process::Command;
 const CLANG_LIBRARIES: &str = "CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis \
                                ASTMatchers Edit AST Lex Basic Support";
 
+/// A wheel may not count on these being installed, so they are linked in wherever the system has their archives.
+const UNCOMMON_LIBRARIES: [&str; 2] = ["zstd", "ffi"];
+
 const MISSING_LLVM: &str = "kerncast needs LLVM and clang 19. On Debian or Ubuntu: apt-get install \
     llvm-19-dev libclang-19-dev libpolly-19-dev libzstd-dev zlib1g-dev libxml2-dev libffi-dev g++";
 
@@ -41,7 +44,10 @@ fn main() {
     for library in CLANG_LIBRARIES.split_whitespace().map(|name| format!("clang{name}")).chain(of_llvm("--libs")) {
         println!("cargo::rustc-link-lib=static:-bundle={library}");
     }
-    of_llvm("--system-libs").iter().for_each(|library| println!("cargo::rustc-link-lib={library}"));
+    for library in of_llvm("--system-libs").iter().map(String::as_str).chain(["ffi"]) {
+        let kind = if UNCOMMON_LIBRARIES.contains(&library) && has_archive(library) { "static:-bundle=" } else { "" };
+        println!("cargo::rustc-link-lib={kind}{library}");
+    }
 
     build_recorder();
 
@@ -78,6 +84,13 @@ fn llvm_config(flag: &str) -> String {
         Ok(output) if output.status.success() => String::from_utf8_lossy(&output.stdout).trim().into(),
         _ => missing_llvm(),
     }
+}
+
+fn has_archive(library: &str) -> bool {
+    let mut compiler = cc::Build::new().get_compiler().to_command();
+    let output = compiler.arg(format!("-print-file-name=lib{library}.a")).output();
+    // The compiler prints the bare name of a file that it does not find.
+    output.is_ok_and(|output| output.stdout.starts_with(b"/"))
 }
 
 fn missing_llvm() -> ! {
