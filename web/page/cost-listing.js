@@ -1,12 +1,13 @@
-// The source, coloured by each line's share of the time, with its loops and accesses.
+// The source, coloured by each line's share of the time, with its loops, accesses and findings.
 
 import { byId, checkRadio, fill, html } from "./dom.js";
-import { bytes, digits, percent, place, whole } from "./format.js";
+import { bytes, digits, gain, percent, place, whole } from "./format.js";
+import { phrase } from "./prose.js";
 
-/** @import { Access, Device, Kernel, Place } from "./wire.js" */
-/** @typedef {Place & {shares?: Record<Device, number>, notes: Set<string>}} Finding */
+/** @import { Access, Device, Finding, Kernel, Place } from "./wire.js" */
+/** @typedef {Place & {shares?: Record<Device, number>, notes: Set<string>, findings: Finding[]}} Remarks */
 
-/** Lines this near to one with a finding are shown, and the others are folded. */
+/** Lines this near to one with a remark are shown, and the others are folded. */
 const CONTEXT = 6;
 const MAX_ROWS = 1000;
 
@@ -29,13 +30,13 @@ function describeAccess({ buffer, pattern, stride_bytes: stride, read_bytes: rea
 }
 
 /** @param {Kernel} kernel */
-function findingsByPlace(kernel) {
-  /** @type {Map<string, Finding>} */
-  const findings = new Map();
+function remarksByPlace(kernel) {
+  /** @type {Map<string, Remarks>} */
+  const remarks = new Map();
   const at = (/** @type {Place} */ where) => {
-    const finding = findings.get(place(where)) ?? { file: where.file, line: where.line, notes: new Set() };
-    findings.set(place(where), finding);
-    return finding;
+    const known = remarks.get(place(where)) ?? { file: where.file, line: where.line, notes: new Set(), findings: [] };
+    remarks.set(place(where), known);
+    return known;
   };
   at(kernel);
   for (const shares of kernel.lines) at(shares).shares = shares;
@@ -43,33 +44,37 @@ function findingsByPlace(kernel) {
     at(loop).notes.add(`${loop.trips < 1000 ? digits(loop.trips) : whole(Math.round(loop.trips))} trips, ${loop.basis}`);
   }
   for (const access of kernel.accesses) at(access).notes.add(describeAccess(access));
-  return findings;
+  for (const finding of kernel.findings) at(finding).findings.push(finding);
+  return remarks;
 }
 
 /**
- * The places to list, in order. A `#line` directive can put a finding where the source has no text.
- * @param {Finding[]} findings
+ * The places to list, in order. A `#line` directive can put a remark where the source has no text.
+ * @param {Remarks[]} remarks
  * @param {number} lineCount
  * @returns {Place[]}
  */
-function placesToList(findings, lineCount) {
+function placesToList(remarks, lineCount) {
   const inSource = (/** @type {Place} */ { file, line }) => !file && line >= 1 && line <= lineCount;
   /** @type {Set<number>} */
   const near = new Set();
-  for (const { line } of findings.filter(inSource)) {
+  for (const { line } of remarks.filter(inSource)) {
     for (let other = Math.max(line - CONTEXT, 1); other <= Math.min(line + CONTEXT, lineCount); other++) near.add(other);
   }
-  return [...[...near].sort((a, b) => a - b).map((line) => ({ line })), ...findings.filter((found) => !inSource(found))];
+  return [...[...near].sort((a, b) => a - b).map((line) => ({ line })), ...remarks.filter((found) => !inSource(found))];
 }
 
 /**
- * @param {Place & Partial<Finding>} finding
+ * @param {Place & Partial<Remarks>} remarks
  * @param {string} text
  * @param {Device[]} devices
  * @param {Device} coloured
  */
-function lineRow({ file, line, shares, notes }, text, devices, coloured) {
+function lineRow({ file, line, shares, notes, findings = [] }, text, devices, coloured) {
   const tags = [...(notes ?? [])].map((note) => html("li", {}, note));
+  for (const { speedup, message } of findings) {
+    tags.push(html("li", { class: "finding" }, html("strong", {}, gain(speedup)), " ", ...phrase(message)));
+  }
   const row = html(
     "tr",
     {},
@@ -95,13 +100,13 @@ export function showCosts(kernel, source) {
   choice.hidden = devices.length < 2;
 
   const texts = source.trimEnd().split("\n");
-  const findings = findingsByPlace(kernel);
-  const places = placesToList([...findings.values()], texts.length);
+  const remarks = remarksByPlace(kernel);
+  const places = placesToList([...remarks.values()], texts.length);
   const fold = (/** @type {string} */ text) => html("tr", { class: "fold" }, html("td", { colspan: devices.length + 2 }, text));
   const rows = places.slice(0, MAX_ROWS).flatMap((where, index) => {
     const skipped = where.file ? 0 : where.line - (places[index - 1]?.line ?? 0) - 1;
     const text = where.file ? "" : (texts[where.line - 1] ?? "");
-    const row = lineRow(findings.get(place(where)) ?? where, text, devices, coloured);
+    const row = lineRow(remarks.get(place(where)) ?? where, text, devices, coloured);
     return skipped > 0 ? [fold(`⋯ ${whole(skipped)} ${skipped === 1 ? "line" : "lines"} with no cost`), row] : [row];
   });
   if (places.length > MAX_ROWS) rows.unshift(fold(`Only the first ${whole(MAX_ROWS)} of ${whole(places.length)} lines are listed.`));

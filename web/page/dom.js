@@ -81,6 +81,31 @@ export function dataTable(headings, rows) {
 }
 
 /**
+ * A list of terms, without those that have no value.
+ * @param {Record<string, Child>} values
+ */
+export function definitions(values) {
+  const pairs = Object.entries(values).flatMap(([term, value]) => (value ? [html("dt", {}, term), html("dd", {}, value)] : []));
+  return html("dl", {}, ...pairs);
+}
+
+/**
+ * Makes a button stand for a hidden file input.
+ * @param {HTMLButtonElement} button
+ * @param {HTMLInputElement} input
+ * @param {(files: {name: string, text: string}[]) => void} listener
+ */
+export function onFilesChosen(button, input, listener) {
+  button.addEventListener("click", () => input.click());
+  input.addEventListener("change", async () => {
+    const files = await Promise.all([...(input.files ?? [])].map(async (file) => ({ name: file.name, text: await file.text() })));
+    // Or the same file, changed on disk, could not be opened again.
+    input.value = "";
+    if (files.length > 0) listener(files);
+  });
+}
+
+/**
  * @param {HTMLElement} group
  * @param {string} value
  */

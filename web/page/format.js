@@ -31,6 +31,12 @@ export function seconds(value) {
   return `${digits(rounded * 1000 ** step)}\u00a0${["s", "ms", "µs", "ns"][step]}`;
 }
 
+/** @param {import("./wire.js").Time} time */
+export const interval = ({ low, high }) => (low && high ? `${seconds(low)} to ${seconds(high)}` : "");
+
+/** @param {number} speedup */
+export const gain = (speedup) => `${speedup < 10 ? speedup.toFixed(speedup < 1.1 ? 2 : 1) : digits(Math.round(speedup))}×`;
+
 /** @param {number} share From 0 to 1. */
 export const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
 

@@ -4,10 +4,11 @@ import { byId, fill, html, linkButton, svg } from "./dom.js";
 import { moveCaret } from "./editor.js";
 import { digits, place, whole } from "./format.js";
 import { GraphCanvas } from "./graph-canvas.js";
+import { Panel } from "./panel.js";
 import { failureBox } from "./problems.js";
-import { Failure, graphs, Newest } from "./service.js";
+import { Failure, graphs } from "./service.js";
 
-/** @import { Edge, Question } from "./wire.js" */
+/** @import { Edge, Graphs, Question } from "./wire.js" */
 
 const MAX_LISTED_EDGES = 20;
 
@@ -17,37 +18,44 @@ export class GraphPanel {
   #summary = html("div");
   #switches = html("fieldset", { class: "switches" });
   #selection = html("div", { class: "selection" });
-  #requests = new Newest();
+  #panel;
   /** @type {string[]} */
   #relations = [];
   /** It joins every leaf to the next, which hides the rest. */
   #switchedOff = new Set(["next_token"]);
-  /** The last question, so that a change of launch leaves the graph alone. */
-  #asked = "";
+  /** The question of the graph that is shown, so that a change of launch leaves it alone. */
+  #shown = "";
 
   /** @param {"ast" | "ir"} view */
   constructor(view) {
     this.#view = view;
+    this.#panel = new Panel(view);
     this.#canvas = new GraphCanvas(view, () => this.#describeSelection());
     byId(view, HTMLElement).append(this.#summary, this.#switches, this.#canvas.element, this.#selection);
   }
 
-  /**
-   * @param {string} kernel
-   * @param {Question} question
-   */
-  async show(kernel, question) {
-    const asked = { source: question.source, parameters: { view: this.#view, kernel, options: question.parameters.options ?? "" } };
-    if (JSON.stringify(asked) === this.#asked) return;
-    this.#asked = JSON.stringify(asked);
-    const outcome = await this.#requests.run((signal) => graphs(asked, signal));
-    if (!outcome) return;
-    for (const part of [this.#switches, this.#canvas.element, this.#selection]) part.hidden = outcome instanceof Failure;
-    if (outcome instanceof Failure) {
-      this.#asked = "";
-      fill(this.#summary, [failureBox(outcome, () => this.show(kernel, question))]);
+  /** @param {Question} question */
+  show(question) {
+    const asked = { ...question, typed_launch: {} };
+    if (JSON.stringify(asked) === this.#shown) {
+      this.#panel.mark("fresh");
       return;
     }
+    this.#panel.load((signal) => graphs(asked, this.#view, signal), (outcome) => this.#showOutcome(outcome, asked));
+  }
+
+  /**
+   * @param {Graphs | Failure} outcome
+   * @param {Question} asked
+   */
+  #showOutcome(outcome, asked) {
+    for (const part of [this.#switches, this.#canvas.element, this.#selection]) part.hidden = outcome instanceof Failure;
+    if (outcome instanceof Failure) {
+      this.#shown = "";
+      fill(this.#summary, [failureBox(outcome, () => this.#panel.isForThisQuestion && this.show(asked))]);
+      return;
+    }
+    this.#shown = JSON.stringify(asked);
     const [graph] = outcome.kernels;
     const counts = `${whole(graph.nodes.length)} nodes and ${whole(graph.edges.length)} edges.`;
     fill(this.#summary, [html("p", { class: "note" }, `${counts} An edge is drawn when one of its ends is near the view.`)]);

@@ -1,62 +1,66 @@
-// The kernel and the launch, as the parameters of a request.
+// The choice of a kernel, and that kernel's launch.
 
 import { byId, fill } from "./dom.js";
-import { readPlatform } from "./platform-picker.js";
+import { chosenLaunch, LAUNCH_FIELDS, setChosenLaunch } from "./draft.js";
 import { LANGUAGE_FIELDS, termsOf } from "./terms.js";
+import { changeWork, chosenWork } from "./workspace.js";
 
-const form = byId("launch", HTMLFormElement);
+/** @import { Kernel, ListedKernel } from "./wire.js" */
+
 const kernelSelect = byId("kernel", HTMLSelectElement);
-const language = byId("language", HTMLSelectElement);
-const resident = byId("resident", HTMLInputElement);
-/** Each is named after its query parameter. */
-const fields = Object.fromEntries(
-  [...form.querySelectorAll("input")].filter((input) => input.name).map((input) => [input.name, input]),
-);
+const fields = Object.fromEntries(LAUNCH_FIELDS.map((name) => [name, byId(name, HTMLInputElement)]));
+const { resident, ...textFields } = fields;
+/** These show the value that the service used. */
+const FILLED_IN_FIELDS = [...LANGUAGE_FIELDS, "data_bytes"];
 
-/**
- * The service wants commas, and people also type spaces.
- * @param {string} text
- */
-const commaList = (text) => text.replace(/\s*=\s*/g, "=").split(/[\s,×]+/).filter(Boolean).join(",");
-
-/** @returns {Record<string, string>} */
-export function readParameters() {
-  const typed = Object.values(fields).map(({ name, value }) => [
-    name,
-    name === "options" ? value.trim() : commaList(value),
-  ]);
-  const all = [...typed, ["language", language.value], ["platform", readPlatform()], ["resident", resident.checked ? "true" : ""]];
-  return Object.fromEntries(all.filter(([, value]) => value));
+function readFields() {
+  const entries = Object.entries(textFields).map(([name, { value }]) => [name, value]);
+  entries.push(["resident", resident.checked ? "true" : ""]);
+  return Object.fromEntries(entries.filter(([, value]) => value));
 }
 
-/** A launch belongs to its source. The platform does not, and stays. */
-export function clearLaunch() {
-  for (const field of Object.values(fields)) field.value = "";
-  language.value = "";
-  resident.checked = false;
+function showLaunch() {
+  const launch = chosenLaunch(chosenWork());
+  for (const [name, field] of Object.entries(textFields)) {
+    const value = launch[name] ?? "";
+    // Even the same value would move the caret.
+    if (field.value === value) continue;
+    field.value = value;
+    if (value) field.closest("details")?.toggleAttribute("open", true);
+  }
+  resident.checked = Boolean(launch.resident);
 }
 
-export const chosenKernel = () => kernelSelect.value;
+function clearUsedLaunch() {
+  for (const name of FILLED_IN_FIELDS) fields[name].placeholder = "";
+  byId("resident-note", HTMLElement).textContent = "";
+}
 
-/** @param {string[]} names */
-export function offerKernels(names) {
-  const chosen = chosenKernel();
-  fill(kernelSelect, names.map((name) => new Option(name, name, false, name === chosen)));
-  byId("kernel-field", HTMLElement).hidden = names.length < 2;
+/** @param {ListedKernel[]} kernels None while they are not known. */
+export function showKernels(kernels) {
+  const chosen = chosenWork().kernel;
+  const names = kernels.map(({ name }) => name);
+  const offered = [...kernelSelect.options].map(({ value }) => value);
+  // A list that is filled again closes under the user's hand.
+  if (names.join("\n") !== offered.join("\n")) fill(kernelSelect, names.map((name) => new Option(name, name)));
+  kernelSelect.value = chosen;
+  byId("kernel-field", HTMLElement).hidden = kernels.length < 2;
+  showLaunch();
+  if (kernels.length === 0) clearUsedLaunch();
+
+  const terms = termsOf(kernels.find(({ name }) => name === chosen) ?? {});
+  for (const name of LANGUAGE_FIELDS) {
+    // A field that holds something is still sent, so it stays in sight.
+    fields[name].closest("label")?.toggleAttribute("hidden", !terms.fields.includes(name) && !fields[name].value);
+  }
+  byId("sample-comment", HTMLElement).textContent = terms.sampleComment;
 }
 
 /**
  * An empty field shows what the service used for it.
- * @param {import("./wire.js").Kernel} kernel
+ * @param {Kernel} kernel
  */
-export function showUsedLaunch(kernel) {
-  const { launch } = kernel;
-  const terms = termsOf(kernel);
-  for (const field of LANGUAGE_FIELDS.map((name) => fields[name])) {
-    // A field that holds something is still sent, so it stays in sight.
-    field.closest("label")?.toggleAttribute("hidden", !terms.fields.includes(field.name) && !field.value);
-  }
-  byId("sample-comment", HTMLElement).textContent = terms.sampleComment;
+export function showUsedLaunch({ launch }) {
   fields.grid.placeholder = launch.grid?.join(",") ?? "";
   fields.block.placeholder = launch.block?.join(",") ?? "";
   fields.shared_bytes.placeholder = String(launch.shared_bytes ?? 0);
@@ -66,13 +70,22 @@ export function showUsedLaunch(kernel) {
   byId("resident-note", HTMLElement).textContent = launch.resident && !resident.checked ? "(on, by the comment)" : "";
 }
 
-/** @param {import("./service.js").Failure | null} failure */
-export function markRefusedField(failure) {
-  const refused = failure?.code === "bad_options" ? "options" : failure?.message.match(/^query parameter `(\w+)`/)?.[1];
-  for (const field of Object.values(fields)) field.setAttribute("aria-invalid", String(field.name === refused));
+/** @param {() => void} listener */
+export function onLaunchEdit(listener) {
+  for (const field of Object.values(fields)) {
+    field.addEventListener("input", () => {
+      changeWork((work) => setChosenLaunch(work, readFields()));
+      listener();
+    });
+  }
 }
 
 /** @param {() => void} listener */
-export function onLaunchChange(listener) {
-  form.addEventListener("input", listener);
+export function onKernelChoice(listener) {
+  kernelSelect.addEventListener("change", () => {
+    changeWork((work) => (work.kernel = kernelSelect.value));
+    showLaunch();
+    clearUsedLaunch();
+    listener();
+  });
 }

@@ -1,49 +1,77 @@
 // Asks the service whenever the question changes, and hands the answer to each part of the page.
 
+import { onBuildChange, showBuild } from "./build-form.js";
+import { onComparedChange, showComparison } from "./comparison.js";
 import { showCosts } from "./cost-listing.js";
-import { byId, fill } from "./dom.js";
-import { onEdit, readSource } from "./editor.js";
+import { byId } from "./dom.js";
+import { followKernels } from "./draft.js";
+import { colourAs, onEdit, replaceSource } from "./editor.js";
+import { showFindings } from "./findings.js";
 import { GraphPanel } from "./graph-panel.js";
-import * as launchForm from "./launch-form.js";
-import { hasPlatforms, offerPlatforms } from "./platform-picker.js";
-import { diagnosticList, failureBox } from "./problems.js";
+import { onKernelChoice, onLaunchEdit, showKernels, showUsedLaunch } from "./launch-form.js";
+import { noteChosenDraft, readAddress, writeAddress } from "./link.js";
+import { markAllPanels, Panel } from "./panel.js";
+import { loadPlatforms, onPlatformChoice, platformName, showPlatforms } from "./platform-picker.js";
+import { showFailure, showWarnings } from "./problems.js";
+import { plainPhrase } from "./prose.js";
+import { programOf, questionOf } from "./question.js";
 import { showRewrite } from "./rewrite.js";
 import { showRoofline } from "./roofline.js";
 import { showScaling } from "./scaling.js";
-import { examples, explain, Failure, Newest, platforms, withParameters } from "./service.js";
-import { offerExamples, onPick } from "./source-picker.js";
+import { examples, explain, Failure, kernels, Newest } from "./service.js";
+import { onPick, showDrafts } from "./source-picker.js";
 import { showSpeedups } from "./speedups.js";
 import { askForToken, closeTokenPrompt, onToken } from "./token-prompt.js";
 import { showVerdict, verdictInBrief } from "./verdict.js";
+import { addExamples, changeWork, chosenWork } from "./workspace.js";
 
-/** @import { Explanation, Question } from "./wire.js" */
+/** @import { Work } from "./draft.js" */
+/** @import { Explanation, ListedKernel, Program, Question } from "./wire.js" */
 
 const TYPING_PAUSE_MS = 250;
 
-const problems = byId("problems", HTMLElement);
+/** These show the one answer. The other panels make requests of their own. */
+const answerPanels = ["verdict", "findings", "cost", "roofline", "scaling"].map((id) => new Panel(id));
 const graphPanels = [new GraphPanel("ast"), new GraphPanel("ir")];
 const requests = new Newest();
+/**
+ * Each draft's kernels when it last compiled, and the program that they were listed for.
+ * @type {WeakMap<Work, {asked: string, kernels: ListedKernel[]}>}
+ */
+const kernelLists = new WeakMap();
 let timer = 0;
 let answered = false;
 
 /**
- * @param {Question} question
+ * @param {Work} work
+ * @param {Program} program
  * @param {AbortSignal} signal
  */
-async function ask(question, signal) {
-  if (!hasPlatforms()) offerPlatforms(await platforms());
-  try {
-    const answer = await explain(question, signal);
-    launchForm.offerKernels(answer.kernels.map(({ name }) => name));
-    return answer;
-  } catch (failure) {
-    // A launch may suit the chosen kernel and be impossible for another one in the same source.
-    const kernel = launchForm.chosenKernel();
-    if (!(failure instanceof Failure && failure.code === "bad_launch" && kernel)) throw failure;
-    return explain(withParameters(question, { kernel }), signal).catch((second) => {
-      throw second.code === "unknown_kernel" ? failure : second;
-    });
-  }
+async function listKernels(work, program, signal) {
+  const asked = JSON.stringify(program);
+  const earlier = kernelLists.get(work);
+  if (earlier?.asked === asked) return earlier.kernels;
+  const listed = (await kernels(program, signal)).kernels;
+  signal.throwIfAborted();
+  kernelLists.set(work, { asked, kernels: listed });
+  const namesOf = (/** @type {ListedKernel[]} */ list) => list.map(({ name }) => name);
+  changeWork((chosen) => followKernels(chosen, namesOf(earlier?.kernels ?? []), namesOf(listed)));
+  return listed;
+}
+
+/**
+ * The kernels are listed first, so that only the chosen one is explained, and with its own launch.
+ * @param {AbortSignal} signal
+ */
+async function ask(signal) {
+  await loadPlatforms(signal);
+  const work = chosenWork();
+  const program = programOf(work, platformName());
+  const listed = await listKernels(work, program, signal);
+  showKernels(listed);
+  colourAs(listed[0].language);
+  const question = questionOf(program, work, listed.length);
+  return { question, answer: await explain(question, signal) };
 }
 
 /**
@@ -61,58 +89,95 @@ function settle(state, status) {
  * @param {Explanation} answer
  * @param {Question} question
  */
-function showAnswer({ kernels, platform, diagnostics }, question) {
-  const kernel = kernels.find(({ name }) => name === launchForm.chosenKernel()) ?? kernels[0];
+function showAnswer(answer, question) {
+  const kernel = answer.kernels.find(({ name }) => name === question.kernel) ?? answer.kernels[0];
   answered = true;
-  for (const section of document.querySelectorAll(".result")) section.removeAttribute("hidden");
-  fill(problems, [diagnosticList(diagnostics)]);
-  launchForm.showUsedLaunch(kernel);
-  showVerdict(kernel, platform);
+  closeTokenPrompt();
+  for (const panel of answerPanels) panel.mark("fresh");
+  showWarnings(answer.diagnostics);
+  showUsedLaunch(kernel);
+  showVerdict(kernel, answer.platform);
+  showFindings(kernel, question.source);
   showCosts(kernel, question.source);
   showRoofline(kernel);
   showScaling(kernel);
   showSpeedups(kernel);
   showRewrite(kernel, question);
-  for (const panel of graphPanels) panel.show(kernel.name, question);
+  showComparison(kernel, answer.platform, question);
+  for (const panel of graphPanels) panel.show(question);
   settle("fresh", verdictInBrief(kernel));
 }
 
-async function update() {
-  clearTimeout(timer);
-  document.body.toggleAttribute("data-waiting", true);
-  const question = { source: readSource(), parameters: launchForm.readParameters() };
-  const outcome = await requests.run((signal) => ask(question, signal));
-  if (!outcome) return;
-  const failed = outcome instanceof Failure;
-  if (failed && outcome.code === "unauthorized") {
+/** @param {Failure} failure */
+function showNoAnswer(failure) {
+  markAllPanels("stale");
+  if (failure.code === "unauthorized") {
     askForToken();
     settle("failed", "Waiting for the token");
-    return;
-  }
-  closeTokenPrompt();
-  launchForm.markRefusedField(failed ? outcome : null);
-  if (failed) {
-    fill(problems, [failureBox(outcome, update)]);
-    settle("failed", `No answer: ${outcome.message}`);
   } else {
-    showAnswer(outcome, question);
+    closeTokenPrompt();
+    showFailure(failure, update);
+    settle("failed", `No answer: ${plainPhrase(failure.message)}`);
   }
+}
+
+function startWaiting() {
+  clearTimeout(timer);
+  requests.cancel();
+  document.body.toggleAttribute("data-waiting", true);
+  markAllPanels("waiting");
+}
+
+async function update() {
+  startWaiting();
+  const outcome = await requests.run(async (signal) => {
+    const [asked] = await Promise.all([ask(signal), writeAddress()]);
+    // The list of kernels may have changed the choice.
+    await writeAddress();
+    return asked;
+  });
+  if (outcome instanceof Failure) showNoAnswer(outcome);
+  else if (outcome) showAnswer(outcome.answer, outcome.question);
 }
 
 function updateAfterPause() {
-  requests.cancel();
-  document.body.toggleAttribute("data-waiting", true);
-  clearTimeout(timer);
+  startWaiting();
   timer = setTimeout(update, TYPING_PAUSE_MS);
 }
 
-onEdit(updateAfterPause);
-launchForm.onLaunchChange(updateAfterPause);
-onToken(update);
-onPick(() => {
-  launchForm.clearLaunch();
+function showChosenDraft() {
+  const work = chosenWork();
+  noteChosenDraft();
+  showDrafts();
+  replaceSource(work.source);
+  showWarnings([]);
+  showBuild();
+  showKernels([]);
+  showPlatforms();
   update();
-});
+}
+
+async function followAddress() {
+  startWaiting();
+  await readAddress();
+  showChosenDraft();
+}
+
 // The page is of use without its examples, and `update` reports a service that is down.
-offerExamples(await examples().catch(() => []));
-update();
+addExamples(await examples().catch(() => []));
+await followAddress();
+byId("question", HTMLElement).inert = false;
+
+onEdit((source) => {
+  changeWork((work) => (work.source = source));
+  showDrafts();
+  updateAfterPause();
+});
+onBuildChange(updateAfterPause);
+onLaunchEdit(updateAfterPause);
+onKernelChoice(update);
+onPlatformChoice(update);
+onComparedChange(writeAddress);
+onToken(update);
+onPick(showChosenDraft);
+addEventListener("hashchange", followAddress);

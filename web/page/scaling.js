@@ -11,6 +11,7 @@ import { extentOf, termsOf } from "./terms.js";
 
 /** @type {Device[]} */
 const DEVICES = ["cpu", "gpu"];
+const WHAT_SCALES = "Scalar arguments that give a size grow and shrink with the launch.";
 
 const showPlot = logPlot(byId("scaling-plot", HTMLElement));
 const choice = byId("scaling-data", HTMLElement);
@@ -61,7 +62,7 @@ export function showScaling(kernel) {
   const [launches, breakEven] = [kernel.scaling[data], kernel.break_even[data]];
   const devices = DEVICES.filter((device) => launches.some((launch) => launch[device] !== null));
 
-  let note = `With the data ${data}, ${describe(kernel, breakEven)}.${describeCeiling(kernel)}`;
+  let note = `With the data ${data}, ${describe(kernel, breakEven)}.${describeCeiling(kernel)} ${WHAT_SCALES}`;
   if (devices.length < 2) {
     const isRuledOut = kernel.mapping.ruled_out.length > 0;
     note = isRuledOut ? "There is no size that both devices can run." : "This platform has no GPU to break even with.";

@@ -1,6 +1,9 @@
 // Talks to the service. Addresses are relative, so the page works behind a proxy's prefix.
 
-/** @import { Coarsened, Diagnostic, Explanation, Graphs, Platforms, Question } from "./wire.js" */
+/** @import { Coarsened, Diagnostic, Explanation, Graphs, KernelList, Platforms, Prediction, Program, Question } from "./wire.js" */
+
+/** This is longer than the service's own default deadline, whose message says more. */
+const TIMEOUT_SECONDS = 35;
 
 /** In memory only: it is gone with the tab. */
 let token = "";
@@ -12,60 +15,68 @@ export function setToken(value) {
 
 export class Failure extends Error {
   /**
-   * @param {string} code The service's own, or `unreachable`.
-   * @param {string} message
+   * @param {{code: string, message: string, field?: string}} cause The code is the service's own, or `unreachable`.
    * @param {Diagnostic[]} diagnostics
    */
-  constructor(code, message, diagnostics = []) {
+  constructor({ code, message, field }, diagnostics = []) {
     super(message);
     this.code = code;
+    this.field = field;
     this.diagnostics = diagnostics;
   }
 }
 
 /**
- * @param {string} address
- * @param {RequestInit} request
+ * Gives a failure as a value. Any other error is a fault of the page's, and goes on.
+ * @param {unknown} error
  */
-async function call(address, request = {}) {
-  const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
-  const response = await fetch(address, { ...request, headers }).catch(() => {
-    throw new Failure("unreachable", "the service cannot be reached");
-  });
-  const body = await response.json().catch(() => null);
-  if (response.ok && body) return body;
-  if (body?.error?.code) throw new Failure(body.error.code, body.error.message, body.diagnostics);
-  throw new Failure("unreachable", `the service sent no answer (HTTP ${response.status})`);
+export function asFailure(error) {
+  if (error instanceof Failure) return error;
+  throw error;
 }
 
 /**
- * The launch goes in the query string as it was typed, so the service alone decides what is valid.
- * @param {string} route
- * @returns {(question: Question, signal: AbortSignal) => Promise<any>}
+ * @param {string} address
+ * @param {AbortSignal | null} signal
+ * @param {object} [request] It is posted as JSON.
  */
-const poster = (route) => (question, signal) =>
-  call(`${route}?${new URLSearchParams(question.parameters)}`, { method: "POST", body: question.source, signal });
+async function call(address, signal, request) {
+  const timeout = new AbortController();
+  const timer = setTimeout(() => timeout.abort(), TIMEOUT_SECONDS * 1000);
+  const headers = new Headers(token ? { Authorization: `Bearer ${token}` } : {});
+  if (request) headers.set("Content-Type", "application/json");
+  const response = await fetch(address, {
+    method: request ? "POST" : "GET",
+    headers,
+    body: request && JSON.stringify(request),
+    signal: signal ? AbortSignal.any([signal, timeout.signal]) : timeout.signal,
+  }).catch(() => null);
+  const body = await response?.json().catch(() => null);
+  clearTimeout(timer);
 
+  if (response?.ok && body) return body;
+  if (body?.error?.code) throw new Failure(body.error, body.diagnostics);
+  if (timeout.signal.aborted) throw new Failure({ code: "timeout", message: `the service did not answer within ${TIMEOUT_SECONDS} s` });
+  const message = response ? `the service sent no answer (HTTP ${response.status})` : "the service cannot be reached";
+  throw new Failure({ code: "unreachable", message });
+}
+
+/** @type {(program: Program, signal: AbortSignal) => Promise<KernelList>} */
+export const kernels = (program, signal) => call("kernels", signal, program);
+/** @type {(question: Question, signal: AbortSignal) => Promise<Prediction>} */
+export const predict = (question, signal) => call("predict", signal, question);
 /** @type {(question: Question, signal: AbortSignal) => Promise<Explanation>} */
-export const explain = poster("explain");
-/** @type {(question: Question, signal: AbortSignal) => Promise<Coarsened>} */
-export const coarsen = poster("coarsen");
-/** @type {(question: Question, signal: AbortSignal) => Promise<Graphs>} */
-export const graphs = poster("graph");
-/** @returns {Promise<Platforms>} */
-export const platforms = () => call("platforms");
-/** @returns {Promise<{name: string, source: string}[]>} */
-export const examples = () => call("page/examples.json");
-
-/**
- * @param {Question} question
- * @param {Record<string, string>} parameters
- * @returns {Question}
- */
-export const withParameters = (question, parameters) => ({
-  source: question.source,
-  parameters: { ...question.parameters, ...parameters },
-});
+export const explain = (question, signal) => call("explain", signal, question);
+/** @type {(question: Question, order: {factor: string, dimension: string}, signal: AbortSignal) => Promise<Coarsened>} */
+export const coarsen = (question, order, signal) => call(`coarsen?${new URLSearchParams(order)}`, signal, question);
+/** @type {(question: Question, view: string, signal: AbortSignal) => Promise<Graphs>} */
+export const graphs = (question, view, signal) => call(`graph?view=${view}`, signal, question);
+/** @type {(signal: AbortSignal) => Promise<Platforms>} */
+export const platforms = (signal) => call("platforms", signal);
+/** @type {(filter: string, signal: AbortSignal) => Promise<Platforms>} */
+export const findDevices = (filter, signal) => call(`platforms?${new URLSearchParams({ filter })}`, signal);
+/** @type {() => Promise<{name: string, source: string}[]>} */
+export const examples = () => call("page/examples.json", null);
 
 /** A series of requests of which only the newest counts. */
 export class Newest {
@@ -84,10 +95,7 @@ export class Newest {
     this.cancel();
     this.#controller = new AbortController();
     const { signal } = this.#controller;
-    const outcome = await request(signal).catch((error) => {
-      if (error instanceof Failure) return error;
-      throw error;
-    });
+    const outcome = await request(signal).catch((error) => (signal.aborted ? null : asFailure(error)));
     return signal.aborted ? null : outcome;
   }
 }

@@ -1,47 +1,48 @@
-// Fills the editor from an example or a file.
+// The list of sources: the user's own, opened files and links, and the examples.
 
-import { byId, fill } from "./dom.js";
-import { onEdit, readSource, replaceSource } from "./editor.js";
+import { byId, fill, html, onFilesChosen } from "./dom.js";
+import { isEdited } from "./draft.js";
+import * as workspace from "./workspace.js";
 
-const FIRST_EXAMPLE = "matmul.cl";
-const OWN = "";
+/** @import { Draft } from "./draft.js" */
 
-const select = byId("example", HTMLSelectElement);
-const fileInput = byId("file", HTMLInputElement);
-/** By name. The user's own text is one of them, so that looking at an example does not lose it. */
-const sources = new Map([[OWN, ""]]);
+const select = byId("draft", HTMLSelectElement);
+const restore = byId("restore", HTMLButtonElement);
+const remove = byId("remove", HTMLButtonElement);
 
-function keepOwnSource() {
-  sources.set(OWN, readSource());
-  select.value = OWN;
-}
+/** @param {Draft} draft */
+const optionFor = (draft) => new Option(draft.kind !== "own" && isEdited(draft) ? `${draft.name} (edited)` : draft.name, draft.name);
 
-/** @param {{name: string, source: string}[]} examples */
-export function offerExamples(examples) {
-  for (const { name, source } of examples) sources.set(name, source);
-  fill(select, [new Option("your source", OWN), ...examples.map(({ name }) => new Option(name, name))]);
-  const first = sources.get(FIRST_EXAMPLE);
-  if (readSource() || !first) return keepOwnSource();
-  select.value = FIRST_EXAMPLE;
-  replaceSource(first);
+export function showDrafts() {
+  const drafts = workspace.allDrafts();
+  const own = drafts.filter(({ kind }) => kind !== "example");
+  const examples = drafts.filter(({ kind }) => kind === "example").sort((a, b) => a.name.localeCompare(b.name));
+  const chosen = workspace.chosenDraft();
+  fill(select, [...own.map(optionFor), html("optgroup", { label: "Examples" }, ...examples.map(optionFor))]);
+  select.value = chosen.name;
+  restore.hidden = chosen.kind !== "example" || !isEdited(chosen);
+  remove.hidden = chosen.kind !== "opened";
 }
 
 /** @param {() => void} listener */
 export function onPick(listener) {
   select.addEventListener("change", () => {
-    replaceSource(sources.get(select.value) ?? "");
+    workspace.chooseDraft(select.value);
     listener();
   });
-  fileInput.addEventListener("change", async () => {
-    const file = fileInput.files?.[0];
-    if (!file) return;
-    replaceSource(await file.text());
-    // Or the same file, changed on disk, could not be opened again.
-    fileInput.value = "";
-    keepOwnSource();
+  onFilesChosen(byId("open", HTMLButtonElement), byId("file", HTMLInputElement), ([{ name, text }]) => {
+    workspace.openFile(name, text);
+    listener();
+  });
+  restore.addEventListener("click", () => {
+    const { name, original } = workspace.chosenDraft();
+    if (!confirm(`Drop your edits to ${name}?`)) return;
+    workspace.changeWork((work) => (work.source = original));
+    listener();
+  });
+  remove.addEventListener("click", () => {
+    if (!confirm(`Remove "${workspace.chosenDraft().name}", with its edits and launches?`)) return;
+    workspace.removeChosenDraft();
     listener();
   });
 }
-
-onEdit(keepOwnSource);
-byId("open", HTMLButtonElement).addEventListener("click", () => fileInput.click());

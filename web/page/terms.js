@@ -7,6 +7,8 @@ import { sizes } from "./format.js";
 const OPENCL = {
   items: "work-items",
   extent: "Global size",
+  group: "Local size",
+  groupMemory: "local memory",
   axes: ["dimension 0", "dimension 1", "dimension 2"],
   /** The fields of the launch form that only this language shows. */
   fields: ["global", "local"],
@@ -16,6 +18,8 @@ const OPENCL = {
 const CUDA = {
   items: "threads",
   extent: "Grid size",
+  group: "Block size",
+  groupMemory: "shared memory",
   axes: ["x", "y", "z"],
   fields: ["grid", "block", "shared_bytes"],
   sampleComment: "// kerncast: grid=4 block=256 n=1024",
@@ -23,7 +27,7 @@ const CUDA = {
 
 export const LANGUAGE_FIELDS = [...OPENCL.fields, ...CUDA.fields];
 
-/** @param {Kernel} kernel */
+/** @param {{language?: string}} kernel */
 export const termsOf = (kernel) => (kernel.language ? CUDA : OPENCL);
 
 /**

@@ -1,10 +1,11 @@
-// The two decisions, and what they rest on.
+// The decisions, the predicted times, and what they rest on.
 
-import { byId, fill, html } from "./dom.js";
-import { bytes, digits, percent, prefixed, seconds, sizes } from "./format.js";
+import { byId, definitions, fill, html } from "./dom.js";
+import { bytes, digits, interval, percent, prefixed, seconds, sizes } from "./format.js";
+import { phrase } from "./prose.js";
 import { termsOf } from "./terms.js";
 
-/** @import { Kernel, Platform } from "./wire.js" */
+/** @import { Device, Kernel, Platform } from "./wire.js" */
 
 /** @param {Kernel} kernel */
 function deviceReason({ gpu, mapping }) {
@@ -28,46 +29,90 @@ function factorReason(kernel) {
 const launchSizes = ({ global, local, grid, block }) =>
   grid && block ? `grid ${sizes(grid)}, block ${sizes(block)}` : `global ${sizes(global)}, local ${sizes(local)}`;
 
-/** @param {string | null} platform */
-const basis = (platform) => (platform ? `Learned from measurements on ${platform}` : "From the estimate alone");
-
 /**
  * @param {string} kind
- * @param {{label: string, value: string, reason: string, note: string}} texts
+ * @param {{label: string, value: string, reason: string}} texts
  */
-const decision = (kind, { label, value, reason, note }) =>
-  html(
-    "div",
-    { class: `decision ${kind}` },
-    html("h2", {}, `${label} `, html("strong", {}, value)),
-    html("p", {}, reason),
-    html("p", { class: "note" }, note),
-  );
+const decision = (kind, { label, value, reason }) =>
+  html("div", { class: `decision ${kind}` }, html("h2", {}, `${label} `, html("strong", {}, value)), html("p", {}, reason));
+
+/** @param {Kernel} kernel */
+function groupReason({ work_group: group, launch }) {
+  if (group.fixed) return "as it is, since the results may depend on it";
+  if (group.size.join() === launch.local.join()) return "as it is, since no other is clearly faster";
+  return `about ${group.speedup.toFixed(2)}× as fast as ${sizes(launch.local)} on the ${group.device.toUpperCase()}`;
+}
+
+/** @param {Kernel} kernel */
+function decisions(kernel) {
+  const { mapping, coarsening } = kernel;
+  const device = decision(mapping.device, {
+    label: mapping.device === "none" ? "Runs" : "Run on the",
+    value: mapping.device === "none" ? "nowhere" : mapping.device.toUpperCase(),
+    reason: deviceReason(kernel),
+  });
+  const group = decision("group", { label: termsOf(kernel).group, value: sizes(kernel.work_group.size), reason: groupReason(kernel) });
+  const factor = decision("factor", { label: "Coarsen", value: `×${coarsening.factor}`, reason: factorReason(kernel) });
+  return html("div", { class: "decisions" }, ...(mapping.device === "none" ? [device] : [device, group, factor]));
+}
+
+/**
+ * @param {Kernel} kernel
+ * @param {Device} device
+ * @param {string} name
+ */
+function timeRow(kernel, device, name) {
+  const time = kernel.time[device];
+  const cells = time
+    ? [
+        html("td", { class: "time" }, seconds(time.seconds)),
+        html("td", {}, interval(time)),
+        html("td", {}, time.copies > 0 ? `+\u00a0${seconds(time.copies)}` : "none"),
+        html("td", {}, kernel[device]?.bottleneck ?? ""),
+      ]
+    : [html("td", { colspan: 4 }, "cannot run this launch")];
+  return html("tr", { class: device }, html("th", { scope: "row" }, html("strong", {}, device.toUpperCase()), ` ${name}`), ...cells);
+}
 
 /**
  * @param {Kernel} kernel
  * @param {Platform} platform
  */
-function facts({ name, launch, workload, buffers, cpu, gpu, assumptions }, platform) {
-  const { transfer, cpu_transfer } = workload.seconds;
-  const copies = (/** @type {number} */ time) => (time > 0 ? ` + ${seconds(time)} of copies` : "");
-  const cannotRun = (/** @type {string | null} */ device) => device && `${device} cannot run this launch`;
+function times(kernel, { cpu, gpu }) {
+  const headings = ["Device", "Time", "4 in 5 real times", "Copies", "Limited by"];
+  const head = html("tr", {}, ...headings.map((heading) => html("th", { scope: "col" }, heading)));
+  const body = html("tbody", {}, gpu && timeRow(kernel, "gpu", gpu), timeRow(kernel, "cpu", cpu));
+  return html("table", { id: "times" }, html("thead", {}, head), body);
+}
+
+/** @param {Kernel} kernel */
+function occupancy(kernel) {
+  if (!kernel.resources) return null;
+  const { occupancy: share, registers, local_bytes: local, spilled_bytes: spilled, limit } = kernel.resources;
+  const { groupMemory } = termsOf(kernel);
+  const cause = { warps: "", groups: "its small groups", registers: "registers", local_memory: groupMemory }[limit];
+  const needs = [
+    `${registers} registers`,
+    local > 0 && `${bytes(local)} of ${groupMemory}`,
+    spilled > 0 && `${bytes(spilled)} spilled`,
+  ];
+  const meter = html("meter", { value: share, "aria-hidden": "true" });
+  return html("span", {}, meter, ` ${percent(share)}, with ${needs.filter(Boolean).join(", ")}`, cause && `; limited by ${cause}`);
+}
+
+/** @param {Kernel} kernel */
+function facts(kernel) {
+  const { name, launch, workload, buffers, assumptions } = kernel;
   const data = `${bytes(launch.data_bytes)} ${launch.resident ? "resident" : "copied"}`;
   const traffic = `${bytes(workload.global_read_bytes)} read, ${bytes(workload.global_write_bytes)} written`;
-  const rows = {
+  const assumed = assumptions.map((text) => html("li", {}, ...phrase(text)));
+  return definitions({
     Launch: `${name}, ${launchSizes(launch)}, ${data}`,
     Work: `${prefixed(workload.flops, "flop")}, ${traffic}`,
     Buffers: buffers.map((buffer) => `${buffer.name} ${bytes(buffer.bytes)} ${buffer.direction}`).join(", "),
-    "CPU estimate": cpu
-      ? `${seconds(workload.seconds.cpu ?? 0)}${copies(cpu_transfer)} on ${platform.cpu}, limited by ${cpu.bottleneck}`
-      : cannotRun(platform.cpu),
-    "GPU estimate": gpu
-      ? `${seconds(workload.seconds.gpu ?? 0)}${copies(transfer)} on ${platform.gpu}, limited by ${gpu.bottleneck}`
-      : cannotRun(platform.gpu),
-    Assumed: assumptions.length > 0 && html("ul", { class: "assumed" }, ...assumptions.map((text) => html("li", {}, text))),
-  };
-  const pairs = Object.entries(rows).flatMap(([term, value]) => (value ? [html("dt", {}, term), html("dd", {}, value)] : []));
-  return html("dl", {}, ...pairs);
+    Occupancy: occupancy(kernel),
+    Assumed: assumed.length > 0 && html("ul", { class: "assumed" }, ...assumed),
+  });
 }
 
 /**
@@ -75,28 +120,12 @@ function facts({ name, launch, workload, buffers, cpu, gpu, assumptions }, platf
  * @param {Platform} platform
  */
 export function showVerdict(kernel, platform) {
-  const { mapping, coarsening } = kernel;
-  const device = decision(mapping.device, {
-    label: mapping.device === "none" ? "Runs" : "Run on the",
-    value: mapping.device === "none" ? "nowhere" : mapping.device.toUpperCase(),
-    reason: deviceReason(kernel),
-    note: kernel.cpu && kernel.gpu ? basis(mapping.learned_on) : "",
-  });
-  const factor = decision("factor", {
-    label: "Coarsen",
-    value: `×${coarsening.factor}`,
-    reason: factorReason(kernel),
-    note: basis(coarsening.learned_on),
-  });
-  fill(byId("verdict", HTMLElement), [
-    html("div", { class: "decisions" }, device, factor),
-    ...kernel.warnings.map((text) => html("p", { class: "notice" }, html("strong", {}, "Warning: "), text)),
-    facts(kernel, platform),
-  ]);
+  const warnings = kernel.warnings.map((text) => html("p", { class: "notice" }, html("strong", {}, "Warning: "), ...phrase(text)));
+  fill(byId("verdict", HTMLElement), [decisions(kernel), times(kernel, platform), ...warnings, facts(kernel)]);
 }
 
 /** @param {Kernel} kernel */
-export const verdictInBrief = ({ name, mapping, coarsening }) =>
-  mapping.device === "none"
-    ? `${name}: no device can run this launch`
-    : `${name}: ${mapping.device.toUpperCase()}, coarsen ×${coarsening.factor}`;
+export function verdictInBrief({ name, mapping: { device }, time }) {
+  const advised = device !== "none" && time[device];
+  return advised ? `${name}: ${seconds(advised.seconds)} on the ${device.toUpperCase()}` : `${name}: no device can run this launch`;
+}

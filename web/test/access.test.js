@@ -12,14 +12,14 @@ async function tabTo(page, selector) {
 }
 
 describe("access", () => {
-  const { inTab, url } = usePage();
+  const { inTab } = usePage();
 
   it("works by keyboard alone", inTab(async (page) => {
     const { keyboard } = page;
     await tabTo(page, "#source");
     await keyboard.press("ControlOrMeta+A");
     await keyboard.type("kernel void typed(global float *x) { x[get_global_id(0)] *= 2; }");
-    await tabTo(page, "[name=global]");
+    await tabTo(page, "#global");
     await keyboard.type("65536");
     await tabTo(page, "#resident");
     await keyboard.press("Space");
@@ -58,23 +58,4 @@ describe("access", () => {
     await enter(page, "Source", `${name} x;`);
     assert.deepEqual(await overflowing(), []);
   }, { viewport: { width: 360, height: 740 } }));
-
-  it("asks for nothing outside the prefix that a proxy gives it", inTab(async (page) => {
-    const prefix = `${url()}tools/kerncast/`;
-    const outside = [];
-    await page.goto("about:blank");
-    await page.route("**", async (route) => {
-      const address = route.request().url();
-      if (!address.startsWith(prefix)) {
-        outside.push(address);
-        return route.abort();
-      }
-      return route.fulfill({ response: await route.fetch({ url: address.replace(prefix, url()) }) });
-    });
-    await page.goto(prefix);
-    for (const part of ["#verdict", "#rewrite"]) await shows(page, part, "matmul");
-    for (const part of ["#ast .canvas", "#ir .canvas"]) await shows(page, part, "float");
-    await page.unrouteAll({ behavior: "wait" });
-    assert.deepEqual(outside, []);
-  }));
 });

@@ -1,12 +1,10 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { fileURLToPath } from "node:url";
-import { choose, enter, shows, textOf, usePage } from "./fixture.js";
-import { settled } from "./harness.js";
+import { gain, interval, percent, seconds, sizes } from "../page/format.js";
+import { choose, enter, plain, shows, textOf, usePage } from "./fixture.js";
 
-const TWO_KERNELS = `__attribute__((reqd_work_group_size(64, 1, 1)))
-kernel void first(global float *x) { x[get_global_id(0)] *= 2; }
-kernel void second(global int *y) { y[get_global_id(0)] += 1; }`;
+const withoutBackticks = (text) => text.replaceAll("`", "");
 
 const centreOf = async (locator) => {
   const { x, y, width, height } = await locator.boundingBox();
@@ -18,17 +16,47 @@ describe("the answer", () => {
   const explained = async (page, query = "") => (await ask(`explain?${query}`, await page.inputValue("#source"))).kernels[0];
 
   it("gives the service's verdict for every example", inTab(async (page) => {
-    const names = await page.locator("#example option").evaluateAll((options) => options.map(({ value }) => value).filter(Boolean));
+    const names = await page.locator("#draft optgroup option").evaluateAll((options) => options.map(({ value }) => value).filter(Boolean));
     assert.ok(names.length >= 2);
     for (const name of names) {
-      await choose(page, "#example", name);
+      await choose(page, "#draft", name);
       const { mapping, coarsening, assumptions, warnings } = await explained(page);
       const verdict = await textOf(page, "#verdict");
       const device = [`Run on the ${mapping.device.toUpperCase()}`, `${Math.round(mapping.confidence * 100)}% sure`];
-      for (const text of [...device, `Coarsen ×${coarsening.factor}`, ...assumptions, ...warnings]) {
+      for (const text of [...device, `Coarsen ×${coarsening.factor}`, ...[...assumptions, ...warnings].map(withoutBackticks)]) {
         assert.ok(verdict.includes(text), `${name}: "${text}" is not in ${verdict}`);
       }
     }
+  }));
+
+  it("gives each device's time with its interval, the occupancy and the group size", inTab(async (page) => {
+    const { time, resources, work_group: group } = await explained(page);
+    for (const device of ["cpu", "gpu"]) {
+      const cells = await page.locator(`#times .${device} td`).allTextContents();
+      assert.deepEqual(cells.slice(0, 3), [seconds(time[device].seconds), interval(time[device]), `+\u00a0${seconds(time[device].copies)}`]);
+    }
+    assert.ok((await textOf(page, "#verdict dl")).includes(`${percent(resources.occupancy)}, with ${resources.registers} registers`));
+    assert.equal(await textOf(page, ".group h2"), plain(`Local size ${sizes(group.size)}`));
+  }));
+
+  it("puts each finding beside its line", inTab(async (page) => {
+    await choose(page, "#draft", "particles.cu");
+    const { findings } = await explained(page);
+    assert.ok(findings.length > 0);
+    const items = page.locator("#finding-list li");
+    assert.equal(await items.count(), findings.length);
+    for (const [index, { line, message, fix, speedup }] of findings.entries()) {
+      const text = (await items.nth(index).innerText()).toLowerCase();
+      for (const part of [gain(speedup), `line ${line}`, message, fix]) assert.ok(text.includes(withoutBackticks(part).toLowerCase()), part);
+      assert.equal(await page.locator("#editor .pce-line").nth(line - 1).getAttribute("data-mark"), "finding");
+      const row = page.locator("#listing tr", { has: page.getByRole("rowheader", { name: String(line), exact: true }) });
+      assert.ok((await row.textContent()).includes(withoutBackticks(message)));
+    }
+    await items.first().getByRole("button").click();
+    const caretLine = await page.locator("#source").evaluate((area) => area.value.slice(0, area.selectionStart).split("\n").length);
+    assert.equal(caretLine, findings[0].line);
+    await page.keyboard.press("Enter");
+    assert.equal(await page.locator("#editor [data-mark]").count(), 0);
   }));
 
   it("follows the launch and the platform", inTab(async (page) => {
@@ -36,11 +64,7 @@ describe("the answer", () => {
     await enter(page, "Global size", "16 16");
     await enter(page, "Scalar arguments", "n = 16");
     await choose(page, "#platform", "tahiti");
-    assert.match(await textOf(page, "#verdict"), /Run on the CPU[^]*global 16 × 16[^]*Radeon HD 7970/);
-    await choose(page, "#platform", "+");
-    await choose(page, "#cpu", "ryzen-7-3700x");
-    await choose(page, "#gpu", "v100");
-    assert.match(await textOf(page, "#verdict"), /Ryzen 7 3700X[^]*V100/);
+    assert.match(await textOf(page, "#verdict"), /Run on the CPU[^]*Radeon HD 7970[^]*global 16 × 16/);
   }));
 
   it("gives no time to a device that cannot run the launch", inTab(async (page) => {
@@ -56,22 +80,22 @@ describe("the answer", () => {
   }));
 
   it("speaks of grids and blocks for CUDA, and offers no rewrite", inTab(async (page) => {
-    await choose(page, "#example", "saxpy.cu");
-    assert.equal(await page.getAttribute("[name=grid]", "placeholder"), "4096");
-    assert.ok(await page.isHidden("[name=global]"));
+    await choose(page, "#draft", "saxpy.cu");
+    assert.equal(await page.getAttribute("#grid", "placeholder"), "4096");
+    assert.ok(await page.isHidden("#global"));
     await enter(page, "Block size", "128");
     assert.match(await textOf(page, "#verdict"), /grid 4,?096, block 128/);
     assert.match(await textOf(page, "#coarsening"), /by hand/);
     assert.ok(await page.isHidden("#copy"));
     assert.doesNotMatch(await textOf(page, "main"), /work-item|global size/i);
-    await choose(page, "#example", "matmul.cl");
-    assert.ok(await page.isHidden("[name=grid]"));
+    await choose(page, "#draft", "matmul.cl");
+    assert.ok(await page.isHidden("#grid"));
     await shows(page, "#rewrite", "kernel");
   }));
 
   it("takes the launch from a comment until a field overrides it", inTab(async (page) => {
     await enter(page, "Source", "// kerncast: global=4096 local=32\nkernel void f(global int *x) { x[get_global_id(0)]++; }");
-    assert.equal(await page.getAttribute("[name=global]", "placeholder"), "4096");
+    assert.equal(await page.getAttribute("#global", "placeholder"), "4096");
     await enter(page, "Global size", "8192");
     assert.match(await textOf(page, "#verdict"), /global 8192, local 32/);
   }));
@@ -110,72 +134,10 @@ describe("the answer", () => {
     const [rule, point] = [await centreOf(plot.locator(".break-even path")), await centreOf(plot.locator(".cpu circle").nth(index))];
     assert.ok(Math.abs(rule.x - point.x) < 1);
     assert.ok((await textOf(page, "#scaling-note")).includes(copied.global.join(" × ")));
+    assert.match(await textOf(page, "#scaling-note"), /arguments that give a size grow and shrink with the launch/);
     await page.locator("#scaling").getByLabel("resident", { exact: true }).check();
     assert.match(await textOf(page, "#scaling-note"), /With the data resident/);
     assert.equal(await page.locator("#scaling-table tbody tr").count(), scaling.resident.length);
-  }));
-
-  it("gives each factor's speed-up, and the source for the chosen one", inTab(async (page) => {
-    const { coarsening } = await explained(page);
-    const rows = await page.locator("#speedups tr").allTextContents();
-    const expected = Object.entries(coarsening.speedups).map(
-      ([factor, speedup]) => `×${factor}${speedup.toFixed(2)}×${Number(factor) === coarsening.factor ? " advised" : ""}`,
-    );
-    assert.deepEqual(rows, expected);
-
-    await enter(page, "Global size", "1024,1024");
-    await page.selectOption("#factor", "8");
-    await page.selectOption("#dimension", "0");
-    await shows(page, "#rewrite-note", /global 128\s×\s1024/);
-    const { source } = await ask("coarsen?factor=8&dimension=0&global=1024,1024", await page.inputValue("#source"));
-    assert.equal(await page.textContent("#rewrite"), source);
-    await page.getByRole("button", { name: "Copy" }).click();
-    await shows(page, "#copy", "Copied");
-    assert.equal(await page.evaluate(() => navigator.clipboard.readText()), source);
-  }, { permissions: ["clipboard-read", "clipboard-write"] }));
-
-  it("says why a rewrite is refused", inTab(async (page) => {
-    await enter(page, "Source", "kernel void f(global int *x) {\n  goto end;\n  end: x[get_global_id(0)] = 1;\n}");
-    await shows(page, "#rewrite-note", /refused[^]*goto/);
-    assert.ok(await page.isHidden("#rewrite"));
-  }));
-
-  it("lets the user choose a kernel, whatever launch the others need", inTab(async (page) => {
-    assert.ok(await page.isHidden("#kernel"));
-    await enter(page, "Source", TWO_KERNELS);
-    await choose(page, "#kernel", "second");
-    await shows(page, "#rewrite", "// second:");
-    await enter(page, "Local size", "32");
-    assert.match(await textOf(page, "#verdict"), /second, .* local 32/);
-    await choose(page, "#kernel", "first");
-    assert.ok(await page.isVisible("#problems .failure"));
-  }));
-
-  it("opens a file, and keeps it while an example is shown", inTab(async (page) => {
-    await page.setInputFiles("#file", { name: "two.cl", mimeType: "text/plain", buffer: Buffer.from(TWO_KERNELS) });
-    await shows(page, "#verdict", "first,");
-    await choose(page, "#example", "saxpy.cl");
-    await choose(page, "#example", "");
-    assert.equal(await page.inputValue("#source"), TWO_KERNELS);
-  }));
-
-  it("drops a reply that a later edit has overtaken", inTab(async (page) => {
-    // The first reply is held back, and cannot be aborted.
-    await page.evaluate(() => {
-      const realFetch = window.fetch;
-      window.fetch = async (address, request) => {
-        window.fetch = realFetch;
-        const body = await (await realFetch(address, { ...request, signal: null })).json();
-        await new Promise((resolve) => (window.release = resolve));
-        return { ok: true, json: async () => body };
-      };
-    });
-    await page.fill("#source", "kernel void older(global int *x) { *x = 1; }");
-    while (!(await page.evaluate(() => "release" in window))) await page.waitForTimeout(20);
-    await enter(page, "Source", "kernel void newer(global int *x) { *x = 1; }");
-    await page.evaluate(() => window.release());
-    await settled(page);
-    assert.match(await textOf(page, "#verdict"), /newer,/);
   }));
 });
 

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { enter, shows, textOf, usePage } from "./fixture.js";
+import { enter, openFile, shows, textOf, usePage } from "./fixture.js";
 
 describe("the graphs", () => {
   const { inTab, ask } = usePage();
@@ -39,7 +39,7 @@ describe("the graphs", () => {
     const source = `kernel void large(global float *x) {\n  int i = get_global_id(0);\n${statements.join("\n")}\n}`;
     const [{ nodes }] = (await ask("graph?view=ast", source)).kernels;
     assert.ok(nodes.length > 5000);
-    await page.setInputFiles("#file", { name: "large.cl", mimeType: "text/plain", buffer: Buffer.from(source) });
+    await openFile(page, "large.cl", source);
     await shows(page, "#ast", `${nodes.length.toLocaleString("en")} nodes`);
     await page.locator("#ast .canvas").evaluate((canvas) => canvas.scrollTo(0, canvas.scrollHeight));
     await page.locator(`#ast-node-${nodes.length - 1}`).waitFor();

@@ -41,3 +41,6 @@ export function startBrowser() {
 
 /** Waits until the page has an answer, or a failure, for what it now holds. */
 export const settled = (page) => page.locator("body[data-state]:not([data-waiting])").waitFor();
+
+/** Waits for the panels that make requests of their own, too. */
+export const allSettled = (page) => page.locator("body[data-state]:not([data-waiting], :has([data-panel=waiting]))").waitFor();
