@@ -33,7 +33,7 @@ pub fn report() {
         let mut command = Command::new(BINARY);
         command.arg("lsp");
         let (original, server, mut editor, uri) =
-            (file_of(lines), Server::start(), Editor::start(command, json!({})), uri(&file));
+            (file_of(lines), Server::start(), Editor::start(command, crate::editor::usual_capabilities()), uri(&file));
         let first = advisor.analyze(&Source::new(&original)).unwrap().kernels.remove(0);
         editor.open(&uri, "opencl", &original);
         editor.hints(&uri);

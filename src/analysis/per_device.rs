@@ -129,6 +129,7 @@ impl Analysis {
                 severity: Severity::Warning,
                 message: format!("`{0}` exists on only some of the devices; ask for it by name", extra.name),
                 excerpt: None,
+                is_from_clang: false,
             });
         }
     }

@@ -75,7 +75,15 @@ impl Call {
     pub(super) fn warn_at(&self, analysis: &Analysis, kernel: &KernelAnalysis, message: String) {
         let file = analysis.files[kernel.position.file as usize].clone();
         let line = kernel.position.line;
-        self.warn(&[Diagnostic { file, line, column: 1, severity: Severity::Warning, message, excerpt: None }]);
+        self.warn(&[Diagnostic {
+            file,
+            line,
+            column: 1,
+            severity: Severity::Warning,
+            message,
+            excerpt: None,
+            is_from_clang: false,
+        }]);
     }
 
     /// Checks a project against one of its sources, and keeps the warnings about both.

@@ -29,6 +29,7 @@ pub fn check_flattenable(source: &Source) -> Result<(), CompileError> {
         severity: Severity::Error,
         message: format!("this is {language}, and only OpenCL C is flattened"),
         excerpt: None,
+        is_from_clang: false,
     }]))
 }
 

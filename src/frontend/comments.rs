@@ -22,7 +22,15 @@ pub struct Comment {
 
 impl Comment {
     pub fn diagnostic(&self, severity: Severity, message: String) -> Diagnostic {
-        Diagnostic { file: self.file.clone(), line: self.line, column: 1, severity, message, excerpt: None }
+        Diagnostic {
+            file: self.file.clone(),
+            line: self.line,
+            column: 1,
+            severity,
+            message,
+            excerpt: None,
+            is_from_clang: false,
+        }
     }
 }
 

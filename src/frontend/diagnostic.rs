@@ -19,6 +19,8 @@ pub struct Diagnostic {
     pub message: String,
     /// The line of source that the message is about.
     pub excerpt: Option<String>,
+    /// Another tool that is built on clang would say the same.
+    pub is_from_clang: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::IntoStaticStr)]
@@ -41,7 +43,7 @@ impl Diagnostic {
         let hint = hint(message, excerpt.unwrap_or_default()).filter(|_| severity == Severity::Error);
         let message = hint.map_or_else(|| message.to_owned(), |hint| format!("{message}; {hint}"));
         let excerpt = excerpt.filter(|excerpt| excerpt.len() <= MAX_EXCERPT_BYTES).map(String::from);
-        Diagnostic { file: file.into(), line, column, severity, message, excerpt }
+        Diagnostic { file: file.into(), line, column, severity, message, excerpt, is_from_clang: true }
     }
 
     pub(super) fn names_vendor_extension(&self) -> bool {

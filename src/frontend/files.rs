@@ -225,7 +225,7 @@ impl<'source> Files<'source> {
     pub fn diagnostic_at(&self, position: Position, severity: Severity, message: String) -> Diagnostic {
         let located =
             self.diagnostic(&self.names[position.file as usize], position.line, position.column, severity, "");
-        Diagnostic { message, ..located }
+        Diagnostic { message, is_from_clang: false, ..located }
     }
 
     pub fn names(&self) -> impl Iterator<Item = &str> {

@@ -1,18 +1,21 @@
-//! Code actions: add a launch comment, and add the coarsened kernel.
+//! Code actions: fix a finding, add a launch comment, and add the coarsened kernel.
 
 use gen_lsp_types::{CodeActionParams, Position, Range, Uri};
 use lsp_server::ErrorCode;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::capabilities::Capabilities;
 use super::client::Answer;
+use super::commands::command_for;
 use super::document::{ShownKernel, View};
-use super::findings;
+use super::findings::{QUICK_FIX, quick_fixes};
 use crate::app::{self, Call};
 use crate::frontend::host_strings::{Quoting, StoredText, unwrap_source};
 use crate::frontend::{COMMENT_MARK, Source};
 
-pub const KIND: &str = "refactor.rewrite";
+const REWRITE: &str = "refactor.rewrite";
+pub const KINDS: [&str; 2] = [QUICK_FIX, REWRITE];
 
 /// What a coarsening action carries until the editor asks for its edit.
 #[derive(Serialize, Deserialize)]
@@ -23,14 +26,35 @@ pub struct Wish {
     factor: u32,
 }
 
-/// An editor that `resolves` actions later is offered every factor, and any other only the best.
-pub fn offer(call: &Call, view: &View, parameters: &CodeActionParams, resolves: bool) -> Value {
-    let mut actions = findings::quick_fixes(view, parameters.range);
-    actions.extend(rewrites(call, view, parameters.range.start.line.saturating_add(1), resolves));
-    actions.into()
+pub fn offer(call: &Call, view: &View, parameters: &CodeActionParams, editor: Capabilities) -> Value {
+    if !editor.takes_action_literals && !editor.applies_edits {
+        return json!([]);
+    }
+    let line = parameters.range.start.line.saturating_add(1);
+    let mut actions = Vec::new();
+    if is_wanted(QUICK_FIX, parameters) {
+        actions.extend(quick_fixes(view, parameters.range));
+    }
+    if is_wanted(REWRITE, parameters) {
+        actions.extend(rewrites(call, view, line, editor.gets_edits_later()));
+    }
+    if editor.takes_action_literals {
+        actions.into()
+    } else {
+        actions.into_iter().map(|action| command_for(view, action)).collect()
+    }
 }
 
-fn rewrites(call: &Call, view: &View, line: u32, resolves: bool) -> Vec<Value> {
+/// Asking for a kind, such as `refactor`, also asks for those under it.
+fn is_wanted(kind: &str, parameters: &CodeActionParams) -> bool {
+    let Some(only) = &parameters.context.only else { return true };
+    only.iter()
+        .map(ToString::to_string)
+        .any(|asked| asked.is_empty() || kind == asked || kind.starts_with(&(asked + ".")))
+}
+
+/// An editor that gets the edits later is offered every factor, and any other only the best.
+fn rewrites(call: &Call, view: &View, line: u32, gets_edits_later: bool) -> Vec<Value> {
     let Some(shown) = view.kernel_at(line).filter(|shown| !shown.program.is_stale) else { return Vec::new() };
     if first_piece(view, shown).quoting == Quoting::Other {
         return Vec::new();
@@ -39,20 +63,27 @@ fn rewrites(call: &Call, view: &View, line: u32, resolves: bool) -> Vec<Value> {
         return launch_comment(view, shown).into_iter().collect();
     }
     let coarsening = &shown.advice.coarsening;
-    let coarsenings = coarsening.possible.iter().take(if resolves { usize::MAX } else { 1 }).filter_map(|&factor| {
+    let coarsenings = coarsening.possible.iter().take(if gets_edits_later { usize::MAX } else { 1 }).filter_map(|&factor| {
         let action = json!({
             "title": format!("Add {} coarsened ×{factor} (about {:.2}× as fast)", shown.kernel.name, coarsening.speedup(factor)),
-            "kind": KIND,
+            "kind": REWRITE,
             "isPreferred": factor == coarsening.factor,
             "data": Wish { uri: view.uri.clone(), version: view.version, line, factor },
         });
-        if resolves { Some(action) } else { resolve(call, view, action).ok() }
+        if gets_edits_later { Some(action) } else { resolve(call, view, action).ok() }
     });
     coarsenings.chain(launch_comment(view, shown)).collect()
 }
 
+pub fn outdated() -> (ErrorCode, String) {
+    (ErrorCode::ContentModified, "the document has changed".into())
+}
+
+/// Gives an action its edit, unless it has one.
 pub fn resolve(call: &Call, view: &View, mut action: Value) -> Answer {
-    let outdated = || (ErrorCode::ContentModified, "the document has changed".to_owned());
+    if action["edit"].is_object() {
+        return Ok(action);
+    }
     let wish =
         Wish::deserialize(&action["data"]).ok().filter(|wish| wish.version == view.version).ok_or_else(outdated)?;
     let shown = view.kernel_at(wish.line).filter(|shown| !shown.program.is_stale).ok_or_else(outdated)?;
@@ -96,7 +127,7 @@ fn launch_comment(view: &View, shown: ShownKernel) -> Option<Value> {
     let line_start = view.text.start_of(start.line);
     let before = view.text.whole.get(line_start.max(piece_start)..line_start + start.column as usize - 1);
     (kernel.noted.is_none() && before?.trim().is_empty())
-        .then(|| json!({ "title": format!("Add a launch comment to {}", kernel.name), "kind": KIND, "edit": edit }))
+        .then(|| json!({ "title": format!("Add a launch comment to {}", kernel.name), "kind": REWRITE, "edit": edit }))
 }
 
 /// The stretch of the document in which the kernel starts.

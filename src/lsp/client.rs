@@ -18,9 +18,12 @@ pub fn notify(method: &str, parameters: Value) {
     send(Notification::new(method.into(), parameters));
 }
 
-pub fn refresh_hints() {
+/// The response comes as a message of its own, with the id that this gives.
+pub fn request(method: &str, parameters: Value) -> RequestId {
     static NEXT_ID: AtomicI32 = AtomicI32::new(0);
-    send(Request::new(NEXT_ID.fetch_add(1, Ordering::Relaxed).into(), "workspace/inlayHint/refresh".into(), ()));
+    let id = RequestId::from(NEXT_ID.fetch_add(1, Ordering::Relaxed));
+    send(Request::new(id.clone(), method.into(), parameters));
+    id
 }
 
 fn send(message: impl Into<Message>) {

@@ -1,4 +1,4 @@
-//! The compiler's messages, and performance notes, as the protocol's diagnostics.
+//! The compiler's messages, the warnings and the findings, as the protocol's diagnostics.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,54 +11,95 @@ use super::document::View;
 use super::findings;
 use super::report::Report;
 use super::text::word_at;
-use crate::app::{FILE_NAME, Prediction};
+use crate::app::{Error, FILE_NAME, Prediction};
 use crate::wire::{Diagnostic, Failure};
 
 const ERROR: u8 = 1;
 const WARNING: u8 = 2;
+pub const INFORMATION: u8 = 3;
 const HINT: u8 = 4;
+const NO_PREDICTION: &str = "There is no prediction until this compiles. Hover over this line for the reason.";
 
 pub struct Collector<'a> {
     pub view: &'a View,
     pub path: &'a Path,
+    /// If not, another server is taken to show them.
+    pub shows_clang_diagnostics: bool,
     /// The editor's own name for a file.
     pub uri_of: &'a dyn Fn(&Path) -> Option<Uri>,
 }
 
+#[derive(Default)]
+pub struct Collected {
+    /// The document itself is always among the files.
+    pub by_file: BTreeMap<Uri, Vec<Value>>,
+    /// By the document's line that has the note about them.
+    pub withheld_errors: BTreeMap<u32, Vec<String>>,
+}
+
 impl Collector<'_> {
-    /// By the file that they are in. The document itself is always among them.
-    pub fn collect(&self, report: &Report) -> BTreeMap<Uri, Vec<Value>> {
-        let mut found = Vec::new();
+    pub fn collect(&self, report: &Report) -> Collected {
+        let mut collected = Collected::default();
+        collected.by_file.insert(self.view.uri.clone(), Vec::new());
         for (lines, outcome) in &report.programs {
-            match outcome {
-                Ok(advised) => {
-                    let warnings = advised.prediction.diagnostics().map(Diagnostic::from).collect_vec();
-                    found.extend(self.of_compiler(&warnings, *lines.start()));
-                    let findings = findings::diagnostics(self.view, &advised.prediction);
-                    found.extend(findings.into_iter().map(|finding| (self.view.uri.clone(), finding)));
-                    found.extend(
-                        performance_notes(&advised.prediction)
-                            .into_iter()
-                            .map(|(line, note)| self.on_line(line, HINT, &note)),
-                    );
-                }
-                Err(error) if error.is_source_without_kernel() => {}
-                Err(error) => match Failure::from(error) {
-                    Failure { error, diagnostics } if diagnostics.is_empty() => {
-                        found.push(self.on_line(*lines.start(), ERROR, &error.message));
-                    }
-                    Failure { diagnostics, .. } => found.extend(self.of_compiler(&diagnostics, *lines.start())),
-                },
+            let located = match outcome {
+                Ok(advised) => self.of_prediction(&advised.prediction, *lines.start()),
+                Err(error) if error.is_source_without_kernel() => Vec::new(),
+                Err(error) => self.of_failure(error, *lines.start(), &mut collected.withheld_errors),
+            };
+            for (uri, diagnostic) in located {
+                collected.by_file.entry(uri).or_default().push(diagnostic);
             }
         }
-        let mut by_file = BTreeMap::from([(self.view.uri.clone(), Vec::new())]);
-        found.into_iter().for_each(|(uri, diagnostic)| by_file.entry(uri).or_default().push(diagnostic));
-        by_file
+        collected
+    }
+
+    fn of_prediction(&self, prediction: &Prediction, first_line: u32) -> Vec<(Uri, Value)> {
+        let compiler_warnings = prediction.diagnostics().map(Diagnostic::from).collect_vec();
+        let mut located = self.of_compiler(&compiler_warnings, first_line);
+        let findings = findings::diagnostics(self.view, prediction);
+        located.extend(findings.into_iter().map(|finding| (self.view.uri.clone(), finding)));
+        for (kernel, advice) in prediction.kernels().filter(|(kernel, _)| kernel.position.file == 0) {
+            located.extend(advice.warnings.iter().map(|warning| self.on_line(kernel.position.line, HINT, warning)));
+        }
+        located
+    }
+
+    /// One note stands for the errors that are withheld, since the other server may have other options and see none.
+    fn of_failure(
+        &self,
+        error: &Error,
+        first_line: u32,
+        withheld: &mut BTreeMap<u32, Vec<String>>,
+    ) -> Vec<(Uri, Value)> {
+        let Failure { error, diagnostics } = Failure::from(error);
+        if diagnostics.is_empty() {
+            return vec![self.on_line(first_line, ERROR, &error.message)];
+        }
+        let mut located = self.of_compiler(&diagnostics, first_line);
+        let errors = diagnostics.iter().filter(|said| said.severity == "error" && self.withholds(said)).collect_vec();
+        if let Some(first) = errors.first() {
+            let line = if Path::new(&first.file) == self.path {
+                first.line.min(self.view.text.lines())
+            } else {
+                self.line_that_includes(&first.file, first_line)
+            };
+            located.push(self.on_line(line, INFORMATION, NO_PREDICTION));
+            withheld.entry(line).or_default().extend(errors.into_iter().map(with_place));
+        }
+        located
+    }
+
+    fn withholds(&self, diagnostic: &Diagnostic) -> bool {
+        diagnostic.is_from_clang && !self.shows_clang_diagnostics
     }
 
     fn of_compiler(&self, all: &[Diagnostic], first_line: u32) -> Vec<(Uri, Value)> {
         let mut found = Vec::new();
         for group in all.chunk_by(|_, next| next.severity == "note") {
+            if self.withholds(&group[0]) {
+                continue;
+            }
             let (main, severity) = (&group[0], if group[0].severity == "error" { ERROR } else { WARNING });
             let related = |said: &[Diagnostic]| -> Value {
                 let located = said.iter().filter_map(|note| Some((self.locate(note)?, &note.message)));
@@ -70,10 +111,7 @@ impl Collector<'_> {
             let matters_here = severity == ERROR || Path::new(&main.file).ends_with(FILE_NAME);
             if place.as_ref().is_none_or(|(uri, _)| *uri != self.view.uri && matters_here) {
                 let name = Path::new(&main.file).file_name().unwrap_or_default().to_string_lossy();
-                let includes = |&line: &u32| {
-                    self.view.text.line(line).contains("include") && self.view.text.line(line).contains(&*name)
-                };
-                let line = (first_line..=self.view.text.lines()).find(includes).unwrap_or(first_line);
+                let line = self.line_that_includes(&main.file, first_line);
                 let (uri, mut echo) =
                     self.on_line(line, severity, &format!("in {name}:{}: {}", main.line, main.message));
                 echo["relatedInformation"] = related(group);
@@ -86,6 +124,13 @@ impl Collector<'_> {
             }
         }
         found
+    }
+
+    fn line_that_includes(&self, file: &str, first_line: u32) -> u32 {
+        let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
+        let text = &self.view.text;
+        let includes = |&line: &u32| text.line(line).contains("include") && text.line(line).contains(&*name);
+        (first_line..=text.lines()).find(includes).unwrap_or(first_line)
     }
 
     fn locate(&self, Diagnostic { file, line, column, excerpt, .. }: &Diagnostic) -> Option<(Uri, Range)> {
@@ -105,10 +150,6 @@ fn diagnostic(range: Range, severity: u8, message: &str) -> Value {
     json!({ "range": range, "severity": severity, "source": "kerncast", "message": message })
 }
 
-fn performance_notes(prediction: &Prediction) -> Vec<(u32, String)> {
-    let mut notes = Vec::new();
-    for (kernel, advice) in prediction.kernels().filter(|(kernel, _)| kernel.position.file == 0) {
-        notes.extend(advice.warnings.iter().map(|warning| (kernel.position.line, warning.clone())));
-    }
-    notes.into_iter().unique().collect()
+fn with_place(Diagnostic { file, line, message, .. }: &Diagnostic) -> String {
+    format!("{}:{line}: {message}", Path::new(file).file_name().unwrap_or_default().display())
 }

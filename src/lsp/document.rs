@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Instant, SystemTime};
 
@@ -11,6 +11,7 @@ use lsp_server::Request;
 
 use super::kind::DocumentKind;
 use super::report::{Advised, Report};
+use super::saved::{Saved, SavedTimes, modified};
 use super::text::{Shift, Text};
 use crate::advice::Advice;
 use crate::analysis::KernelAnalysis;
@@ -30,6 +31,8 @@ pub struct Document {
     pub diagnostics: BTreeMap<Uri, Vec<serde_json::Value>>,
     /// Something outside the text changed, so the editor will not ask for hints by itself.
     pub needs_refresh: bool,
+    /// There is none for a document that has no file.
+    pub saved: Option<Saved>,
     has_failed: bool,
     inputs: BTreeMap<PathBuf, Option<SystemTime>>,
 }
@@ -47,6 +50,9 @@ pub struct View {
     pub version: i32,
     pub text: Arc<Text>,
     pub programs: Vec<Shown>,
+    pub saved_times: Arc<SavedTimes>,
+    /// By line: the compiler's errors that were not published, which a hover shows.
+    pub withheld_errors: BTreeMap<u32, Vec<String>>,
 }
 
 #[derive(Clone)]
@@ -69,8 +75,18 @@ pub struct ShownKernel<'a> {
 
 impl Document {
     pub fn new(uri: Uri, version: i32, text: &str, kind: DocumentKind, path: PathBuf) -> Document {
+        let text = Arc::new(Text::new(text));
+        let has_file = uri.scheme() == "file";
+        let saved = has_file.then(|| Saved::read(&path).unwrap_or_else(|| Saved::new(&path, text.clone())));
         Document {
-            view: View { uri, version, text: Arc::new(Text::new(text)), programs: Vec::new() },
+            view: View {
+                uri,
+                version,
+                text,
+                programs: Vec::new(),
+                saved_times: Arc::default(),
+                withheld_errors: BTreeMap::new(),
+            },
             kind,
             paths: [path.clone(), std::fs::canonicalize(&path).unwrap_or(path)],
             due: Some(Instant::now()),
@@ -78,6 +94,7 @@ impl Document {
             waiting: Vec::new(),
             diagnostics: BTreeMap::new(),
             needs_refresh: false,
+            saved,
             has_failed: false,
             inputs: BTreeMap::new(),
         }
@@ -87,7 +104,34 @@ impl Document {
         let text = Text::new(text);
         let shift = Some(self.view.text.shift_to(&text)).filter(Shift::moves_lines);
         self.view.programs.iter_mut().for_each(|program| program.shifts.extend(shift));
-        (self.view.version, self.view.text) = (version, Arc::new(text));
+        self.view.version = version;
+        self.view.text = Arc::new(text);
+        if let Some(saved) = &mut self.saved {
+            saved.follow_disk(&self.paths[0]);
+        }
+    }
+
+    /// Fresh answers stay, with the explanations that hovers have waited for.
+    pub fn note_save(&mut self) {
+        let mut saved = Saved::new(&self.paths[0], self.view.text.clone());
+        if self.is_fresh() {
+            let current = self.view.programs.iter().filter(|program| !program.is_stale);
+            self.view.saved_times = Arc::new(SavedTimes::new(current.map(|program| &program.advised.prediction)));
+            saved.times = Some(self.view.saved_times.clone());
+        } else {
+            // An analysis that is running compares with the text that was saved before.
+            self.outdate(Instant::now());
+        }
+        self.saved = Some(saved);
+    }
+
+    /// Something outside the text has changed, which the saved text's times depend on as well.
+    pub fn outdate(&mut self, due: Instant) {
+        self.due = Some(due);
+        self.needs_refresh = true;
+        if let Some(saved) = &mut self.saved {
+            saved.times = None;
+        }
     }
 
     pub fn is_fresh(&self) -> bool {
@@ -103,9 +147,17 @@ impl Document {
         self.is_fresh() && self.inputs.iter().any(|(path, seen)| modified(path) != *seen)
     }
 
+    pub fn may_have_changed_on_disk(&self) -> bool {
+        self.has_changed_on_disk() || self.may_read(&[])
+    }
+
     /// `report` is of the present text, and was begun at `started`.
     pub fn accept(&mut self, report: Report, started: SystemTime) {
         let earlier = std::mem::take(&mut self.view.programs);
+        if let Some(saved) = &mut self.saved {
+            saved.times = report.saved_times.or(saved.times.take());
+            self.view.saved_times = saved.times.clone().unwrap_or_default();
+        }
         self.has_failed = false;
         for (lines, outcome) in report.programs {
             match outcome {
@@ -156,8 +208,4 @@ impl Shown {
     fn has_kernel_in(&self, lines: &RangeInclusive<u32>) -> bool {
         self.kernels().any(|shown| self.line(shown.kernel.position.line).is_some_and(|line| lines.contains(&line)))
     }
-}
-
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|about| about.modified()).ok()
 }

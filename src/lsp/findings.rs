@@ -4,14 +4,14 @@ use gen_lsp_types::Range;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::diagnostics::INFORMATION;
 use super::document::View;
 use crate::advice::Finding;
 use crate::analysis::{Edit, KernelAnalysis};
 use crate::app::Prediction;
 use crate::render::findings::gain;
 
-pub const KIND: &str = "quickfix";
-const INFORMATION: u8 = 3;
+pub const QUICK_FIX: &str = "quickfix";
 
 /// `prediction` is of the document's present text.
 pub fn diagnostics(view: &View, prediction: &Prediction) -> Vec<Value> {
@@ -29,7 +29,7 @@ pub fn quick_fixes(view: &View, range: Range) -> Vec<Value> {
                 let edits = finding.edits.iter().map(|edit| text_edit(view, edit)).collect_vec();
                 actions.push(json!({
                     "title": format!("{} (about {} as fast)", as_sentence(&finding.fix), gain(finding.speedup)),
-                    "kind": KIND,
+                    "kind": QUICK_FIX,
                     "isPreferred": true,
                     "diagnostics": [diagnostic(view, prediction, kernel, finding)],
                     "edit": { "changes": { view.uri.as_str(): edits } },

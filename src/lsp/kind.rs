@@ -44,7 +44,14 @@ impl DocumentKind {
         }
     }
 
-    /// `document` holds the whole text.
+    /// The language of the kernels. `document` holds the whole text.
+    pub fn language(self, document: &Source) -> Language {
+        match self {
+            DocumentKind::CudaOrHip(_) | DocumentKind::Host(HostLanguage::Cpp) => document.language(),
+            DocumentKind::Host(_) => Language::OpenCl,
+        }
+    }
+
     pub fn programs(self, document: &Source) -> Vec<Program> {
         match self {
             DocumentKind::Host(HostLanguage::Cpp) if document.language().is_cpp() => {}

@@ -4,16 +4,21 @@
 //! that hangs the compiler holds up nothing else.
 
 mod actions;
+mod capabilities;
 mod client;
+mod commands;
 mod diagnostics;
 mod document;
 mod embedded;
 mod findings;
 mod hints;
+mod hover;
 mod kind;
 mod report;
 mod requests;
+mod saved;
 mod server;
+mod settings;
 mod text;
 
 use std::io::{self, ErrorKind};

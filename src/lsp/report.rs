@@ -5,13 +5,19 @@ use std::ops::RangeInclusive;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use super::embedded::Program;
 use super::kind::DocumentKind;
+use super::saved::SavedTimes;
 use super::text::Text;
 use crate::app::{self, Call, Error, Prediction, Project, Reading};
-use crate::frontend::Source;
+use crate::frontend::{Language, Source};
+use crate::system::deadline::Deadline;
 use crate::wire::{Failure, KernelExplanation};
+
+/// The saved text may hang the compiler, and the present one must not wait long for it.
+const SAVED_TIME_LIMIT: Duration = Duration::from_secs(5);
 
 pub type Outcome = Result<Arc<Advised>, Error>;
 
@@ -21,6 +27,8 @@ pub struct Reanalysis {
     pub path: PathBuf,
     pub kind: DocumentKind,
     pub text: Arc<Text>,
+    /// The text as it was last saved, if its times are not known yet.
+    pub saved_text: Option<Arc<Text>>,
     /// The other open files, by path.
     pub headers: BTreeMap<String, String>,
     pub platform: Option<String>,
@@ -31,6 +39,9 @@ pub struct Report {
     pub programs: Vec<(RangeInclusive<u32>, Outcome)>,
     /// The files that a change in would outdate this, whether they exist or not.
     pub inputs: BTreeSet<PathBuf>,
+    pub language: Language,
+    /// None unless they were asked for, and there is a present time to compare them with.
+    pub saved_times: Option<Arc<SavedTimes>>,
 }
 
 /// A program that compiled.
@@ -45,6 +56,25 @@ pub struct Advised {
 
 impl Reanalysis {
     pub fn run(&self) -> Report {
+        let mut report = self.report_on(&self.text, &self.call);
+        if let Some(saved_text) = &self.saved_text
+            && report.predictions().next().is_some()
+            && !self.call.deadline.has_passed()
+        {
+            report.saved_times = Some(Arc::new(self.times_of(saved_text, &report)));
+        }
+        report
+    }
+
+    fn times_of(&self, saved_text: &Text, present: &Report) -> SavedTimes {
+        if saved_text.whole == self.text.whole {
+            return SavedTimes::new(present.predictions());
+        }
+        let call = Call::new(&self.call.advisor, Deadline::after(SAVED_TIME_LIMIT));
+        SavedTimes::new(self.report_on(saved_text, &call).predictions())
+    }
+
+    fn report_on(&self, text: &Text, call: &Call) -> Report {
         // A file that was never saved still belongs to the project around it.
         let place = self.path.ancestors().find(|path| path.exists()).unwrap_or(Path::new("."));
         let project = Project::find(place);
@@ -56,22 +86,22 @@ impl Reanalysis {
             language: self.kind.named_language(),
             headers: self.headers.clone(),
             read_disk: true,
-            ..Source::new(&self.text.whole)
+            ..Source::new(&text.whole)
         };
         for program in self.kind.programs(&document) {
-            let lines = self.text.line_at(program.bytes().start)..=self.text.line_at(program.bytes().end);
-            let outcome = catch_unwind(AssertUnwindSafe(|| self.advise(project.clone()?, &document, program)))
+            let lines = text.line_at(program.bytes().start)..=text.line_at(program.bytes().end);
+            let outcome = catch_unwind(AssertUnwindSafe(|| self.advise(call, project.clone()?, &document, program)))
                 .unwrap_or_else(|_| Err(Error::Unavailable("the analysis failed inside kerncast".into())));
             inputs.extend(self.files_behind(&outcome));
             programs.push((lines, outcome));
         }
-        Report { programs, inputs }
+        Report { programs, inputs, language: self.kind.language(&document), saved_times: None }
     }
 
-    fn advise(&self, project: Project, document: &Source, program: Program) -> Outcome {
+    fn advise(&self, call: &Call, project: Project, document: &Source, program: Program) -> Outcome {
         let source = Source { line: program.line, ..document.clone() };
         let question = Reading { platform: self.platform.clone(), ..Reading::default() }.ask_about(source, project)?;
-        let prediction = app::predict(&self.call, &question)?;
+        let prediction = app::predict(call, &question)?;
         let explanations = prediction.advice.iter().map(|_| Mutex::default()).collect();
         Ok(Arc::new(Advised { source: question.source, program, prediction, explanations }))
     }
@@ -84,6 +114,12 @@ impl Reanalysis {
         let named = Failure::from(error).diagnostics.into_iter().map(|diagnostic| PathBuf::from(diagnostic.file));
         // A missing header may turn up in the folder.
         named.filter(|path| *path != self.path).chain(self.path.parent().map(PathBuf::from)).collect()
+    }
+}
+
+impl Report {
+    fn predictions(&self) -> impl Iterator<Item = &Prediction> {
+        self.programs.iter().filter_map(|(_, outcome)| Some(&outcome.as_ref().ok()?.prediction))
     }
 }
 

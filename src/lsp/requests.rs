@@ -8,9 +8,10 @@ use gen_lsp_types::Uri;
 use lsp_server::{ErrorCode, Request, RequestId};
 use serde::de::DeserializeOwned;
 
+use super::capabilities::Capabilities;
 use super::client::{self, Answer};
 use super::document::View;
-use super::{actions, hints};
+use super::{actions, commands, hints, hover};
 use crate::app::Call;
 use crate::system::deadline::Deadline;
 
@@ -24,13 +25,12 @@ struct Unanswered {
 }
 
 impl Answering {
-    /// An editor that `resolves` code actions asks for their edits later.
-    pub fn start(&self, call: Call, view: View, request: Request, resolves: bool) {
+    pub fn start(&self, call: Call, view: View, request: Request, editor: Capabilities) {
         let unanswered = Unanswered { document: view.uri.clone(), deadline: call.deadline.clone() };
         self.unanswered().insert(request.id.clone(), unanswered);
         let answering = self.clone();
         std::thread::spawn(move || {
-            let answer = catch_unwind(AssertUnwindSafe(|| answer(&call, &view, &request, resolves)));
+            let answer = catch_unwind(AssertUnwindSafe(|| answer(&call, &view, &request, editor)));
             let answer = answer.unwrap_or(Err((ErrorCode::InternalError, "it failed inside kerncast".into())));
             let is_still_wanted = answering.unanswered().remove(&request.id).is_some();
             if is_still_wanted {
@@ -60,12 +60,13 @@ impl Answering {
     }
 }
 
-fn answer(call: &Call, view: &View, request: &Request, resolves: bool) -> Answer {
+fn answer(call: &Call, view: &View, request: &Request, editor: Capabilities) -> Answer {
     match request.method.as_str() {
         "textDocument/inlayHint" => Ok(hints::inlay_hints(view, &parameters(request)?)),
-        "textDocument/hover" => hints::hover(call, view, &parameters(request)?)
+        "textDocument/hover" => hover::hover(call, view, &parameters(request)?, editor)
             .map_err(|error| (ErrorCode::RequestFailed, error.to_string())),
-        "textDocument/codeAction" => Ok(actions::offer(call, view, &parameters(request)?, resolves)),
+        "textDocument/codeAction" => Ok(actions::offer(call, view, &parameters(request)?, editor)),
+        "workspace/executeCommand" => commands::execute(call, view, &request.params),
         _ => actions::resolve(call, view, request.params.clone()),
     }
 }

@@ -7,16 +7,18 @@ use std::time::{Duration, Instant, SystemTime};
 
 use gen_lsp_types::{DidOpenTextDocumentParams, Uri};
 use itertools::Itertools;
-use lsp_server::{ErrorCode, Message, Notification, Request, RequestId};
+use lsp_server::{ErrorCode, Message, Notification, Request, RequestId, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::capabilities::Capabilities;
 use super::diagnostics::Collector;
 use super::document::{Document, Running};
 use super::kind::DocumentKind;
 use super::report::{Reanalysis, Report};
 use super::requests::Answering;
-use super::{actions, client, findings};
+use super::settings::{SECTION, Settings};
+use super::{actions, client, commands};
 use crate::app::{Advisor, Call};
 use crate::system::deadline::Deadline;
 
@@ -26,6 +28,13 @@ const DEBOUNCE: Duration = Duration::from_millis(100);
 const PATIENCE: Duration = Duration::from_millis(200);
 const TICK: Duration = Duration::from_millis(50);
 const DISK_POLL: Duration = Duration::from_secs(1);
+const DOCUMENT_REQUESTS: [&str; 5] = [
+    "textDocument/inlayHint",
+    "textDocument/hover",
+    "textDocument/codeAction",
+    "codeAction/resolve",
+    "workspace/executeCommand",
+];
 
 pub enum Event {
     Message(Message),
@@ -33,13 +42,24 @@ pub enum Event {
     Disconnected,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Uninitialized,
+    Running,
+    ShutDown,
+}
+
 pub struct Server {
     advisor: Advisor,
-    /// From the command line, and from the editor's settings.
-    platforms: [Option<String>; 2],
-    /// The parameters of `initialize`.
-    client: Option<Value>,
-    is_shut_down: bool,
+    /// From the command line. The editor's setting comes before it.
+    platform: Option<String>,
+    settings: Settings,
+    /// The latest request for the editor's settings.
+    settings_request: Option<RequestId>,
+    editor: Capabilities,
+    /// Where a document without a file is taken to be.
+    root: PathBuf,
+    stage: Stage,
     documents: BTreeMap<Uri, Document>,
     answering: Answering,
     /// For each analysis and each answer.
@@ -50,12 +70,14 @@ pub struct Server {
 
 impl Server {
     pub fn new(advisor: Advisor, platform: Option<String>, time_limit: Duration, events: Sender<Event>) -> Server {
-        let platforms = [platform, None];
         Server {
             advisor,
-            platforms,
-            client: None,
-            is_shut_down: false,
+            platform,
+            settings: Settings::default(),
+            settings_request: None,
+            editor: Capabilities::default(),
+            root: std::env::current_dir().unwrap_or_default(),
+            stage: Stage::Uninitialized,
             documents: BTreeMap::new(),
             answering: Answering::default(),
             time_limit,
@@ -73,14 +95,17 @@ impl Server {
                 events.recv_timeout(if is_idle { DISK_POLL } else { TICK }).into_iter().chain(events.try_iter())
             {
                 match event {
-                    Event::Message(Message::Notification(told)) if told.method == "exit" => return self.is_shut_down,
+                    Event::Message(Message::Notification(told)) if told.method == "exit" => {
+                        return self.stage == Stage::ShutDown;
+                    }
+                    Event::Message(Message::Notification(_)) if self.stage != Stage::Running => {}
                     Event::Message(Message::Notification(told)) => _ = self.note(&told),
                     Event::Message(Message::Request(request)) => self.take(request),
-                    Event::Message(Message::Response(_)) => {}
+                    Event::Message(Message::Response(response)) => self.take_response(response),
                     Event::Analysed { uri, number, started, report } => {
                         _ = self.accept(&uri, number, started, report);
                     }
-                    Event::Disconnected => return self.is_shut_down,
+                    Event::Disconnected => return self.stage == Stage::ShutDown,
                 }
             }
             if polled.elapsed() >= DISK_POLL {
@@ -92,46 +117,89 @@ impl Server {
     }
 
     fn take(&mut self, request: Request) {
-        let answer = match &*request.method {
-            "initialize" => Ok(self.initialize(request.params)),
-            _ if self.client.is_none() => Err((ErrorCode::ServerNotInitialized, "send `initialize` first".into())),
-            _ if self.is_shut_down => Err((ErrorCode::InvalidRequest, "the server is shut down".into())),
-            "shutdown" => {
-                self.is_shut_down = true;
+        let answer = match (self.stage, &*request.method) {
+            (Stage::Uninitialized, "initialize") => Ok(self.initialize(&request.params)),
+            (Stage::Uninitialized, _) => Err((ErrorCode::ServerNotInitialized, "send `initialize` first".into())),
+            (Stage::ShutDown, _) => Err((ErrorCode::InvalidRequest, "the server is shut down".into())),
+            (_, "initialize") => Err((ErrorCode::InvalidRequest, "the server is initialized already".into())),
+            (_, "shutdown") => {
+                self.stage = Stage::ShutDown;
                 Ok(Value::Null)
             }
-            "textDocument/inlayHint" | "textDocument/hover" | "textDocument/codeAction" | "codeAction/resolve" => {
+            (_, method) if DOCUMENT_REQUESTS.contains(&method) => {
                 self.outdate(Document::has_changed_on_disk);
-                let uri = uri_in(&request.params).or_else(|| Uri::deserialize(&request.params["data"]["uri"]).ok());
-                match uri.filter(|uri| self.documents.contains_key(uri)) {
+                match document_of(&request).filter(|uri| self.documents.contains_key(uri)) {
                     Some(uri) => return self.answer_when_fresh(&uri, [request]),
-                    None if request.method == "codeAction/resolve" => Ok(request.params),
+                    None if method == "codeAction/resolve" => Ok(request.params),
+                    None if method == "workspace/executeCommand" => {
+                        Err((ErrorCode::InvalidParams, "the command is for no open document".into()))
+                    }
                     None => Ok(Value::Null),
                 }
             }
-            method => Err((ErrorCode::MethodNotFound, format!("kerncast does not offer `{method}`"))),
+            (_, method) => Err((ErrorCode::MethodNotFound, format!("kerncast does not offer `{method}`"))),
         };
         client::respond(request.id, answer);
     }
 
-    fn initialize(&mut self, parameters: Value) -> Value {
-        self.platforms[1] = platform_in(&parameters["initializationOptions"]);
-        self.client = Some(parameters);
-        json!({
-            "serverInfo": { "name": "kerncast", "version": env!("CARGO_PKG_VERSION") },
-            "capabilities": {
-                "positionEncoding": "utf-16",
-                "textDocumentSync": { "openClose": true, "change": 1, "save": true },
-                "inlayHintProvider": true,
-                "hoverProvider": true,
-                "codeActionProvider": { "codeActionKinds": [actions::KIND, findings::KIND], "resolveProvider": true },
-            },
-        })
+    fn initialize(&mut self, parameters: &Value) -> Value {
+        self.stage = Stage::Running;
+        self.settings = Settings::new(&parameters["initializationOptions"]);
+        self.editor = Capabilities::new(&parameters["capabilities"]);
+        if let Some(root) = Uri::deserialize(&parameters["rootUri"]).ok().and_then(|uri| uri.to_file_path().ok()) {
+            self.root = root;
+        }
+        let mut capabilities = json!({
+            "positionEncoding": "utf-16",
+            "textDocumentSync": { "openClose": true, "change": 1, "save": true },
+            "inlayHintProvider": true,
+            "hoverProvider": true,
+        });
+        if self.editor.takes_action_literals {
+            capabilities["codeActionProvider"] = json!({ "codeActionKinds": actions::KINDS, "resolveProvider": true });
+        } else {
+            capabilities["codeActionProvider"] = true.into();
+            capabilities["executeCommandProvider"] = json!({ "commands": [commands::APPLY_ACTION] });
+        }
+        json!({ "serverInfo": { "name": "kerncast", "version": env!("CARGO_PKG_VERSION") }, "capabilities": capabilities })
+    }
+
+    fn start_following_settings(&mut self) {
+        if self.editor.gives_configuration && self.editor.registers_configuration {
+            let registration = json!({ "id": "settings", "method": "workspace/didChangeConfiguration" });
+            client::request("client/registerCapability", json!({ "registrations": [registration] }));
+        }
+        self.ask_for_settings();
+    }
+
+    fn ask_for_settings(&mut self) {
+        if self.editor.gives_configuration {
+            let parameters = json!({ "items": [{ "section": SECTION }] });
+            self.settings_request = Some(client::request("workspace/configuration", parameters));
+        }
+    }
+
+    /// An editor that has no settings for kerncast answers null, and then those that it gave at the start stand.
+    fn take_response(&mut self, response: Response) {
+        if self.settings_request.take_if(|id| *id == response.id).is_some()
+            && let Ok(sections) = response.response_result
+            && sections[0].is_object()
+        {
+            self.change_settings(Settings::new(&sections[0]));
+        }
+    }
+
+    fn change_settings(&mut self, settings: Settings) {
+        if settings != self.settings {
+            self.settings = settings;
+            self.outdate(|_| true);
+        }
     }
 
     /// A notification that cannot be understood is dropped, as the protocol asks.
     fn note(&mut self, Notification { method, params }: &Notification) -> Option<()> {
         match &**method {
+            "initialized" => self.start_following_settings(),
             "textDocument/didOpen" => self.open(DidOpenTextDocumentParams::deserialize(params).ok()?)?,
             "textDocument/didChange" => {
                 let document = self.documents.get_mut(&uri_in(params)?)?;
@@ -153,13 +221,21 @@ impl Server {
                 refuse(closed.waiting.into_iter(), ErrorCode::ContentModified);
                 closed.diagnostics.keys().for_each(|file| self.publish(file));
             }
-            "textDocument/didSave" | "workspace/didChangeWatchedFiles" => {
-                self.outdate(|document| document.has_changed_on_disk() || document.may_read(&[]));
+            "textDocument/didSave" => {
+                if let Some(document) = self.documents.get_mut(&uri_in(params)?) {
+                    document.note_save();
+                    self.refresh_hints();
+                }
+                self.outdate(Document::may_have_changed_on_disk);
             }
-            "workspace/didChangeConfiguration" => {
-                self.platforms[1] = platform_in(params["settings"].get("kerncast")?);
-                self.outdate(|_| true);
-            }
+            "workspace/didChangeWatchedFiles" => self.outdate(Document::may_have_changed_on_disk),
+            "workspace/didChangeConfiguration" => match params["settings"].get(SECTION) {
+                Some(section) => {
+                    self.settings_request = None;
+                    self.change_settings(Settings::new(section));
+                }
+                None => self.ask_for_settings(),
+            },
             "$/cancelRequest" => {
                 let id = RequestId::deserialize(&params["id"]).ok()?;
                 let waiting = self
@@ -177,26 +253,15 @@ impl Server {
     fn open(&mut self, DidOpenTextDocumentParams { text_document: item }: DidOpenTextDocumentParams) -> Option<()> {
         let path = item.uri.to_file_path().ok().filter(|_| item.uri.scheme() == "file");
         let kind = DocumentKind::of(Path::new(item.uri.path()), &item.language_id.to_string())?;
-        let path = path.unwrap_or_else(|| self.root().join("untitled"));
+        let path = path.unwrap_or_else(|| self.root.join("untitled"));
         self.documents.insert(item.uri.clone(), Document::new(item.uri.clone(), item.version, &item.text, kind, path));
         self.outdate_readers(&item.uri);
         Some(())
     }
 
-    fn root(&self) -> PathBuf {
-        let named =
-            self.client.as_ref().and_then(|client| Uri::deserialize(&client["rootUri"]).ok()?.to_file_path().ok());
-        named.or_else(|| std::env::current_dir().ok()).unwrap_or_default()
-    }
-
-    fn supports(&self, capability: &str) -> bool {
-        let found = self.client.as_ref().and_then(|client| client["capabilities"].pointer(capability));
-        found.is_some_and(|found| found == true || found.as_array().is_some_and(|names| names.contains(&json!("edit"))))
-    }
-
     fn outdate(&mut self, is_outdated: impl Fn(&Document) -> bool) {
         for document in self.documents.values_mut().filter(|document| is_outdated(document)) {
-            (document.due, document.needs_refresh) = (Some(Instant::now() + DEBOUNCE), true);
+            document.outdate(Instant::now() + DEBOUNCE);
         }
     }
 
@@ -234,8 +299,13 @@ impl Server {
                 path: document.paths[0].clone(),
                 kind: document.kind,
                 text: document.view.text.clone(),
+                saved_text: document
+                    .saved
+                    .as_ref()
+                    .filter(|saved| saved.times.is_none())
+                    .map(|saved| saved.text.clone()),
                 headers,
-                platform: self.platforms[1].clone().or(self.platforms[0].clone()),
+                platform: self.settings.platform.clone().or(self.platform.clone()),
             };
             self.jobs += 1;
             let number = self.jobs;
@@ -259,21 +329,30 @@ impl Server {
             let open = self.documents.values().find(|open| open.paths.contains(&real));
             open.map(|open| open.view.uri.clone()).or_else(|| Uri::from_file_path(&real).ok().filter(|_| real.exists()))
         };
-        let diagnostics =
-            Collector { view: &document.view, path: &document.paths[0], uri_of: &uri_of }.collect(&report);
+        let shows_clang_diagnostics = self.settings.compiler_diagnostics.are_shown_for(report.language);
+        let collector =
+            Collector { view: &document.view, path: &document.paths[0], shows_clang_diagnostics, uri_of: &uri_of };
+        let collected = collector.collect(&report);
 
         let document = self.documents.get_mut(uri)?;
         document.accept(report, started);
-        let earlier = std::mem::replace(&mut document.diagnostics, diagnostics);
+        document.view.withheld_errors = collected.withheld_errors;
+        let earlier = std::mem::replace(&mut document.diagnostics, collected.by_file);
         let files = earlier.into_keys().chain(document.diagnostics.keys().cloned()).unique().collect_vec();
-        let (waiting, needs_refresh) =
-            (std::mem::take(&mut document.waiting), std::mem::take(&mut document.needs_refresh));
+        let waiting = std::mem::take(&mut document.waiting);
+        let needs_refresh = std::mem::take(&mut document.needs_refresh);
         files.iter().for_each(|file| self.publish(file));
         self.answer_when_fresh(uri, waiting);
-        if needs_refresh && self.supports("/workspace/inlayHint/refreshSupport") {
-            client::refresh_hints();
+        if needs_refresh {
+            self.refresh_hints();
         }
         Some(())
+    }
+
+    fn refresh_hints(&self) {
+        if self.editor.refreshes_hints {
+            client::request("workspace/inlayHint/refresh", Value::Null);
+        }
     }
 
     /// Several documents may have found something in one header.
@@ -293,14 +372,13 @@ impl Server {
     }
 
     fn answer_when_fresh(&mut self, uri: &Uri, requests: impl IntoIterator<Item = Request>) {
-        let resolves = self.supports("/textDocument/codeAction/resolveSupport/properties");
         let Some(document) = self.documents.get_mut(uri) else { return };
         if !document.is_fresh() {
             return document.waiting.extend(requests);
         }
         for request in requests {
             let call = Call::new(&self.advisor, Deadline::after(self.time_limit));
-            self.answering.start(call, document.view.clone(), request, resolves);
+            self.answering.start(call, document.view.clone(), request, self.editor);
         }
     }
 }
@@ -313,6 +391,10 @@ fn uri_in(parameters: &Value) -> Option<Uri> {
     Uri::deserialize(&parameters["textDocument"]["uri"]).ok()
 }
 
-fn platform_in(settings: &Value) -> Option<String> {
-    settings["platform"].as_str().map(str::trim).filter(|name| !name.is_empty()).map(String::from)
+fn document_of(Request { method, params, .. }: &Request) -> Option<Uri> {
+    match &**method {
+        "codeAction/resolve" => Uri::deserialize(&params["data"]["uri"]).ok(),
+        "workspace/executeCommand" => uri_in(&params["arguments"][0]),
+        _ => uri_in(params),
+    }
 }

@@ -76,6 +76,21 @@ pub fn bottleneck(name: &str) -> &str {
     if name == "parallelism" { "too little parallelism" } else { name }
 }
 
+/// A time, with how it has changed since a file was saved if that is by 1% or more.
+pub fn time_since_saved(seconds: f64, saved_seconds: Option<f64>) -> String {
+    let time = units::seconds(seconds);
+    let Some(saved_seconds) = saved_seconds else { return time };
+    let ratio = seconds / saved_seconds;
+    let change = match ratio {
+        ..0.5 => format!("{}× as fast", units::digits(1.0 / ratio)),
+        ..=0.99 => format!("−{:.0}%", 100.0 * (1.0 - ratio)),
+        2.0.. => format!("{}× as slow", units::digits(ratio)),
+        1.01.. => format!("+{:.0}%", 100.0 * (ratio - 1.0)),
+        _ => return time,
+    };
+    format!("{time} (was {} when saved, {change})", units::seconds(saved_seconds))
+}
+
 pub fn trips(source_loop: &Loop) -> String {
     let irregular = if source_loop.irregular { ", irregular" } else { "" };
     format!("{} trips, {}{irregular}", (source_loop.trips.0 * 10.0).round() / 10.0, source_loop.basis)

@@ -44,7 +44,7 @@ pub fn warning(message: &str) -> String {
     format!("{WARNING}warning{WARNING:#}: {}\n", plain(message))
 }
 
-pub fn diagnostic(Diagnostic { file, line, column, severity, message, excerpt }: &Diagnostic) -> String {
+pub fn diagnostic(Diagnostic { file, line, column, severity, message, excerpt, .. }: &Diagnostic) -> String {
     let level = match *severity {
         "error" => Level::ERROR,
         "warning" => Level::WARNING,

@@ -59,6 +59,8 @@ pub struct Diagnostic {
     pub message: String,
     #[serde(skip)]
     pub excerpt: Option<String>,
+    #[serde(skip)]
+    pub is_from_clang: bool,
 }
 
 impl Failure {
@@ -120,8 +122,8 @@ impl From<&CompileError> for Code {
 
 impl From<&frontend::Diagnostic> for Diagnostic {
     fn from(diagnostic: &frontend::Diagnostic) -> Self {
-        let frontend::Diagnostic { file, line, column, severity, message, excerpt } = diagnostic.clone();
-        Diagnostic { file, line, column, severity: severity.into(), message, excerpt }
+        let frontend::Diagnostic { file, line, column, severity, message, excerpt, is_from_clang } = diagnostic.clone();
+        Diagnostic { file, line, column, severity: severity.into(), message, excerpt, is_from_clang }
     }
 }
 
@@ -143,6 +145,7 @@ fn diagnostics(error: &app::Error) -> Vec<Diagnostic> {
             severity: "error",
             message: format!("cannot {kind}: {reason}"),
             excerpt: None,
+            is_from_clang: false,
         }],
         app::Error::Within { cause, .. } => diagnostics(cause),
         _ => Vec::new(),

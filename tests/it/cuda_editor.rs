@@ -59,11 +59,41 @@ fn the_only_action_adds_a_grid_and_a_block() {
 }
 
 #[test]
+fn clang_s_errors_and_warnings_are_left_to_clangd() {
+    let sandbox = Sandbox::with(&[("broken.cuh", "__device__ int broken() { return missing; }")]);
+    let mut editor = start(&sandbox);
+    for name in ["k.cu", "k.hip", "k.cpp"] {
+        let file = uri(&sandbox.path(name));
+        let with_error = COLUMN_SUM.replace("k < 300", "k < missing");
+        let with_error_in_header =
+            format!("\n#include \"broken.cuh\"\n{}", COLUMN_SUM.replace("k < 300", "k < broken()"));
+        editor.open(&file, "cpp", &format!("#warning mind this\n{COLUMN_SUM}"));
+        editor.hints(&file);
+        assert!(!json!(editor.diagnostics).to_string().contains("mind this"));
+
+        for (text, line) in [(with_error, 2), (with_error_in_header, 1)] {
+            editor.edit(&file, &text);
+            assert!(hover(&mut editor, &file, line).contains("undeclared identifier 'missing'"));
+            let [note] = &editor.diagnostics[&file][..] else { panic!("{:?}", editor.diagnostics) };
+            assert_eq!((&note["severity"], &note["range"]["start"]["line"]), (&json!(3), &json!(line)));
+            assert!(!json!(editor.diagnostics).to_string().contains("undeclared"));
+        }
+
+        // No other server knows launch comments.
+        editor.edit(&file, &format!("// kerncast: m=1\n{COLUMN_SUM}"));
+        editor.hints(&file);
+        assert!(errors(&editor, &file)[0]["message"].as_str().unwrap().contains("unknown argument `m`"));
+    }
+}
+
+#[test]
 fn errors_come_and_go_with_the_build_s_options() {
     let text = COLUMN_SUM.replace("k < 300", "k < TRIPS");
     let sandbox = Sandbox::with(&[("k.cu", &text)]);
     let mut editor = start(&sandbox);
     let file = uri(&sandbox.path("k.cu"));
+    let settings = json!({ "kerncast": { "compilerDiagnostics": "always" } });
+    editor.tell("workspace/didChangeConfiguration", json!({ "settings": settings }));
     editor.open(&file, "cuda", &text);
     assert!(editor.hints(&file).is_empty());
     assert_eq!(errors(&editor, &file)[0]["range"]["start"]["line"], 2);

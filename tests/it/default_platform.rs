@@ -97,7 +97,7 @@ fn the_editor_answers_for_this_machine_and_its_limits() {
     let file = uri(&sandbox.path("k.cl"));
     let with_group = |local: u32| format!("// kerncast: global=1048576 local={local}\n{SAXPY}");
     editor.open(&file, "opencl", &with_group(2048));
-    assert!(editor.hints(&file)[0].starts_with("1: CPU only · coarsen ×1"));
+    assert!(editor.hints(&file)[0].contains(" · CPU only · coarsen ×1"));
     let text = hover(&mut editor, &file, 4);
     assert!(["NVIDIA RTX 4070 (this machine)", "GPU cannot run it"].iter().all(|part| text.contains(part)), "{text}");
     editor.edit(&file, &with_group(65_536));

@@ -14,7 +14,8 @@ pub struct Editor {
     pub process: Child,
     /// The latest for each file.
     pub diagnostics: BTreeMap<String, Vec<Value>>,
-    pub refreshes: usize,
+    /// What the server has asked of the editor.
+    pub requests: Vec<Request>,
     messages: Receiver<Message>,
     serial: i32,
 }
@@ -23,8 +24,25 @@ pub fn uri(path: &Path) -> String {
     url::Url::from_file_path(path).unwrap().into()
 }
 
+/// Those of an editor that takes code actions with their edits, and hovers in Markdown.
+pub fn usual_capabilities() -> Value {
+    json!({
+        "workspace": { "inlayHint": { "refreshSupport": true } },
+        "textDocument": {
+            "hover": { "contentFormat": ["markdown", "plaintext"] },
+            "codeAction": { "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["quickfix", "refactor"] } } },
+        },
+    })
+}
+
 impl Editor {
-    pub fn start(mut command: Command, capabilities: Value) -> Editor {
+    pub fn start(command: Command, capabilities: Value) -> Editor {
+        let mut editor = Editor::uninitialized(command);
+        editor.initialize(json!({ "capabilities": capabilities }));
+        editor
+    }
+
+    pub fn uninitialized(mut command: Command) -> Editor {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (mut output, (sender, messages)) = (BufReader::new(process.stdout.take().unwrap()), channel());
         std::thread::spawn(move || {
@@ -32,10 +50,14 @@ impl Editor {
                 .try_for_each(|message| sender.send(message))
                 .is_ok()
         });
-        let mut editor = Editor { process, diagnostics: BTreeMap::new(), refreshes: 0, messages, serial: 0 };
-        editor.ask("initialize", json!({ "capabilities": capabilities })).unwrap();
-        editor.tell("initialized", json!({}));
-        editor
+        Editor { process, diagnostics: BTreeMap::new(), requests: Vec::new(), messages, serial: 0 }
+    }
+
+    /// Gives the server's capabilities.
+    pub fn initialize(&mut self, parameters: Value) -> Value {
+        let answer = self.ask("initialize", parameters).unwrap();
+        self.tell("initialized", json!({}));
+        answer["capabilities"].clone()
     }
 
     pub fn tell(&mut self, method: &str, parameters: Value) {
@@ -65,7 +87,7 @@ impl Editor {
     pub fn receive(&mut self) -> Option<lsp_server::Response> {
         match self.messages.recv_timeout(Duration::from_secs(120)).expect("the server says something") {
             Message::Response(response) => return Some(response),
-            Message::Request(_) => self.refreshes += 1,
+            Message::Request(request) => self.requests.push(request),
             Message::Notification(Notification { params, .. }) => {
                 self.diagnostics
                     .insert(params["uri"].as_str().unwrap().into(), params["diagnostics"].as_array().unwrap().clone());

@@ -2,13 +2,14 @@
 
 use std::io::Write;
 
+use lsp_server::{Message, Response};
 use serde_json::{Value, json};
 
-use crate::editor::{Editor, uri};
+use crate::editor::{Editor, uri, usual_capabilities};
 use crate::hostile::exponential_macro;
 use crate::support::{MATMUL, Outcome, SAXPY, Sandbox};
 
-const COLUMN_SUM: &str = "// kerncast: global=4096 n=300
+pub const COLUMN_SUM: &str = "// kerncast: global=4096 n=300
 kernel void sum(global const float *x, global float *y, int n) {
     float total = 0;
     for (int k = 0; k < n; k++)
@@ -18,10 +19,7 @@ kernel void sum(global const float *x, global float *y, int n) {
 ";
 
 pub fn start(sandbox: &Sandbox) -> Editor {
-    Editor::start(
-        sandbox.command(&["lsp", "--compile-seconds", "100"]),
-        json!({ "workspace": { "inlayHint": { "refreshSupport": true } } }),
-    )
+    Editor::start(sandbox.command(&["lsp", "--compile-seconds", "100"]), usual_capabilities())
 }
 
 pub fn errors(editor: &Editor, uri: &str) -> Vec<Value> {
@@ -42,12 +40,32 @@ pub fn actions(editor: &mut Editor, uri: &str, line: u32) -> Vec<Value> {
     editor.ask("textDocument/codeAction", asked).unwrap().as_array().unwrap().clone()
 }
 
-/// The text is ASCII, and the action inserts once.
+/// Waits for a request of the server's, answers it, and gives its parameters.
+pub fn answer(editor: &mut Editor, method: &str, result: Value) -> Value {
+    loop {
+        if let Some(request) = editor.requests.extract_if(.., |request| request.method == method).next() {
+            let response = Response::new_ok(request.id, result);
+            Message::from(response).write(editor.process.stdin.as_mut().unwrap()).unwrap();
+            return request.params;
+        }
+        editor.receive();
+    }
+}
+
+/// Makes the edits of an action, which come in the order of the text.
 pub fn apply(text: &str, uri: &str, action: &Value) -> String {
-    let edit = &action["edit"]["changes"][uri][0];
-    let [line, column] = ["line", "character"].map(|part| edit["range"]["start"][part].as_u64().unwrap() as usize);
-    let at = text.split_inclusive('\n').take(line).map(str::len).sum::<usize>() + column;
-    [&text[..at], edit["newText"].as_str().unwrap(), &text[at..]].concat()
+    let offset = |position: &Value| {
+        let [line, column] = ["line", "character"].map(|part| position[part].as_u64().unwrap() as usize);
+        let line_start: usize = text.split_inclusive('\n').take(line).map(str::len).sum();
+        let before: Vec<u16> = text[line_start..].encode_utf16().take(column).collect();
+        line_start + String::from_utf16(&before).unwrap().len()
+    };
+    let mut edited = text.to_owned();
+    for edit in action["edit"]["changes"][uri].as_array().unwrap().iter().rev() {
+        let range = offset(&edit["range"]["start"])..offset(&edit["range"]["end"]);
+        edited.replace_range(range, edit["newText"].as_str().unwrap());
+    }
+    edited
 }
 
 #[test]
@@ -60,12 +78,12 @@ fn open_edit_break_and_fix() {
     let (device, confidence) =
         (predicted["mapping"]["device"].as_str().unwrap(), predicted["mapping"]["confidence"].as_f64().unwrap());
     let verdict = format!(
-        "1: {} {:.0}% · coarsen ×{} · ",
+        " · {} {:.0}% · coarsen ×{} · ",
         device.to_uppercase(),
         100.0 * confidence,
         predicted["coarsening"]["factor"]
     );
-    assert!(hints[0].starts_with(&verdict), "{hints:?}");
+    assert!(hints[0].starts_with("1: ") && hints[0].contains(&verdict), "{hints:?}");
     assert_eq!(hints[1..], ["3: 300 trips, exact", "4: x is strided, 1.2 kB between neighbours"]);
     let is_note = |note: &Value| note["severity"] == if note["code"].is_null() { 4 } else { 3 };
     assert!(!editor.diagnostics[&file].is_empty() && editor.diagnostics[&file].iter().all(is_note));
@@ -155,7 +173,7 @@ fn headers_and_settings_are_followed_saved_or_not() {
     }
     sandbox.write("kerncast.toml", "options = \"-DGIVEN=25\"\nplatform = \"kepler\"\n");
     assert_eq!(editor.hints(&file)[1], "2: 50 trips, exact");
-    assert!(hover(&mut editor, &file, 1).contains("K20c") && editor.refreshes > 0);
+    assert!(hover(&mut editor, &file, 1).contains("K20c") && !editor.requests.is_empty());
     editor.tell("workspace/didChangeConfiguration", json!({ "settings": { "kerncast": { "platform": "tahiti" } } }));
     assert!(hover(&mut editor, &file, 1).contains("7970"));
 }
@@ -163,7 +181,8 @@ fn headers_and_settings_are_followed_saved_or_not() {
 #[test]
 fn actions_add_a_launch_and_a_coarsened_kernel() {
     let sandbox = Sandbox::with(&[]);
-    let resolves = json!({ "textDocument": { "codeAction": { "resolveSupport": { "properties": ["edit"] } } } });
+    let mut resolves = usual_capabilities();
+    resolves["textDocument"]["codeAction"]["resolveSupport"] = json!({ "properties": ["edit"] });
     let (mut editor, file) = (Editor::start(sandbox.command(&["lsp"]), resolves), uri(&sandbox.path("new/matmul.cl")));
     editor.open(&file, "opencl", MATMUL);
     let commented = apply(MATMUL, &file, actions(&mut editor, &file, 0).last().unwrap());

@@ -24,6 +24,8 @@ mod device_macros;
 mod device_names;
 mod drivers;
 mod editor;
+mod editor_advice;
+mod editor_protocol;
 mod faults;
 mod findings;
 mod findings_data;

@@ -1,7 +1,7 @@
 import { commands, type ExtensionContext, type TextDocument, workspace } from "vscode";
 import { needsServer } from "./documents";
 import { Server } from "./server";
-import { PATH_SETTING, PLATFORM_SETTING } from "./settings";
+import { PATH_SETTING } from "./settings";
 
 let running: Server | undefined;
 
@@ -31,7 +31,6 @@ export function activate(context: ExtensionContext): void {
     workspace.onDidGrantWorkspaceTrust(restartIfWanted),
     workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration(PATH_SETTING)) restartIfWanted();
-      else if (change.affectsConfiguration(PLATFORM_SETTING)) void server.sendSettings();
     }),
   );
   workspace.textDocuments.forEach(startIfNeeded);

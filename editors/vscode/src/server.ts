@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { window } from "vscode";
-import { DidChangeConfigurationNotification, LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
+import { LanguageClient, RevealOutputChannelOn } from "vscode-languageclient/node";
 import { findBinary, probeServer, type Problem } from "./binary";
 import { DOCUMENT_SELECTOR } from "./documents";
 import { describeProblem } from "./messages";
@@ -19,14 +19,6 @@ export class Server {
     return this.inTurn(async () => {
       await this.stop();
       await this.start();
-    });
-  }
-
-  sendSettings(): Promise<void> {
-    return this.inTurn(async () => {
-      if (!this.client?.isRunning()) return;
-      const settings = { kerncast: serverSettings() };
-      await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings });
     });
   }
 
@@ -64,6 +56,8 @@ export class Server {
         documentSelector: DOCUMENT_SELECTOR,
         // A function, so that a server restarted after a crash gets the present platform.
         initializationOptions: serverSettings,
+        // The server asks again after each change. VS Code's own answer would leave `~` and `${workspaceFolder}` as they are.
+        middleware: { workspace: { configuration: ({ items }) => items.map(() => serverSettings()) } },
         outputChannel: this.output,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
       },

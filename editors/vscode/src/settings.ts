@@ -3,7 +3,8 @@ import { commands, env, workspace } from "vscode";
 import { expand, type Places } from "./paths";
 
 export const PATH_SETTING = "kerncast.path";
-export const PLATFORM_SETTING = "kerncast.platform";
+const PLATFORM_SETTING = "kerncast.platform";
+const DIAGNOSTICS_SETTING = "kerncast.compilerDiagnostics";
 
 export function currentPlaces(): Places {
   const first = workspace.workspaceFolders?.[0]?.uri;
@@ -25,10 +26,13 @@ export async function openBinarySetting(): Promise<void> {
 }
 
 /** The options that the server reads, at its start and on each change. */
-export function serverSettings(): { platform: string } {
+export function serverSettings(): { platform: string; compilerDiagnostics: string } {
   const platform = readText(PLATFORM_SETTING);
-  // What cannot be expanded goes as it is, so that the server reports it.
-  return { platform: expand(platform, currentPlaces()) ?? platform };
+  return {
+    // What cannot be expanded goes as it is, so that the server reports it.
+    platform: expand(platform, currentPlaces()) ?? platform,
+    compilerDiagnostics: readText(DIAGNOSTICS_SETTING),
+  };
 }
 
 function readText(setting: string): string {

@@ -115,6 +115,7 @@ impl Project {
             severity: Severity::Warning,
             message: format!("{problem}, so this setting is not used"),
             excerpt: Some(text.into()),
+            is_from_clang: false,
         }
     }
 }

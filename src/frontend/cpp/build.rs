@@ -220,6 +220,9 @@ impl Builder<'_, '_, '_> {
                 failure.error.message.clone(),
             ));
         }
+        for diagnostic in &mut located {
+            diagnostic.is_from_clang = true;
+        }
         if let Some(used) = token_of(&failure.error)
             .checked_sub(self.program.tokens.count())
             .and_then(|index| self.wanted.uses.get(index))
