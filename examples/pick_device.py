@@ -1,29 +1,18 @@
-"""Asks a running `kerncast serve` where to run saxpy, and runs it there with pyopencl.
+"""Asks kerncast where to run saxpy, and runs it there with pyopencl."""
 
-Usage: pick_device.py [ADDRESS]
-"""
-
-import json
-import sys
-import urllib.request
 from pathlib import Path
 
 import numpy
 import pyopencl
 
+import kerncast
+
 SOURCE = (Path(__file__).parent / "kernels/saxpy.cl").read_text()
 ITEMS = 1 << 20
 
 
-def advised_device(address: str) -> str:
-    body = json.dumps({"source": SOURCE, "launch": {"global": [ITEMS], "args": {"n": ITEMS}}})
-    request = urllib.request.Request(f"http://{address}/predict", body.encode(), {"Content-Type": "application/json"})
-    with urllib.request.urlopen(request) as response:
-        return str(json.load(response)["kernels"][0]["mapping"]["device"])
-
-
-def main(address: str = "localhost:8080") -> None:
-    advised = advised_device(address)
+def main() -> None:
+    advised = kerncast.predict(SOURCE, global_size=ITEMS, args={"n": ITEMS}).kernels[0].mapping.device
     wanted = pyopencl.device_type.GPU if advised == "gpu" else pyopencl.device_type.CPU
     devices = [device for platform in pyopencl.get_platforms() for device in platform.get_devices()]
     device = next((device for device in devices if device.type & wanted), devices[0])
@@ -37,4 +26,4 @@ def main(address: str = "localhost:8080") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()

@@ -43,14 +43,24 @@ fn the_manual_shows_what_its_commands_print() {
 }
 
 #[test]
-fn curl_and_a_python_host_use_the_service() {
+fn curl_uses_the_service() {
     let sandbox = Sandbox::with(&[("saxpy.cl", SAXPY)]);
     let server = Server::start(&sandbox, &[]);
     let printed = run(sandbox.program(&format!("{ROOT}/examples/curl.sh")), &["saxpy.cl", &server.address]).success();
     assert_eq!(printed, "saxpy over [256]: cpu\nsaxpy over [67108864]: gpu\n");
-    let printed =
-        run(sandbox.program("/usr/bin/python3"), &[&format!("{ROOT}/examples/pick_device.py"), &server.address])
-            .success();
+}
+
+/// `scripts/test-wheel` runs the same tests on the installed wheel, and those that need Kernel Tuner.
+#[test]
+fn the_python_package_passes_its_tests_and_serves_a_host() {
+    let sandbox = Sandbox::with(&[]);
+    let python = |arguments: &[&str]| {
+        let mut command = sandbox.program("/usr/bin/python3");
+        command.env("PYTHONPATH", format!("{ROOT}/python:{ROOT}/python/tests")).env("PYTHONDONTWRITEBYTECODE", "1");
+        run(command, arguments).success()
+    };
+    python(&["-m", "unittest", "test_package"]);
+    let printed = python(&[&format!("{ROOT}/examples/pick_device.py")]);
     assert!(printed.starts_with("kerncast says cpu") && printed.ends_with("= 3.0\n"), "{printed}");
 }
 
