@@ -43,7 +43,7 @@ pub use self::passed::Passed;
 pub use self::slicer::InstructionFacts;
 pub use self::slicer::flow::Flow;
 pub use self::slicer::hot_block::{BlockOperation, HotBlock};
-pub use self::summary::{Access, LocalArray, Omission, Summary, UncountedCall};
+pub use self::summary::{Access, Line, LocalArray, Omission, Summary, UncountedCall};
 pub use self::terms::Terms;
 pub use self::trace::Memory;
 use crate::frontend::ir::Module;

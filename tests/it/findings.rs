@@ -190,6 +190,8 @@ fn an_array_is_padded_only_where_nothing_relies_on_its_rows() {
     assert_eq!(edited(&columns("SIDE", "")), Some(columns("SIDE + 1", "")));
     assert_eq!(review(&columns("SIDE + 1", "")).places(), [""; 0]);
 
+    let by_macro = columns("32", "").replace("tile[SIDE][32]", "TILE(32)").replace("SIDE 32", "TILE(n) tile[n][n]");
+    assert_eq!(edited(&by_macro), None);
     assert_eq!(edited(&columns("1 << 5", "")), None);
     assert_eq!(edited(&columns("32", "(&tile[1][0])[threadIdx.x + 40] = 0;")), None);
     assert_eq!(edited(&columns("32", "((float *)tile)[threadIdx.x + 40] = 0;")), None);
@@ -216,6 +218,62 @@ fn an_argument_may_be_called_allow() {
     let text =
         "// kerncast: allow=7\nkernel void k(global int *a, int allow) { for (int i = 0; i < allow; i++) a[i]++; }";
     assert_eq!(review(text).advice.workload.counts.loops[0].trips, 7.0);
+}
+
+#[test]
+fn the_ids_of_a_matrix_product_are_to_be_swapped() {
+    let text = "// kerncast: grid=32,32 block=32,32 n=1024 resident
+    __global__ void k(const float *a, const float *b, float *c, int n) {
+        int row = blockIdx.x * blockDim.x + threadIdx.x, column = blockIdx.y * blockDim.y + threadIdx.y;
+        float sum = 0;
+        for (int k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
+        c[row * n + column] = sum;
+    }";
+    let before = review(text);
+    assert_eq!(before.places(), ["uncoalesced at 5"]);
+    assert!(before.review.findings[0].fix.starts_with("swap the two ids, `x` and `y`"));
+    let after = review(&text.replace("int row", "int ROW").replace(", column =", ", row =").replace("ROW", "column"));
+    assert_eq!(after.places(), [""; 0]);
+    assert!(relative_error(before.seconds() / after.seconds(), before.review.findings[0].speedup) < 0.05);
+}
+
+#[test]
+fn values_that_outnumber_the_registers_spill() {
+    let text = |length: u32| {
+        format!(
+            "// kerncast: grid=4096 block=1024 resident
+            __global__ void __launch_bounds__(1024) k(float *a) {{
+                int i = blockIdx.x * blockDim.x + threadIdx.x;
+                float x = a[i], sums[{length}] = {{}}, total = 0;
+                for (int step = 0; step < 999; step++)
+                    for (int k = 0; k < {length}; k++) sums[k] = sums[k] * x + k;
+                for (int k = 0; k < {length}; k++) total += sums[k];
+                a[i] = total;
+            }}"
+        )
+    };
+    let crowded = review(&text(120));
+    assert_eq!(crowded.places()[0], "spill at 2");
+    assert!(crowded.review.findings[0].fix.ends_with("state a smaller block in `__launch_bounds__`"));
+    assert_eq!(review(&text(16)).places(), [""; 0]);
+}
+
+#[test]
+fn lanes_part_in_a_switch_and_in_a_loop_but_not_at_a_plain_bound() {
+    let places = |body: &str| {
+        let text = format!(
+            "#define WORK(c) for (int k = 0; k < 99; k++) x = x * x + c\n// kerncast: global=4194304 local=256 resident
+            kernel void k(global float *a) {{ int i = get_global_id(0); float x = a[i];
+            {body}
+            a[i] = x; }}"
+        );
+        review(&text).places()
+    };
+    let cases = "switch (i % 3) { case 0: WORK(1); break; case 1: WORK(2); break; default: WORK(3); }";
+    assert_eq!(places(cases), ["divergence at 4"]);
+    assert_eq!(places("for (int j = 0; j < 1 + i % 32; j++) WORK(j);"), ["divergence at 4"]);
+    assert_eq!(places("if (get_local_id(0) < 8) WORK(1);"), [""; 0]);
+    assert_eq!(places("if (i < 4000001) WORK(1);"), [""; 0]);
 }
 
 #[test]

@@ -33,8 +33,10 @@ pub fn find(case: &Case) -> Option<Finding> {
         false => (worst.site.count / case.counts.groups(), format!(" in each {}", terms.group)),
     };
     let places = if is_sum { "one address".into() } else { format!("about {} addresses", amount(worst.in_group)) };
+    let is_guessed = is_behind_a_guess(case, worst.site.address.region);
+    let guess = if is_guessed { ", if the branch around them is taken as often as assumed" } else { "" };
     let message = format!(
-        "{} atomic updates{whose} meet at {places} of {}{}, and wait for each other",
+        "{} atomic updates{whose} meet at {places} of {}{}, and wait for each other{guess}",
         amount(updates),
         case.name_of(worst.site.address.memory),
         case.proviso(&worst.site),
@@ -85,23 +87,19 @@ impl<'a> Suspect<'a> {
 
 /// A loop of comparing and swapping that data may skip, as that of a minimum mostly does.
 fn is_tried_only_if_needed(case: &Case, region: usize) -> bool {
-    let regions = &case.counts.regions;
-    if !regions[region].within.is_some_and(|id| case.counts.loops[id].depends_on_data) {
-        return false;
-    }
+    case.loops_around(region).next().is_some_and(|(_, found)| found.depends_on_data) && is_behind_a_guess(case, region)
+}
+
+/// Whether data decides that a region is reached at all.
+fn is_behind_a_guess(case: &Case, region: usize) -> bool {
     let parents = case.summary.parent_regions();
-    std::iter::successors(Some(region), |&region| parents[region]).any(|region| regions[region].is_guessed)
+    std::iter::successors(Some(region), |&region| parents[region]).any(|region| case.counts.regions[region].is_guessed)
 }
 
 /// How many times an address moves on in the loops around it.
 fn places_over_loops(case: &Case, site: &Site) -> f64 {
-    let loops = &case.counts.loops;
-    let around = std::iter::successors(case.counts.regions[site.address.region].within, |&id| loops[id].parent);
-    around
-        .zip(&site.spread.loops)
-        .filter(|(_, stride)| **stride > 0.0)
-        .map(|(id, _)| loops[id].trips.max(1.0))
-        .product()
+    let moving = case.loops_around(site.address.region).zip(&site.spread.loops).filter(|(_, stride)| **stride > 0.0);
+    moving.map(|((_, found), _)| found.trips.max(1.0)).product()
 }
 
 /// Each group updates each of its addresses once, and pays for joining its values.

@@ -15,6 +15,8 @@ const LEAST_LANES: f64 = 8.0;
 const LEAST_SHARE: f64 = 0.05;
 /// The most requests that one with several fields is split into.
 const MOST_FIELDS: f64 = 16.0;
+/// Lanes that lie more bytes apart than this go through rows, and not through structures.
+const LARGEST_STRUCTURE: f64 = 256.0;
 /// What a buffer starts at a multiple of.
 const ALIGNMENT: f64 = 256.0;
 
@@ -64,12 +66,17 @@ pub fn find(case: &Case) -> Result<Vec<Finding>, Stopped> {
             return Ok(vec![finding(&all, describe_swap(case, dimension), speedup)]);
         }
     }
+    // In an image, a work-item's own stretch of an assumed length is more often a small window than a whole row.
+    let is_guessed = |suspect: &Suspect| {
+        suspect.shape == Shape::Rows && case.launch.global[1] > 1 && !case.proviso(&suspect.site).is_empty()
+    };
     let of_shape = |shape: Shape| {
         let alike = all.iter().copied().filter(|suspect| suspect.shape == shape).collect_vec();
         let speedup = if alike.len() == all.len() { at_best } else { speedup_when_transposed(case, &alike) };
         finding(&alike, describe_relayout(case, &alike), speedup)
     };
-    Ok(all.iter().map(|suspect| suspect.shape).unique().map(of_shape).collect())
+    let shapes = all.iter().filter(|suspect| !is_guessed(suspect)).map(|suspect| suspect.shape);
+    Ok(shapes.unique().map(of_shape).collect())
 }
 
 impl<'a> Suspect<'a> {
@@ -131,19 +138,26 @@ fn describe_relayout(case: &Case, alike: &[&Suspect]) -> String {
             "give neighbouring {item}s neighbouring elements of {buffers}: index `[k * count + id]` and not \
              `[id * length + k]`, or let a warp share each row"
         ),
+        Shape::Fields if alike[0].pitch > LARGEST_STRUCTURE => {
+            format!("give neighbouring {item}s neighbouring elements of {buffers}, by its layout or by who takes which")
+        }
         Shape::Fields => format!("lay {buffers} out with an array for each field or component"),
     }
 }
 
-/// One along which the worst site has no gaps, unless the swap would give gaps to a site that matters as much.
+/// One along which the worst site's lanes would lie much closer, unless the swap would give gaps to a site that matters as much.
 fn dimension_to_swap(case: &Case, worst: &Suspect) -> Option<usize> {
     let has_gaps = |site: &Site, dimension| case.counts.item_stride(site.spread, dimension) > site.request.span_bytes();
     let is_safe = |&dimension: &usize| {
         let mut weighty = case.sites().filter(|site| 2.0 * site.count >= worst.site.count);
         !weighty.any(|site| site.address.memory.is_global() && has_gaps(&site, dimension) && !has_gaps(&site, 0))
     };
+    let is_closer = |&dimension: &usize| {
+        !has_gaps(&worst.site, dimension)
+            || LEAST_LANES * case.counts.item_stride(worst.site.spread, dimension) < worst.pitch
+    };
     let mut others = (1..3).filter(|&dimension| case.launch.global[dimension] as f64 >= LEAST_LANES);
-    others.find(|&dimension| !has_gaps(&worst.site, dimension)).filter(is_safe).filter(|_| case.lane_dimension() == 0)
+    others.find(is_closer).filter(is_safe).filter(|_| case.lane_dimension() == 0)
 }
 
 fn describe_swap(case: &Case, dimension: usize) -> String {

@@ -6,6 +6,7 @@ use super::words::percent;
 use super::{Case, Finding};
 use crate::analysis::FindingCode::Divergence;
 use crate::frontend::Position;
+use crate::workload::{Line, Operation};
 
 /// A region whose lanes could be packed less than this much tighter than its parent's is no cause.
 const LEAST_PACKING: f64 = 1.25;
@@ -52,7 +53,7 @@ pub fn find(case: &Case) -> Option<Finding> {
         }
         (branch, _) => {
             let fix = format!("let neighbouring {item}s take the same way: test `id < n / 2` and not `id % 2`");
-            (branch.unwrap_or_else(|| first_line_of(case, cause)), "in this branch", fix)
+            (branch.unwrap_or_else(|| switch_before(case, cause)), "in this branch", fix)
         }
     };
     let message = format!("only {busy} of a warp's lanes work {place}, and the others wait for them");
@@ -63,6 +64,7 @@ pub fn find(case: &Case) -> Option<Finding> {
 fn packings(case: &Case) -> Vec<Packing> {
     let counts = case.counts;
     let lanes = counts.group_items / case.warps_in_group();
+    let is_packed = packed_regions(case);
     let whole = Packing { factor: 1.0, cause: None, depends_on_data: false };
     let mut packings: Vec<Packing> = Vec::with_capacity(counts.regions.len());
     for (index, (count, parent)) in counts.regions.iter().zip(case.summary.parent_regions()).enumerate() {
@@ -74,12 +76,22 @@ fn packings(case: &Case) -> Vec<Packing> {
             let factor = factor_with((filled_warps - 1e-6).ceil().max(1.0));
             // In a loop that is only the mean, and each iteration may leave a warp partly filled.
             let sure_factor = if count.within.is_some() { factor_with(filled_warps + 1.0) } else { factor };
-            packing.cause = packing.cause.or((sure_factor >= LEAST_PACKING).then_some(index));
+            packing.cause = packing.cause.or((sure_factor >= LEAST_PACKING && !is_packed[index]).then_some(index));
             packing.factor = if packing.cause.is_some() { factor } else { 1.0 };
         }
         packings.push(packing);
     }
     packings
+}
+
+/// For each region, whether an access in it shows a warp whose busy lanes all come first, as after `id < n`.
+/// That counts for more than the share of busy lanes, which is from a sample.
+fn packed_regions(case: &Case) -> Vec<bool> {
+    let mut is_packed = vec![false; case.counts.regions.len()];
+    for site in case.sites().filter(|site| case.summary.branch_to(site.address.region).is_some()) {
+        is_packed[site.address.region] = site.spread.lanes.iter().is_sorted_by_key(Option::is_none);
+    }
+    is_packed
 }
 
 /// The position of the loop that a region is the first of.
@@ -89,7 +101,12 @@ fn first_loop_of(case: &Case, region: usize) -> Option<Position> {
     regions[..region].iter().all(|earlier| earlier.within != Some(id)).then(|| case.counts.loops[id].position)
 }
 
-fn first_line_of(case: &Case, region: usize) -> Position {
-    let line = case.summary.lines.iter().find(|line| line.region == region && line.line > 0);
+/// Where no `if` leads to a region, a `switch` does: the last line before it on which its parent branches.
+fn switch_before(case: &Case, region: usize) -> Position {
+    let parents = case.summary.parent_regions();
+    let lines = &case.summary.lines;
+    let start = lines.iter().position(|line| line.region >= region).unwrap_or(lines.len());
+    let branches = |line: &&Line| Some(line.region) == parents[region] && line.work[Operation::Branch] > 0.0;
+    let line = lines[..start].iter().rfind(branches);
     line.map_or(case.position, |line| Position { file: line.file, line: line.line, column: 0 })
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::words::{amount, listed};
-use super::{Case, Finding, is_same_line};
+use super::{Case, Finding};
 use crate::analysis::FindingCode::DoublePrecision;
 use crate::analysis::{DoubleLiteral, Edit};
 use crate::frontend::Position;
@@ -20,9 +20,9 @@ pub fn find(case: &Case) -> Option<Finding> {
     let instructions: f64 = lines.iter().map(|(_, instructions)| instructions).sum();
     let position = case.position_among(DoublePrecision, lines.iter().map(|&(position, _)| position));
     // A literal on any other line has become a float already.
-    let on_line =
-        |line: Position| case.clues.double_literals.iter().filter(move |own| is_same_line(own.position, line));
-    let literals = lines.iter().flat_map(|&(position, _)| on_line(position)).collect_vec();
+    let by_line = case.clues.double_literals.iter().into_group_map_by(|own| (own.position.file, own.position.line));
+    let on_lines = lines.iter().filter_map(|(position, _)| by_line.get(&(position.file, position.line)));
+    let literals = on_lines.flatten().copied().collect_vec();
 
     let slowness = case.device.rates.single / case.device.rates.double;
     let rate = if slowness >= 1.5 { format!(", at 1/{slowness:.0} of the speed of floats") } else { String::new() };
@@ -83,5 +83,5 @@ fn edits(case: &Case, culprits: &[&DoubleLiteral]) -> Vec<Edit> {
         return Vec::new();
     }
     // An expression may go on over lines that have no instruction of their own.
-    case.clues.double_literals.iter().filter_map(|literal| literal.edit.clone()).collect()
+    case.clues.double_literals.iter().filter_map(|literal| literal.edit.clone()).unique().collect()
 }

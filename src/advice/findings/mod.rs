@@ -20,7 +20,7 @@ use crate::analysis::{Clues, Edit, FindingCode};
 use crate::frontend::Position;
 use crate::hardware::{Device, DeviceKind, DeviceTime, Warp};
 use crate::system::deadline::{Deadline, Stopped};
-use crate::workload::{Address, Counts, FullLaunch, Request, Spread, Summary, Terms};
+use crate::workload::{Address, Counts, FullLaunch, LoopCount, Request, Spread, Summary, Terms};
 
 /// A smaller gain is not worth a finding.
 const LEAST_SPEEDUP: f64 = 1.1;
@@ -107,7 +107,8 @@ impl Review {
             findings.extend(transfers::find(&case));
         }
         findings.extend(group_size::find(&case, &work_group, &findings)?);
-        findings.retain(|found| is_worthwhile(found.speedup) && !case.clues.allows(found.code, found.position));
+        findings.retain(|found| is_worthwhile(found.speedup) && case.is_noticeable(found.speedup));
+        findings.retain(|found| !case.clues.allows(found.code, found.position));
         findings.sort_by(|a, b| b.speedup.total_cmp(&a.speedup));
         Ok(Review { device, work_group, findings })
     }
@@ -149,6 +150,17 @@ impl<'a> Case<'a> {
         self.time.total() / DeviceTime::new(self.device, summary, counts).total()
     }
 
+    /// A saving of less than half a launch is lost in how much launches vary.
+    fn is_noticeable(&self, speedup: f64) -> bool {
+        self.time.total() * (1.0 - 1.0 / speedup) >= self.time.launch / 2.0
+    }
+
+    /// The loops around a region, from the inside out, each with its index.
+    fn loops_around(&self, region: usize) -> impl Iterator<Item = (usize, &'a LoopCount)> + use<'a> {
+        let loops = &self.counts.loops;
+        std::iter::successors(self.counts.regions[region].within, |&id| loops[id].parent).map(|id| (id, &loops[id]))
+    }
+
     fn sites(&self) -> impl Iterator<Item = Site<'a>> + use<'a> {
         let Case { summary, counts, .. } = *self;
         let all = summary.code.requests.iter().enumerate().map(|(index, request)| {
@@ -188,8 +200,4 @@ impl<'a> Site<'a> {
 
 fn is_worthwhile(speedup: f64) -> bool {
     speedup.is_finite() && speedup >= LEAST_SPEEDUP
-}
-
-fn is_same_line(a: Position, b: Position) -> bool {
-    (a.file, a.line) == (b.file, b.line)
 }

@@ -22,9 +22,8 @@ pub fn find(case: &Case) -> Option<Finding> {
         case.counts.regions[region].executions * case.summary.region_work(region)[Operation::Instruction]
     };
     let regions = 0..case.counts.regions.len();
-    let busiest = case.counts.regions[regions.max_by(|a, b| work(a).total_cmp(&work(b)))?];
-    let around = std::iter::successors(busiest.within, |&id| case.counts.loops[id].parent);
-    let known = around.map(|id| &case.counts.loops[id]).filter(|found| !found.depends_on_data && !found.is_endless);
+    let around = case.loops_around(regions.max_by(|a, b| work(a).total_cmp(&work(b)))?);
+    let known = around.map(|(_, found)| found).filter(|found| !found.depends_on_data && !found.is_endless);
     let longest = known.max_by(|a, b| a.trips.total_cmp(&b.trips))?;
     let factor = room.min(longest.trips).log2().floor().exp2();
     if factor < LEAST_FACTOR {

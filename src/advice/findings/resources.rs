@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::words::{counted, listed, percent};
-use super::{Case, Finding, Site, is_same_line};
+use super::{Case, Finding, Site};
 use crate::analysis::FindingCode::{LowOccupancy, Spill};
 use crate::hardware::{OccupancyLimit, Resources};
 use crate::workload::{Memory, Unit};
@@ -57,7 +57,8 @@ fn arrays_in_memory(case: &Case) -> Option<Finding> {
         (true, false) => format!("give the loops over {subject} constant bounds and `#pragma unroll`"),
         (true, true) => format!("index {subject} only by constants, and choose among the elements by comparing"),
         (false, _) => format!(
-            "compute the elements of {subject} when they are needed, or work on a few at a time at constant indices"
+            "compute the elements of {subject} when they are needed, work on a few at a time at constant indices, \
+             or share one copy if it is the same for all"
         ),
     };
     let position = case.position_among(Spill, [worst].into_iter().chain(&sites).map(|site| site.request.position));
@@ -67,7 +68,8 @@ fn arrays_in_memory(case: &Case) -> Option<Finding> {
 /// By the arrays on the site's line, or else by the only one that the kernel has.
 fn name_array(case: &Case, site: &Site) -> String {
     let uses = &case.clues.private_uses;
-    let on_line = uses.iter().filter(|(used, _)| is_same_line(*used, site.request.position));
+    let own = site.request.position;
+    let on_line = uses.iter().filter(|(used, _)| (used.file, used.line) == (own.file, own.line));
     let mut names = on_line.map(|(_, name)| name).collect_vec();
     if names.is_empty() {
         names.extend(uses.iter().map(|(_, name)| name).all_equal_value().ok());
@@ -121,7 +123,8 @@ fn low_occupancy(case: &Case, resources: &Resources) -> Option<Finding> {
             let most = format!("{} bytes of {}", counts.local_bytes, terms.local_memory);
             (cause, most, case.speedup_as(case.summary, &counts))
         }
-        OccupancyLimit::Registers => {
+        // Where registers spill already, that is the finding.
+        OccupancyLimit::Registers if resources.spilled_bytes <= array_bytes(case) => {
             let lanes = case.warps_in_group() * case.warp_width() * f64::from(groups);
             let granule = f64::from(unit.register_granule);
             let registers = (f64::from(unit.registers) / lanes / granule).floor() * granule;

@@ -34,6 +34,8 @@ impl RowLength {
         }
 
         let length = subscripts(tokens, declaration).nth(rank - 1)?;
+        // Where a macro writes the brackets, the length may be an argument that it uses elsewhere too.
+        let bracket = reader.edit(length.end, String::new())?;
         let array = array.name.clone();
         if length.len() == 1
             && let Ok(number) = tokens.text(length.start).parse()
@@ -42,8 +44,7 @@ impl RowLength {
             return Some(RowLength { array, number: Some(number), place });
         }
         let is_plain = |token| tokens.kind(token) != TokenKind::Punctuator || ARITHMETIC.contains(&tokens.text(token));
-        let place = reader.edit(length.end, String::new()).filter(|_| length.clone().all(is_plain))?;
-        Some(RowLength { array, number: None, place })
+        length.clone().all(is_plain).then_some(RowLength { array, number: None, place: bracket })
     }
 
     pub fn padded(&self, elements: u64) -> Edit {

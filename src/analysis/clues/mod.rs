@@ -17,6 +17,9 @@ use crate::frontend::syntax::Syntax;
 use crate::frontend::{Diagnostic, LineStarts, Position, Program};
 use crate::workload::Summary;
 
+/// A longer line is generated, and nobody wants it edited.
+const LAST_COLUMN: u32 = 2000;
+
 /// Most kernels have none, since only those that a finding could use are read.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Clues {
@@ -32,7 +35,7 @@ pub struct Clues {
 }
 
 /// Puts `new` in the place of `old`, within one line of the main source.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Edit {
     pub line: u32,
     /// In characters, from 1.
@@ -95,13 +98,12 @@ impl<'a> ClueReader<'a> {
         self.allowances.warnings
     }
 
-    /// The main source from a token's position to the end of that line. For a macro's token it starts with the macro.
+    /// The main source from a token's position on. For a macro's token it starts with the macro.
     fn written_from(&self, token: usize) -> Option<&'a str> {
         let text = &self.program.text;
         let Position { file: 0, line, column } = self.syntax.tokens.position(token) else { return None };
         let start = self.line_starts.get_or_init(|| LineStarts::new(text)).start_of(line)?;
-        let rest = text[start..].get((column as usize).checked_sub(1)?..)?;
-        rest.lines().next()
+        text[start..].get((column as usize).checked_sub(1)?..)
     }
 
     /// An edit of a token that stands in the main source as it is. `new` takes its place.
@@ -109,7 +111,8 @@ impl<'a> ClueReader<'a> {
         let old = self.syntax.tokens.text(token);
         self.written_from(token).filter(|written| written.starts_with(old))?;
         // A token's column counts bytes.
-        let Position { line, column, .. } = self.syntax.tokens.position(token);
+        let Position { line, column, .. } =
+            Some(self.syntax.tokens.position(token)).filter(|at| at.column <= LAST_COLUMN)?;
         let start = self.line_starts.get()?.start_of(line)?;
         let before = &self.program.text[start..][..column as usize - 1];
         Some(Edit { line, column: before.chars().count() as u32 + 1, old: old.into(), new })
