@@ -56,6 +56,24 @@ unsafe extern "C" fn start_layer(
     SUCCESS
 }
 
+/// Newer loaders pass over a layer that lacks this function.
+#[unsafe(export_name = "clInitLayerWithProperties")]
+unsafe extern "C" fn start_layer_with_properties(
+    length: u32,
+    below: *const usize,
+    own_length: *mut u32,
+    own_table: *mut *const usize,
+    _properties: *const u64,
+) -> Status {
+    start_layer(length, below, own_length, own_table)
+}
+
+/// Everything is in the file already.
+#[unsafe(export_name = "clDeinitLayer")]
+extern "C" fn end_layer() -> Status {
+    SUCCESS
+}
+
 pub fn is_layer() -> bool {
     BELOW_LAYER.get().is_some()
 }

@@ -11,6 +11,7 @@ mod kernels;
 mod load;
 mod peers;
 mod ranking;
+mod recording;
 mod running;
 #[path = "../../tests/it/task_graphs.rs"]
 mod task_graphs;
@@ -18,7 +19,7 @@ mod task_graphs;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const PARTS: [(&str, fn()); 9] = [
+const PARTS: [(&str, fn()); 10] = [
     ("kernels", kernels::report),
     ("cuda", cuda::report),
     ("rank", ranking::report),
@@ -27,6 +28,7 @@ const PARTS: [(&str, fn()); 9] = [
     ("balance", graphs::report_matrices),
     ("load", load::report),
     ("machine", features::report_machine),
+    ("record", recording::report),
     ("peers", peers::report),
 ];
 

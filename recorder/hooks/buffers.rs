@@ -37,6 +37,8 @@ pub struct Buffers {
     free_numbers: BinaryHeap<Reverse<u32>>,
     /// By a buffer's number, the digest of what last went between it and the host.
     pub last_crossed: Table<u32, u64>,
+    /// The digest of the data that the host read last, from any buffer. A launch ends its use.
+    pub last_read: Option<u64>,
     /// The program has started a read that it did not wait for, so its memory may be about to change.
     pub reads_in_background: bool,
     /// By the object and the address. One place may be mapped several times.

@@ -39,6 +39,7 @@ impl Recorder {
     pub fn count_transfer(&mut self, queue: Option<Handle>, transfer: Transfer) -> Option<CommandId> {
         let Transfer { how, from, to, .. } = transfer;
         let is_same_data = self.buffers.note_crossing(transfer);
+        let is_returned = self.buffers.note_round_trip(transfer);
         let device = queue.and_then(|queue| self.queues.device_of(queue));
         let describe = || {
             Object::new()
@@ -48,13 +49,23 @@ impl Recorder {
                 .with_any("to", to.as_ref().map(Memory::describe))
                 .with_flag("region", to.or(from).is_some_and(|memory| memory.is_region))
                 .with_flag("same_data", is_same_data)
+                .with_flag("returned", is_returned)
         };
-        let digest = digest_of((how, device, from, to, is_same_data));
+        let digest = digest_of((how, device, from, to, is_same_data, is_returned));
         self.commands.count(&mut self.journal, Family::Copies(how), digest, describe)
     }
 }
 
 impl Buffers {
+    /// Says whether the host is sending the data that it has just read, with no launch in between.
+    fn note_round_trip(&mut self, transfer: Transfer) -> bool {
+        if transfer.how == "read" {
+            self.last_read = transfer.contents;
+            return false;
+        }
+        transfer.contents.is_some() && transfer.contents == self.last_read
+    }
+
     /// Says whether the same data went between the host and the same place the last time.
     fn note_crossing(&mut self, transfer: Transfer) -> bool {
         let Some(memory) = transfer.to.xor(transfer.from).filter(|_| transfer.how != "create") else { return false };

@@ -224,6 +224,7 @@ impl Recorder {
         range: &Range,
         prepared: &Preparation,
     ) -> Option<CommandId> {
+        self.buffers.last_read = None;
         let describe = || {
             let kernel = &self.kernels.kernels[&handle];
             let arguments: Vec<Object> = kernel.arguments.iter().map(Argument::describe).collect();

@@ -3,8 +3,7 @@
 use std::path::PathBuf;
 
 use super::calibrate::run_benchmarks;
-use super::recorded_times::add_recorded_times;
-use super::{Call, Error, MeasureOrder, Milestone, Project, installed, measure};
+use super::{Call, Error, MeasureOrder, Milestone, Project, add_recorded_times, installed, measure};
 use crate::hardware::Platform;
 use crate::machine::measurements::Measurements;
 use crate::model::Model;

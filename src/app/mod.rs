@@ -64,6 +64,7 @@ pub use self::project::{FILE_NAME, Project};
 pub use self::question::{Question, Reading, matrix_rows, read_matrix};
 pub use self::rank::{DEFAULT_BUDGET, DroppedCandidate, MAX_BUDGET, RankOrder, RankedCandidate, Ranking, rank};
 pub use self::record::record;
+pub use self::recorded_times::add_recorded_times;
 pub use self::report::{CopyCost, Forecast, KernelCost, Needless, Report, extract, report, report_settings_files};
 pub use self::runnables::RunOrder;
 pub use self::train::{Evaluation, EvaluationOrder, TrainingData, evaluate, train};

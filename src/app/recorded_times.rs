@@ -18,7 +18,7 @@ use crate::system::files::FileError;
 const MOST_ROWS_OF_KERNEL: usize = 8;
 
 /// Adds a row for each launch that was timed on one of the platform's devices.
-pub(super) fn add_recorded_times(
+pub fn add_recorded_times(
     call: &Call,
     path: &Path,
     platform: &Platform,

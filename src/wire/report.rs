@@ -92,20 +92,19 @@ pub struct CopyTotal {
 
 #[derive(Clone, Serialize)]
 pub struct NeedlessCopies {
-    /// `sent_again`, `fetched_again` or `never_used`.
+    /// `sent_again`, `fetched_again`, `round_trip`, `fetched_empty` or `never_used`.
     pub reason: &'static str,
     /// The kernel that last had the buffer, and its name for it.
     pub kernel: Option<String>,
     pub argument: Option<String>,
     pub count: Count,
-    /// Of one copy.
-    pub bytes: u64,
+    pub bytes: Count,
     pub seconds: f64,
     /// How many times as fast the whole program would be without them.
     pub program_speedup: f64,
 }
 
-/// Launches that take longer to start than to run.
+/// Launches that spend over a third of their time on starting.
 #[derive(Clone, Serialize)]
 pub struct SmallLaunches {
     pub kernel: String,
@@ -203,7 +202,7 @@ impl NeedlessCopies {
             kernel: found.user.as_ref().map(|(kernel, _)| report.recorded.kernels[*kernel].name.clone()),
             argument: found.user.as_ref().map(|(_, parameter)| parameter.clone()),
             count: Count(found.count.round()),
-            bytes: found.bytes,
+            bytes: Count(found.bytes.round()),
             seconds: rounded(found.seconds),
             program_speedup: rounded(forecast.speedup_without(found.seconds)),
         }

@@ -6,7 +6,7 @@ use std::process::Command;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Sandbox};
+use crate::support::{Outcome, Sandbox, say};
 
 const COMMON: &str = include_str!("../cases/hosts/common.py");
 const LAUNCHES: &str = include_str!("../cases/hosts/launches.c");
@@ -329,4 +329,19 @@ fn what_cannot_be_recorded_is_refused_before_anything_is_lost() {
     let outcome = run(record);
     assert_eq!([outcome.stdout, outcome.stderr], ["--out\n", ""]);
     sandbox.run(&["report", "run.jsonl"]).refused("it holds no launch");
+}
+
+#[test]
+fn the_loader_of_khronos_takes_the_layer_too() {
+    let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/target/intel-driver/lib");
+    if !std::path::Path::new(folder).join("libOpenCL.so.1").exists() {
+        return say("skipped the test of Khronos' loader: `scripts/install-intel-driver` installs it");
+    }
+    let host = Host::in_c();
+    host.0.write("vendors/intel.icd", format!("{folder}/libintelocl.so"));
+    let mut record = host.0.command(&["record", "./launches", "20", "2"]);
+    record.env("LD_LIBRARY_PATH", folder).env("OCL_ICD_VENDORS", host.0.path("vendors"));
+    run(record).success();
+    assert_eq!(host.launches(), json!({"nothing": 20}));
+    assert!(host.lines("device")[0]["driver"].as_str().unwrap().starts_with("Intel"));
 }

@@ -1,6 +1,10 @@
-//! What `report` and `plan` make of a recording.
+//! What `report`, `plan` and `adapt` make of a recording.
 
 use itertools::Itertools;
+use kerncast::internals::app::{Call, add_recorded_times};
+use kerncast::internals::machine::measurements::Measurements;
+use kerncast::internals::system::deadline::Deadline;
+use kerncast::{Advisor, Platform};
 use serde_json::{Value, json};
 
 use crate::recording::Host;
@@ -115,6 +119,10 @@ for turn in range(10):
     download(sums)
 download(sums)
 upload(np.ones(4000, np.float32))
+program.spin(queue, (64,), None, fresh, np.int32(1))
+program.spin(queue, (64,), None, upload(download(fresh)), np.int32(1))
+for flags in [cl.map_flags.WRITE, cl.map_flags.WRITE_INVALIDATE_REGION]:
+    cl.enqueue_map_buffer(queue, empty(500), flags, 0, (500,), np.uint8)
 ",
     );
     let report = host.report();
@@ -122,8 +130,10 @@ upload(np.ones(4000, np.float32))
     let found = found.map(|copies| json!([copies["reason"], copies["count"], copies["bytes"], copies["argument"]]));
     let expected = [
         json!(["fetched_again", 1, 8000, "y"]),
+        json!(["fetched_empty", 1, 500, null]),
         json!(["never_used", 1, 16000, null]),
-        json!(["sent_again", 9, 4000, "x"]),
+        json!(["round_trip", 1, 12000, null]),
+        json!(["sent_again", 9, 36000, "x"]),
     ];
     assert_eq!(found.sorted_by_key(Value::to_string).collect_vec(), expected);
 }
@@ -270,4 +280,43 @@ download(y)
     assert!(
         host.0.run(&["report", "run.jsonl", "--platform", "rtx-3080"]).success().contains("uncoalesced in columns")
     );
+}
+
+#[test]
+fn a_group_that_only_a_cpu_allows_gives_way_unless_the_kernel_requires_it() {
+    let host = Host::recorded(
+        "
+program = build(SOURCE + 'kernel __attribute__((reqd_work_group_size(2048, 1, 1))) void wide(global float *y) { y[get_global_id(0)] = 1; }')
+y = empty()
+program.spin(queue, (N,), (2048,), y, np.int32(1))
+program.wide(queue, (N,), (2048,), y).wait()
+",
+    );
+    let report = host.report();
+    assert_eq!(
+        each(&report["kernels"], "seconds").iter().map(|seconds| seconds.is_null()).collect_vec(),
+        [false, true]
+    );
+    let expected = [
+        "launches of `wide` are left out: NVIDIA RTX 3080 cannot run this launch: a work-group has 2048 work-items, and the limit is 1024",
+        "the recorded groups of `spin` are too large for NVIDIA RTX 3080, so usual ones stand in",
+    ];
+    assert_eq!(report["warnings"], json!(expected));
+}
+
+#[test]
+fn recorded_times_become_rows_for_the_device_that_ran_them() {
+    let sandbox = Sandbox::with(&[("run.jsonl", &written_by_hand("NVIDIA GeForce RTX 3080", 5))]);
+    let call = Call::new(&Advisor::default(), Deadline::NONE);
+    let platform = Platform::named("rtx-3080").unwrap();
+    let mut measurements = Measurements::default();
+    add_recorded_times(&call, &sandbox.path("run.jsonl"), &platform, &mut measurements).unwrap();
+    let [row] = &measurements.rows[..] else { panic!("{:?}", measurements.rows) };
+    assert_eq!([&*row.device, &*row.case.kernel], [&*platform.target().name, "saxpy"]);
+    assert_eq!(json!([row.case.global, row.case.args]), json!([[1024], {"a": 1, "n": 1024}]));
+    assert!(is_close(row.timing().unwrap().kernel, 1.5e-6));
+    assert!(measurements.programs[&row.case.source].text.contains("saxpy"));
+
+    let elsewhere = sandbox.run(&["adapt", "run.jsonl", "--no-corpus", "--platform", "a100", "--out", "model"]);
+    elsewhere.refused("it was recorded on NVIDIA GeForce RTX 3080");
 }

@@ -6,8 +6,11 @@ use rayon::prelude::*;
 use crate::advice::{Advice, Assessment, Finding, PredictedTime, Review, Setting};
 use crate::app::recorded::{AnalysedRecording, recorded_launch};
 use crate::app::{Call, Error};
-use crate::hardware::Platform;
+use crate::hardware::{Obstacle, Platform};
 use crate::launch::Launch;
+
+/// A launch is too small if starting takes more than this share of its time.
+const SMALL_LAUNCH_SHARE: f64 = 1.0 / 3.0;
 
 #[derive(Default)]
 pub struct KernelCost {
@@ -17,12 +20,14 @@ pub struct KernelCost {
     pub seconds: f64,
     /// The part of that which starting takes.
     pub launch_seconds: f64,
-    /// The launches that take longer to start than to run, and what starting them takes.
+    /// The launches that are too small, and what starting them takes.
     pub small_launches: u64,
     pub small_launch_seconds: f64,
     /// The launches that have no time, and why the first of them has none.
     pub left_out: u64,
     pub problem: Option<String>,
+    /// Some launch has a group that is too large for the device, and a usual one stands in.
+    pub has_other_group: bool,
     /// The command that takes most of the time, with its repeats.
     pub costliest: Option<usize>,
     /// These are of the costliest command.
@@ -37,6 +42,8 @@ struct Alike {
     launch: Launch,
     commands: Vec<usize>,
     count: u64,
+    /// The recorded group is too large for the device, and the launch now leaves it to the driver.
+    has_other_group: bool,
 }
 
 impl KernelCost {
@@ -63,18 +70,23 @@ impl KernelCost {
             match kernel.launch(recording, command) {
                 Ok(launch) => {
                     let key = format!("{:?}", code.summary().without_unused_arguments(launch.clone()));
-                    let alike = groups.entry(key).or_insert(Alike { launch, commands: Vec::new(), count: 0 });
+                    let alike = groups.entry(key).or_insert(Alike {
+                        launch,
+                        commands: Vec::new(),
+                        count: 0,
+                        has_other_group: false,
+                    });
                     alike.commands.push(command);
                     alike.count = alike.count.saturating_add(count);
                 }
                 Err(problem) => cost.leave_out(count, problem),
             }
         }
-        let groups: Vec<Alike> = groups.into_values().collect();
+        let mut groups: Vec<Alike> = groups.into_values().collect();
 
         let analysis = call.advisor.kernel_on(code.kernel(), platform);
         let setting = call.setting(&analysis, platform);
-        let times: Vec<_> = groups.par_iter().map(|alike| time_of(call, setting, &alike.launch)).collect();
+        let times: Vec<_> = groups.par_iter_mut().map(|alike| alike.time(call, setting)).collect();
         let mut costliest: Option<(f64, &Alike)> = None;
         for (alike, time) in groups.iter().zip(times) {
             match time? {
@@ -82,7 +94,9 @@ impl KernelCost {
                     let seconds = cost.add(alike, time);
                     costliest = costliest.filter(|&(most, _)| most >= seconds).or(Some((seconds, alike)));
                 }
-                Err(obstacle) => cost.leave_out(alike.count, obstacle),
+                Err(obstacle) => {
+                    cost.leave_out(alike.count, obstacle.describe(&platform.target().name, code.summary().language));
+                }
             }
         }
 
@@ -108,10 +122,11 @@ impl KernelCost {
         let count = alike.count as f64;
         self.seconds += count * time.seconds;
         self.launch_seconds += count * time.launch;
-        if time.launch > time.seconds - time.launch {
+        if time.launch > SMALL_LAUNCH_SHARE * time.seconds {
             self.small_launches = self.small_launches.saturating_add(alike.count);
             self.small_launch_seconds += count * time.launch;
         }
+        self.has_other_group |= alike.has_other_group;
         self.each.extend(alike.commands.iter().map(|&command| (command, time.seconds)));
         count * time.seconds
     }
@@ -122,14 +137,27 @@ impl KernelCost {
     }
 }
 
-/// On the platform's target. The inner error says why that cannot run the launch.
-fn time_of(call: &Call, setting: Setting, launch: &Launch) -> Result<Result<PredictedTime, String>, Error> {
+impl Alike {
+    /// Programs ask the device how large a group may be, and a CPU's driver allows more than any GPU.
+    fn time(&mut self, call: &Call, setting: Setting) -> Result<Result<PredictedTime, Obstacle>, Error> {
+        let time = time_of(call, setting, &self.launch)?;
+        let is_too_large =
+            matches!(time, Err(Obstacle::GroupSize(_) | Obstacle::GroupSide(..) | Obstacle::UndeclaredGroupSize(_)));
+        if !is_too_large || setting.kernel.summary.required_group.is_some() {
+            return Ok(time);
+        }
+        self.launch.local.clear();
+        self.launch.shared_bytes = None;
+        self.has_other_group = true;
+        time_of(call, setting, &self.launch)
+    }
+}
+
+/// On the platform's target.
+fn time_of(call: &Call, setting: Setting, launch: &Launch) -> Result<Result<PredictedTime, Obstacle>, Error> {
     call.deadline.check()?;
-    let summary = &setting.kernel.summary;
-    let device = setting.platform.target();
-    let workload = Assessment::new(summary, launch, setting.platform, &call.deadline)?;
+    let kind = setting.platform.target().kind;
+    let workload = Assessment::new(&setting.kernel.summary, launch, setting.platform, &call.deadline)?;
     let workload = workload.on_each_device(setting, &call.deadline)?;
-    let obstacle =
-        || workload.ruled_out.on(device.kind).map(|obstacle| obstacle.describe(&device.name, summary.language));
-    Ok(setting.times(&workload).on(device.kind).ok_or_else(|| obstacle().unwrap_or_default()))
+    Ok(setting.times(&workload).on(kind).ok_or_else(|| workload.ruled_out.on(kind).expect("only that leaves no time")))
 }

@@ -101,7 +101,12 @@ fn warnings(recorded: &AnalysedRecording) -> Vec<String> {
 }
 
 impl Forecast {
-    fn new(call: &Call, recorded: &AnalysedRecording, platform: Platform, wasted: &[Needless]) -> Result<Self, Error> {
+    fn new(
+        call: &Call,
+        recorded: &AnalysedRecording,
+        platform: Platform,
+        wasted: &needless::Wasted,
+    ) -> Result<Self, Error> {
         let cost = |kernel| KernelCost::new(call, recorded, kernel, &platform);
         let mut kernels: Vec<KernelCost> =
             (0..recorded.kernels.len()).into_par_iter().map(cost).collect::<Result<_, _>>()?;
@@ -117,7 +122,7 @@ impl Forecast {
             command_seconds[command] = seconds;
         }
         let copies = CopyCosts::new(recording, &command_seconds);
-        let needless = needless::priced(wasted, &command_seconds);
+        let needless = needless::priced(wasted, recording, &command_seconds);
         Ok(Forecast { platform, kernels, copies, needless, command_seconds })
     }
 
@@ -135,17 +140,26 @@ impl Forecast {
         if left > 0.0 { self.seconds() / left } else { 1.0 }
     }
 
-    /// One for each reason that launches have no time.
+    /// One for each reason that launches have no time, and one for those that were changed to get a time.
     pub fn warnings(&self, recorded: &AnalysedRecording) -> Vec<String> {
+        let name = |cost: &KernelCost| format!("`{}`", recorded.kernels[cost.kernel].name);
         let mut names_by_problem = IndexMap::<&str, Vec<String>>::new();
         for cost in &self.kernels {
             if let Some(problem) = &cost.problem {
-                names_by_problem.entry(problem).or_default().push(format!("`{}`", recorded.kernels[cost.kernel].name));
+                names_by_problem.entry(problem).or_default().push(name(cost));
             }
         }
-        let warning =
-            |(problem, names): (&str, Vec<String>)| format!("launches of {} are left out: {problem}", names.join(", "));
-        names_by_problem.into_iter().map(warning).collect()
+        let mut warnings = Vec::new();
+        for (problem, names) in names_by_problem {
+            warnings.push(format!("launches of {} are left out: {problem}", names.join(", ")));
+        }
+        let regrouped = self.kernels.iter().filter(|cost| cost.has_other_group).map(name).join(", ");
+        if !regrouped.is_empty() {
+            let device = &self.platform.target().name;
+            warnings
+                .push(format!("the recorded groups of {regrouped} are too large for {device}, so usual ones stand in"));
+        }
+        warnings
     }
 
     /// The place of the process whose ordered commands take longest.

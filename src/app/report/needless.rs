@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::app::recorded::AnalysedRecording;
 use crate::hardware::Direction;
-use crate::machine::recording::{Action, How, Memory, Movement, Process, RecordedCopy, RecordedLaunch};
+use crate::machine::recording::{Action, How, Memory, Movement, Process, RecordedCopy, RecordedLaunch, Recording};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
@@ -16,22 +16,26 @@ pub enum Waste {
     SentAgain,
     /// The host has this data already.
     FetchedAgain,
+    /// It came from the device just before, and could have stayed there.
+    RoundTrip,
+    /// Nothing has been put into the buffer yet.
+    FetchedEmpty,
     /// It is replaced or freed before anything uses it.
     NeverUsed,
 }
 
-/// Copies of one size that are needless for one reason.
-#[derive(Clone)]
+/// Copies that are needless for one reason.
 pub struct Needless {
     pub waste: Waste,
-    pub bytes: u64,
     /// The kernel that had the buffer last, and the name of its parameter.
     pub user: Option<(usize, String)>,
     pub count: f64,
+    pub bytes: f64,
     pub seconds: f64,
-    /// One of the commands.
-    command: usize,
 }
+
+/// How often each command is needless, by the reason and the user of its buffer.
+pub(super) type Wasted = IndexMap<(Waste, Option<(usize, String)>), IndexMap<usize, f64>>;
 
 /// One process's way through its ordered commands.
 struct Replay<'a> {
@@ -50,6 +54,8 @@ struct Found {
 struct BufferState {
     /// The device may have written it since data last went between it and the host.
     is_changed: bool,
+    /// It was made without contents, and nothing can have written it.
+    is_empty: bool,
     /// The last upload, while nothing has used it.
     unused_upload: Option<(usize, Memory)>,
     /// A kernel can reach shared virtual memory through a pointer in any other.
@@ -57,28 +63,35 @@ struct BufferState {
     user: Option<(usize, String)>,
 }
 
-/// They have no times yet. Beyond the ordered commands, a copy is taken to be needless as often as among them.
-pub(super) fn find(recorded: &AnalysedRecording) -> Vec<Needless> {
-    let commands = &recorded.recording.commands;
-    let mut needless = IndexMap::new();
+/// Beyond the ordered commands, a copy is taken to be needless as often as among them.
+pub(super) fn find(recorded: &AnalysedRecording) -> Wasted {
+    let mut wasted = Wasted::new();
     for process in &recorded.recording.processes {
         let turns = process.order.iter().counts();
         for Found { command, waste, user } in Replay::of(recorded, process) {
-            let Action::Copy(copy) = &commands[command].action else { continue };
-            let bytes = copy.bytes();
-            let new = Needless { waste, bytes, user: user.clone(), count: 0.0, seconds: 0.0, command };
-            needless.entry((waste, bytes, copy.how, user)).or_insert(new).count +=
-                commands[command].count as f64 / turns[&command] as f64;
+            let count = recorded.recording.commands[command].count as f64 / turns[&command] as f64;
+            *wasted.entry((waste, user)).or_default().entry(command).or_default() += count;
         }
     }
-    needless.into_values().collect()
+    wasted
 }
 
 /// With their times on a device, the costliest first. Those that cost nothing there are left out.
-pub(super) fn priced(needless: &[Needless], command_seconds: &[f64]) -> Vec<Needless> {
-    let price = |found: &Needless| Needless { seconds: found.count * command_seconds[found.command], ..found.clone() };
-    let priced = needless.iter().map(price).filter(|found| found.seconds > 0.0);
-    priced.sorted_by(|a, b| b.seconds.total_cmp(&a.seconds)).collect()
+pub(super) fn priced(wasted: &Wasted, recording: &Recording, command_seconds: &[f64]) -> Vec<Needless> {
+    let mut priced = Vec::new();
+    for ((waste, user), counts) in wasted {
+        let mut needless = Needless { waste: *waste, user: user.clone(), count: 0.0, bytes: 0.0, seconds: 0.0 };
+        for (&command, count) in counts {
+            let Action::Copy(copy) = &recording.commands[command].action else { continue };
+            needless.count += count;
+            needless.bytes += count * copy.bytes() as f64;
+            needless.seconds += count * command_seconds[command];
+        }
+        priced.push(needless);
+    }
+    priced.retain(|needless| needless.seconds > 0.0);
+    priced.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
+    priced
 }
 
 impl<'a> Replay<'a> {
@@ -98,7 +111,7 @@ impl<'a> Replay<'a> {
         // A sample says nothing of the buffers that the commands after it used.
         let commands = &recorded.recording.commands;
         if process.order.iter().any(|&command| commands[command].is_sampled) {
-            replay.found.retain(|found| found.waste != Waste::NeverUsed && !commands[found.command].is_sampled);
+            replay.found.retain(|found| found.waste == Waste::RoundTrip && !commands[found.command].is_sampled);
         }
         replay.found
     }
@@ -111,7 +124,10 @@ impl<'a> Replay<'a> {
             let Some(memory) = argument.memory else { continue };
             let state = self.buffers.entry(memory.buffer).or_default();
             state.unused_upload = None;
-            state.is_changed |= summary.is_none_or(|summary| summary.may_write(index));
+            if summary.is_none_or(|summary| summary.may_write(index)) {
+                state.is_changed = true;
+                state.is_empty = false;
+            }
             let parameter = summary.and_then(|summary| summary.parameters.get(index));
             state.user = kernel.zip(parameter.map(|parameter| parameter.name.clone()));
         }
@@ -138,7 +154,17 @@ impl<'a> Replay<'a> {
             state.is_shared = copy.how == How::AllocateShared;
             state.user = None;
         }
+        if copy.to.is_some() {
+            state.is_empty = copy.how == How::Create;
+        }
         match copy.movement() {
+            Some(Movement::Across(Direction::FromDevice)) if state.is_empty => {
+                self.found.push(Found { command, waste: Waste::FetchedEmpty, user });
+            }
+            Some(Movement::Across(Direction::ToDevice)) if copy.is_returned && !is_known => {
+                state.is_changed = false;
+                self.found.push(Found { command, waste: Waste::RoundTrip, user });
+            }
             Some(Movement::Across(direction)) if is_known => {
                 let waste = if direction == Direction::ToDevice { Waste::SentAgain } else { Waste::FetchedAgain };
                 self.found.push(Found { command, waste, user });

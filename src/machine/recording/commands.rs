@@ -81,6 +81,9 @@ pub struct RecordedCopy {
     /// The data equals what last went between the host and this place.
     #[serde(default)]
     pub same_data: bool,
+    /// The host sends what it has just read, from whichever buffer.
+    #[serde(default, rename = "returned")]
+    pub is_returned: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]

@@ -135,13 +135,19 @@ fn finding(kernel: &KernelForecast, found: &ProgramFinding) -> Change {
 }
 
 fn needless_copies(copies: &NeedlessCopies) -> Change {
-    let mut subject = format!("{} of {}", counted(copies.count.0, "copy", "copies"), units::bytes(copies.bytes as f64));
+    let mut subject = format!("{} ({})", counted(copies.count.0, "copy", "copies"), units::bytes(copies.bytes.0));
     if let Some((kernel, argument)) = copies.kernel.as_ref().zip(copies.argument.as_ref()) {
-        subject += &format!(", for `{argument}` of {kernel},");
+        subject += &format!(" for `{argument}` of {kernel}");
     }
     let (cause, fix) = match copies.reason {
         "sent_again" => ("sent what the device already had", "keep the buffer on the device, and write it once"),
         "fetched_again" => ("fetched what the host already had", "read the buffer only after a kernel has changed it"),
+        "round_trip" => {
+            ("sent back what the host had just read", "use the buffer that it came from, or copy on the device")
+        }
+        "fetched_empty" => {
+            ("fetched a new buffer that held nothing", "map it with CL_MAP_WRITE_INVALIDATE_REGION, or write it")
+        }
         _ => ("sent data that nothing used", "leave the write out, or make the buffer without contents"),
     };
     Change { speedup: copies.program_speedup, cause: format!("{subject} {cause}"), fix: fix.into() }
@@ -151,7 +157,7 @@ fn small_launches(small: &SmallLaunches) -> Change {
     let launches = counted(small.launches as f64, "launch", "launches");
     Change {
         speedup: small.program_speedup,
-        cause: format!("{launches} of {} would take longer to start than to run", small.kernel),
+        cause: format!("{launches} of {} would spend over a third of the time on starting", small.kernel),
         fix: "give each launch more work, or merge the kernel with its neighbour".into(),
     }
 }
