@@ -19,7 +19,7 @@ const STRETCHES: u64 = 128;
 const SHORT_NANOSECONDS: u64 = 100_000;
 const ALWAYS_TIMED: u64 = 32;
 /// A prime, so that it falls in step with few programs.
-const TIMED_ONE_IN: u64 = 17;
+const TIMED_ONE_IN: u64 = 61;
 
 /// The order is kept for this many commands.
 const MOST_ORDERED: u64 = 10_000;
