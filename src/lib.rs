@@ -70,8 +70,8 @@ pub use workload::LaunchError;
 /// What an [`Advisor`] takes and gives, beyond the names at the top of the crate.
 pub mod advisor {
     pub use crate::advice::{
-        Assessment, BreakEven, Ceiling, Coarsening, DeviceExplanation, Explanation, Finding, Mapping, Review, Roofline,
-        RuledOut, ScaledLaunch, Scaling, WorkGroup,
+        Assessment, BreakEven, Ceiling, Coarsening, DeviceExplanation, Explanation, Finding, Mapping, PredictedTime,
+        Review, Roofline, RuledOut, ScaledLaunch, Scaling, Times, WorkGroup,
     };
     pub use crate::analysis::{Edit, FindingCode, KernelAnalysis};
     pub use crate::app::{IrregularLoop, Limits, WORKER_COMMAND, WorkerPool, run_worker};

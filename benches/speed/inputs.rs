@@ -22,8 +22,10 @@ pub fn corpus_kernels() -> Vec<Source> {
 /// Those that include no header. There are none without `KERNCAST_DATA`.
 pub fn public_kernels() -> Vec<Source> {
     let Some(folder) = std::env::var_os("KERNCAST_DATA") else { return Vec::new() };
-    let dataset = Dataset::read(folder.as_ref(), &DataSettings { public: true, ..DataSettings::default() }).unwrap();
-    dataset.sources.into_iter().filter(|source| source.kernel.is_some() && source.headers.is_empty()).collect()
+    let settings = DataSettings { public: true, ..DataSettings::default() };
+    let dataset = Dataset::read(folder.as_ref(), &settings, Default::default()).unwrap();
+    let needs_no_header = |source: &Source| source.headers.is_empty() && !source.read_disk;
+    dataset.sources.into_iter().filter(|source| source.kernel.is_some() && needs_no_header(source)).collect()
 }
 
 /// Kernels from all over the corpus, and the helpers that they need, with so many lines in all.

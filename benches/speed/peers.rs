@@ -60,8 +60,12 @@ fn python(script: &str, arguments: impl IntoIterator<Item = String>) -> Option<f
 fn training_step() -> f64 {
     let ([graphs, nodes, edges, relations, layers, width], mut random) =
         (SHAPE, rand::rngs::Xoshiro256PlusPlus::seed_from_u64(1));
-    let node =
-        Node { tokens: [Some(0), None, None, None], channels: Channels::default(), position: Default::default() };
+    let node = Node {
+        tokens: [Some(0), None, None, None],
+        channels: Channels::default(),
+        position: Default::default(),
+        region: None,
+    };
     let graph = |_| {
         let kinds = View::Ast.relations()[..relations / 2].iter().cycle().take(edges / 2);
         let edges = kinds.map(|&relation| Edge {

@@ -1,10 +1,11 @@
 //! The analytical part of the advice.
 
 use super::RuledOut;
-use crate::hardware::{Estimate, Limits, Platform};
+use crate::hardware::{Copies, Device, DeviceKind, DeviceTime, Estimate, Limits, Platform};
 use crate::launch::Launch;
 use crate::model::features::Situation;
-use crate::model::heads::MappingInput;
+use crate::model::time_features::OnDevice;
+use crate::model::time_head::TimeInput;
 use crate::system::deadline::{Deadline, Stopped};
 use crate::workload::{Counts, FullLaunch, Summary};
 
@@ -36,8 +37,20 @@ impl Assessment {
         Ok(Assessment { launch, counts, estimate, ruled_out: RuledOut::default() })
     }
 
-    pub(crate) fn mapping_input(&self, summary: &Summary) -> MappingInput {
-        MappingInput::new(&self.situation(summary), !self.launch.is_inferred)
+    /// `device` is one of the platform's.
+    pub(crate) fn time_input(&self, summary: &Summary, device: &Device) -> TimeInput {
+        let copies = self.estimate.copies[usize::from(device.kind == DeviceKind::Gpu)];
+        self.time_input_with(summary, device, self.estimate.on(device.kind), copies)
+    }
+
+    pub(super) fn time_input_with(
+        &self,
+        summary: &Summary,
+        device: &Device,
+        time: &DeviceTime,
+        copies: Copies,
+    ) -> TimeInput {
+        TimeInput::new(OnDevice { summary, counts: &self.counts, device, time }, &self.launch, copies)
     }
 
     pub(crate) fn situation<'a>(&'a self, summary: &'a Summary) -> Situation<'a> {

@@ -1,23 +1,27 @@
 //! The coarsening decision: the head's speed-ups, held to what the rewrite can do for this launch.
 
-use itertools::Itertools;
-
-use super::Assessment;
-use crate::hardware::{Excess, Platform};
+use super::{Assessment, Setting};
+use crate::hardware::{Device, DeviceKind, Estimate, Excess};
 use crate::model::FACTORS;
+use crate::model::features::Situation;
 use crate::model::heads::CoarseningHead;
 use crate::rewrite::coarsen::{Coarsenable, Request};
 use crate::workload::Summary;
 
 /// A smaller predicted gain is within the model's error, and not worth a rewritten kernel.
-const LEAST_GAIN: f64 = 1.02;
+const LEAST_GAIN: f64 = 1.05;
+/// The same where another device's measurements stand in.
+const LEAST_BORROWED_GAIN: f64 = 1.15;
 
 #[derive(Clone, Debug)]
 pub struct Coarsening {
+    /// The device that this is for, which is the chosen one.
+    pub device: DeviceKind,
     pub factor: u32,
     pub dimension: usize,
+    /// The platform whose measurements back this. Without one, nothing is known of such a device, and the factor is 1.
     pub learned_on: Option<String>,
-    /// For each of [`FACTORS`], on the GPU, or on the CPU when there is no GPU.
+    /// For each of [`FACTORS`]. One that cannot be applied gains nothing.
     pub speedups: [f64; FACTORS.len()],
     /// The factors above 1 that can be applied to this launch, the most promising first.
     pub possible: Vec<u32>,
@@ -31,43 +35,58 @@ pub struct Candidate<'a> {
     pub coarsenable: [Option<Coarsenable>; 2],
 }
 
+impl Setting<'_> {
+    /// A platform without a GPU is answered for its CPU.
+    pub(crate) fn coarsening(&self, workload: &Assessment, kind: DeviceKind) -> Coarsening {
+        let Setting { model, kernel, platform } = *self;
+        let device = if kind == DeviceKind::Cpu { &platform.cpu } else { platform.target() };
+        let vector = &kernel.embedding.vector;
+        let candidate = Candidate { vector, summary: &kernel.summary, coarsenable: kernel.coarsenable };
+        Coarsening::new(model.coarsening_for(device), candidate, workload, device)
+    }
+}
+
 impl Coarsening {
-    /// `learned` is the index of the head's platform to use.
+    /// `learned` has the index of the head's platform to use.
     pub(crate) fn new(
-        (head, learned): (&CoarseningHead, usize),
+        learned: Option<(&CoarseningHead, usize)>,
         kernel: Candidate,
         workload: &Assessment,
-        platform: &Platform,
+        device: &Device,
     ) -> Self {
-        let (situation, target) = (workload.situation(kernel.summary), platform.target());
-        let (dimension, mut speedups) =
-            (situation.coarsening_dimension(), head.speedups(kernel.vector, &situation, learned));
+        let gpu = workload.estimate.gpu.filter(|_| device.kind == DeviceKind::Gpu);
+        let estimate = Estimate { gpu, ..workload.estimate };
+        let situation = Situation { estimate: &estimate, ..workload.situation(kernel.summary) };
+        let dimension = situation.coarsening_dimension();
+        let mut speedups = [1.0; FACTORS.len()];
+        if let Some((head, index)) = learned {
+            speedups = head.speedups(kernel.vector, &situation, index);
+        }
+
         // The measured launches were large. A small one also loses the work-items that hide its latency.
-        let enough = f64::from(target.compute_units) * f64::from(target.resident_items) / 4.0;
+        let enough = f64::from(device.compute_units) * f64::from(device.resident_items) / 4.0;
         let busy = |factor: u32| (workload.counts.items / f64::from(factor) / enough).min(1.0);
-        speedups.iter_mut().zip(FACTORS).for_each(|(speedup, factor)| *speedup *= busy(factor) / busy(1));
-        let applies = |factor| {
-            let request = workload.coarsening_request(factor, dimension);
-            // The group never grows, and keeps its local memory. But each merged work-item brings its private arrays.
-            let private_bytes = kernel.summary.private_bytes.saturating_mul(factor.into());
-            Excess::of(private_bytes, target.limits.private_bytes).is_none()
-                && kernel.coarsenable[dimension].is_some_and(|kernel| kernel.sizes(&request).is_ok())
-        };
-        let ranked = FACTORS
-            .into_iter()
-            .zip(speedups)
-            .skip(1)
-            .filter(|&(factor, _)| applies(factor))
-            .sorted_by(|a, b| b.1.total_cmp(&a.1))
-            .collect_vec();
-        let learned = &head.head.layout.platforms[learned];
-        // What a GPU gains says little about a CPU.
-        let is_sure = |speedup| speedup >= LEAST_GAIN && (platform.gpu.is_some() || learned.target == target.name);
-        let can_run = workload.ruled_out.on(target.kind).is_none();
+        let mut ranked = Vec::new();
+        for (factor, speedup) in FACTORS.into_iter().zip(&mut speedups).skip(1) {
+            *speedup *= busy(factor) / busy(1);
+            if kernel.can_take(&workload.coarsening_request(factor, dimension), device) {
+                ranked.push((factor, *speedup));
+            } else {
+                *speedup = speedup.min(1.0);
+            }
+        }
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+
+        let measured = learned.map(|(head, index)| &head.head.layout.platforms[index]);
+        let is_own = measured.is_some_and(|platform| platform.target == device.name);
+        let least_gain = if is_own { LEAST_GAIN } else { LEAST_BORROWED_GAIN };
+        let can_run = workload.ruled_out.on(device.kind).is_none();
+        let best = ranked.first().filter(|(_, speedup)| can_run && *speedup >= least_gain);
         Coarsening {
-            factor: ranked.first().filter(|(_, speedup)| can_run && is_sure(*speedup)).map_or(1, |(factor, _)| *factor),
+            device: device.kind,
+            factor: best.map_or(1, |(factor, _)| *factor),
             dimension,
-            learned_on: Some(learned.name.clone()),
+            learned_on: measured.map(|platform| platform.name.clone()),
             speedups,
             possible: ranked.into_iter().map(|(factor, _)| factor).collect(),
         }
@@ -81,6 +100,15 @@ impl Coarsening {
     /// The factors most worth timing. The first is 1, which the others' output is checked against.
     pub fn shortlist(&self, trials: usize) -> Vec<u32> {
         [1].into_iter().chain(self.possible.iter().copied()).take(trials).collect()
+    }
+}
+
+impl Candidate<'_> {
+    fn can_take(&self, request: &Request, device: &Device) -> bool {
+        // The group never grows, and keeps its local memory. But each merged work-item brings its private arrays.
+        let private_bytes = self.summary.private_bytes.saturating_mul(request.factor);
+        Excess::of(private_bytes, device.limits.private_bytes).is_none()
+            && self.coarsenable[request.dimension].is_some_and(|kernel| kernel.sizes(request).is_ok())
     }
 }
 

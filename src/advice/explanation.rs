@@ -32,7 +32,7 @@ pub struct Roofline {
     /// The peak for the kernel's mix of precisions.
     pub peak_flops: f64,
     pub bandwidth: f64,
-    /// What this launch reaches, by the estimate.
+    /// What this launch reaches, in its predicted time.
     pub flops: f64,
 }
 
@@ -64,10 +64,11 @@ impl DeviceExplanation {
         };
         let estimate = &advice.workload.estimate;
         let time = *estimate.on(device.kind);
+        let predicted = advice.time.on(device.kind).map_or(time.kernel(), |own| own.seconds - own.launch);
         let roofline = Roofline {
             peak_flops: device.peak_flops(&counts.total),
             bandwidth: device.memory.bandwidth,
-            flops: counts.total.flops() / time.kernel(),
+            flops: counts.total.flops() / predicted,
         };
         let mut lines = line_costs(device, summary, counts);
         if let Some(variant) = other_form.and_then(|counted| counted.variant) {

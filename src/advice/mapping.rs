@@ -1,20 +1,14 @@
 //! The choice between the CPU and the GPU, and how sure it is.
 
-use super::{Assessment, RuledOut, Setting};
+use super::RuledOut;
 use crate::hardware::{DeviceKind, Estimate};
+use crate::model::comparison::Comparison;
 use crate::model::heads::{MappingHead, MappingInput};
-use crate::workload::Terms;
-use crate::workload::{Summary, Uncertainty};
+use crate::workload::{Summary, Terms};
 
-/// Turns the logarithm of an estimated speed-up into log-odds: twice as fast is about 63% sure.
-const ESTIMATE_SHARPNESS: f64 = 0.8;
 const MAX_CONFIDENCE: f64 = 0.99;
-/// The share of the log-odds that is left for a kernel with a feature that no measured one has.
-const UNLIKE_DISCOUNT: f64 = 0.5;
-/// The share that is left where the counts are known to be rough, or to leave out work.
-const ROUGH_COUNTS_DISCOUNT: f64 = 0.5;
-/// Two speed-ups whose logarithms differ by less than this are a near tie, and worth no warning.
-const CLEAR_DISAGREEMENT: f64 = 0.7;
+/// How much wider the intervals are for a kernel with a feature that none of a platform's measured kernels has.
+const UNLIKE_WIDENING: f64 = 1.5;
 
 #[derive(Clone, Debug)]
 pub struct Mapping {
@@ -24,56 +18,44 @@ pub struct Mapping {
     pub confidence: f64,
     /// The CPU's time over the GPU's, copies included. It is infinite where only the GPU can run the launch.
     pub gpu_speedup: f64,
-    /// The platform whose measurements back this. There is none where only the estimate does.
+    /// The platform whose measurements of both devices back this. Without one, it rests on times from other devices.
     pub learned_on: Option<String>,
     /// Why the confidence is lower than the speed-up alone would make it.
     pub doubts: Vec<String>,
     /// The user chose the device, whatever the prediction.
     pub pinned: bool,
     pub ruled_out: RuledOut,
+    /// For the CPU and the GPU: the predicted time over the estimate, copies included.
+    pub(super) corrections: [f64; 2],
 }
 
 impl Mapping {
-    pub(super) fn new(setting: Setting, workload: &Assessment) -> Mapping {
-        if let Some(forced) = Mapping::forced(workload.ruled_out, setting.platform) {
-            return forced;
+    pub(super) fn new(comparison: &Comparison, learned_on: Option<String>) -> Mapping {
+        Mapping {
+            device: comparison.faster(),
+            confidence: (1.0 / (1.0 + (-comparison.log_odds()).exp())).min(MAX_CONFIDENCE),
+            gpu_speedup: comparison.log_speedup().exp(),
+            learned_on,
+            doubts: Vec::new(),
+            pinned: false,
+            ruled_out: RuledOut::default(),
+            corrections: [1.0; 2],
         }
-        let mut mapping = Mapping::from_counts(setting, workload);
-        let uncertainty = workload.counts.uncertainty.filter(Uncertainty::is_large);
-        mapping.doubts.extend(uncertainty.as_ref().map(describe_uncertainty));
-        let omits_work = setting.kernel.summary.uncounted_calls_in(&workload.counts).next().is_some();
-        if (uncertainty.is_some() || omits_work) && setting.platform.gpu.is_some() {
-            let log_odds = (mapping.confidence / (1.0 - mapping.confidence)).ln();
-            mapping.confidence = confidence(log_odds * ROUGH_COUNTS_DISCOUNT);
-        }
-        mapping
     }
 
-    /// The choice if the counts are right.
-    fn from_counts(setting: Setting, workload: &Assessment) -> Mapping {
-        let Setting { model, kernel, platform } = setting;
-        if let Some(head) = model.mapping_for(platform) {
-            let input = workload.mapping_input(&kernel.summary);
-            return Mapping::learned(head, &kernel.vector, &input, &kernel.summary);
-        }
-        let log_speedup = workload.estimate.gpu_speedup().ln();
-        let mut mapping = Mapping::from_odds(log_speedup, ESTIMATE_SHARPNESS * log_speedup.abs());
-        if platform.gpu.is_none() {
-            mapping.confidence = 1.0;
-        }
-        mapping
-    }
-
-    /// `platform` is the index of the head's platform to use.
+    /// Each head comes with the index of its platform to use. `single` corrects the launch and the copies. Also gives the times that the choice follows from.
     pub(crate) fn learned(
         (head, platform): (&MappingHead, usize),
+        single: Option<(&MappingHead, usize)>,
         vector: &[f32],
         input: &MappingInput,
         summary: &Summary,
-    ) -> Mapping {
+    ) -> (Mapping, Comparison) {
         let layout = &head.head.layout;
-        let evidence = head.judge(vector, input, platform);
-        let mut log_odds = head.calibration.log_odds(evidence);
+        let (mut comparison, is_far) = head.compare(vector, input, platform);
+        if let Some((single, platform)) = single {
+            (comparison, _) = single.compare(vector, &input.with_kernels_of(comparison), platform);
+        }
         let mut doubts = Vec::new();
         for feature in summary.rare_features() {
             if !layout.rare_features.iter().any(|seen| seen == feature) {
@@ -83,38 +65,20 @@ impl Mapping {
             }
         }
         if !doubts.is_empty() {
-            log_odds *= UNLIKE_DISCOUNT;
+            comparison.forecasts.iter_mut().for_each(|forecast| forecast.half_width *= UNLIKE_WIDENING);
         }
-        if evidence.distance > head.calibration.far {
+        if is_far {
             doubts.push("this kernel is unlike any that was measured".into());
         }
-        if evidence.disagrees() && (evidence.log_speedup - evidence.estimated).abs() > CLEAR_DISAGREEMENT {
-            doubts.push("the analytical estimate prefers the other device".into());
-        }
         let learned_on = Some(layout.platforms[platform].name.clone());
-        Mapping { learned_on, doubts, ..Mapping::from_odds(evidence.log_speedup, log_odds) }
+        (Mapping { doubts, ..Mapping::new(&comparison, learned_on) }, comparison)
     }
 
-    fn from_odds(log_speedup: f64, log_odds: f64) -> Mapping {
-        Mapping {
-            device: DeviceKind::faster(log_speedup),
-            confidence: confidence(log_odds),
-            gpu_speedup: log_speedup.exp(),
-            learned_on: None,
-            doubts: Vec::new(),
-            pinned: false,
-            ruled_out: RuledOut::default(),
-        }
-    }
-
-    /// The time on the CPU and on the GPU, copies included: the estimate's, moved apart or together to
-    /// have this speed-up. It is infinite on a device that is missing, or that cannot run the launch.
+    /// The predicted time on the CPU and on the GPU, copies included, from the estimate of the same launch.
+    /// It is infinite on a device that is missing, or that cannot run the launch.
     pub fn seconds(&self, estimate: &Estimate) -> [f64; 2] {
-        let cpu = Some(estimate.cpu.total() + estimate.cpu_transfer).filter(|_| self.can_run_on(DeviceKind::Cpu));
-        let gpu = estimate.gpu.filter(|_| self.can_run_on(DeviceKind::Gpu)).map(|gpu| gpu.total() + estimate.transfer);
-        let (Some(cpu), Some(gpu)) = (cpu, gpu) else { return [cpu, gpu].map(|time| time.unwrap_or(f64::INFINITY)) };
-        let correction = (self.gpu_speedup / estimate.gpu_speedup()).sqrt();
-        [cpu * correction, gpu / correction]
+        let [cpu, gpu] = estimate.with_copies();
+        [cpu * self.corrections[0], gpu * self.corrections[1]]
     }
 
     /// Overrides the device. The confidence stays the chance that the device is the faster one.
@@ -125,14 +89,4 @@ impl Mapping {
         }
         self.pinned = true;
     }
-}
-
-fn confidence(log_odds: f64) -> f64 {
-    (1.0 / (1.0 + (-log_odds).exp())).min(MAX_CONFIDENCE)
-}
-
-fn describe_uncertainty(&Uncertainty { error, figure, line }: &Uncertainty) -> String {
-    let place = line.map(|line| format!(" around line {line}")).unwrap_or_default();
-    let amount = if error < 0.5 { format!("off by {:.0}%", 100.0 * error) } else { "far off".into() };
-    format!("the {figure}{place} are estimated from a sample, and may be {amount}")
 }

@@ -51,17 +51,16 @@ pub struct Setting<'a> {
 impl Advice {
     /// `launch` has been checked against the kernel.
     pub(crate) fn new(setting: Setting, launch: Launch, deadline: &Deadline) -> Result<Advice, Stopped> {
-        let Setting { model, kernel, platform } = setting;
+        let Setting { kernel, platform, .. } = setting;
         let workload =
             Assessment::new(&kernel.summary, &launch, platform, deadline)?.on_each_device(setting, deadline)?;
-        let mapping = Mapping::new(setting, &workload);
-        let candidate = Candidate { vector: &kernel.vector, summary: &kernel.summary, coarsenable: kernel.coarsenable };
+        let (time, mapping) = setting.compare(&workload);
         let mut advice = Advice {
-            coarsening: Coarsening::new(model.coarsening_for(platform), candidate, &workload, platform),
+            coarsening: setting.coarsening(&workload, mapping.device),
             assumptions: workload.assumptions(&kernel.summary, &launch),
             warnings: warnings::find(&kernel.summary, &workload, &mapping, platform),
             asked: launch,
-            time: setting.times(&workload),
+            time,
             mapping,
             workload,
         };
@@ -77,12 +76,14 @@ impl Advice {
     }
 
     /// Takes the user's choice of device, whatever the prediction, if the device can run the launch.
-    pub(crate) fn pin(&mut self, device: DeviceKind, platform: &Platform) {
+    pub(crate) fn pin(&mut self, device: DeviceKind, setting: Setting) {
+        let platform = setting.platform;
         if !self.mapping.can_run_on(device) {
             let name = <&str>::from(device).to_uppercase();
             self.warnings.push(format!("kerncast.toml pins this kernel to the {name}, which cannot run this launch"));
         } else if platform.gpu.is_some() {
             self.mapping.pin(device);
+            self.coarsening = setting.coarsening(&self.workload, device);
         } else if device == DeviceKind::Gpu {
             self.warnings.push(format!("kerncast.toml pins this kernel to the GPU, and {} has none", platform.name));
         }

@@ -20,6 +20,10 @@ impl RuledOut {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        *self == RuledOut::default()
+    }
+
     /// One for each device that is ruled out, and one more if that leaves none.
     pub(super) fn warnings(&self, platform: &Platform, summary: &Summary) -> Vec<String> {
         let describe = |device: &Device| Some(self.on(device.kind)?.describe(&device.name, summary.language));
@@ -50,13 +54,10 @@ impl Assessment {
 }
 
 impl Mapping {
-    /// The choice where a device is ruled out, whatever the times or the model say.
-    pub(super) fn forced(ruled_out: RuledOut, platform: &Platform) -> Option<Mapping> {
-        if ruled_out == RuledOut::default() {
-            return None;
-        }
+    /// The choice where a device is missing or ruled out, whatever the times or the model say.
+    pub(super) fn forced(ruled_out: RuledOut, platform: &Platform) -> Mapping {
         let gpu_runs = platform.gpu.is_some() && ruled_out.gpu.is_none();
-        Some(Mapping {
+        Mapping {
             device: if gpu_runs { DeviceKind::Gpu } else { DeviceKind::Cpu },
             confidence: if gpu_runs || ruled_out.cpu.is_none() { 1.0 } else { 0.0 },
             gpu_speedup: if gpu_runs { f64::INFINITY } else { 0.0 },
@@ -64,7 +65,8 @@ impl Mapping {
             doubts: Vec::new(),
             pinned: false,
             ruled_out,
-        })
+            corrections: [1.0; 2],
+        }
     }
 
     /// The device to run on. There is none where no device can run the launch.
@@ -74,9 +76,5 @@ impl Mapping {
 
     pub fn can_run_on(&self, kind: DeviceKind) -> bool {
         self.ruled_out.on(kind).is_none()
-    }
-
-    pub(super) fn is_forced(&self) -> bool {
-        self.ruled_out != RuledOut::default()
     }
 }

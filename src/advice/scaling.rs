@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Advice, Assessment, Mapping, RuledOut, Setting};
+use super::{Advice, Assessment, RuledOut, Setting};
 use crate::hardware::{Estimate, Obstacle};
 use crate::launch::Launch;
 use crate::system::deadline::{Deadline, Stopped};
@@ -184,7 +184,7 @@ impl<'a> Scaler<'a> {
         Ok(ScaledLaunch {
             global: workload.launch.global[..workload.launch.dimensions].to_vec(),
             data_bytes: workload.estimate.data_bytes,
-            seconds: Mapping::new(self.setting, &workload).seconds(&workload.estimate),
+            seconds: self.setting.compare(&workload).1.seconds(&workload.estimate),
             doublings,
             ceiling: self.ceiling(&workload, doublings),
         })

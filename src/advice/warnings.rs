@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Assessment, Mapping};
 use crate::hardware::Platform;
-use crate::workload::{Omission, Overflow, Summary, Terms, UncountedCall};
+use crate::workload::{Omission, Overflow, Summary, Terms, Uncertainty, UncountedCall};
 
 pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platform: &Platform) -> Vec<String> {
     let launch = &workload.launch;
@@ -16,15 +16,11 @@ pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platfor
     }
     let uncounted = summary.uncounted_calls_in(&workload.counts);
     warnings.extend(uncounted.unique_by(|call| &call.omission).map(describe_uncounted));
-    if mapping.learned_on.is_none() && platform.gpu.is_some() && !mapping.is_forced() {
-        warnings.push(format!(
-            "there are no mapping measurements for {}, so the device rests on the estimate alone",
-            platform.name
-        ));
-    }
-    if !mapping.doubts.is_empty() {
+    let uncertainty = workload.counts.uncertainty.filter(Uncertainty::is_large);
+    let doubts = mapping.doubts.iter().cloned().chain(uncertainty.as_ref().map(describe_uncertainty)).join(", and ");
+    if !doubts.is_empty() {
         let remedy = if is_cpp { "" } else { "; `kerncast tune` measures it" };
-        warnings.push(format!("{}{remedy}", mapping.doubts.join(", and ")));
+        warnings.push(format!("{doubts}{remedy}"));
     }
     if launch.global.iter().zip(launch.local).any(|(global, local)| !global.is_multiple_of(local)) {
         warnings.push(Terms::of(summary.language).partial_group.into());
@@ -53,6 +49,12 @@ pub fn find(summary: &Summary, workload: &Assessment, mapping: &Mapping, platfor
         warnings.push("a goto enters a loop from the side, so that loop is counted as one pass".into());
     }
     warnings
+}
+
+fn describe_uncertainty(&Uncertainty { error, figure, line }: &Uncertainty) -> String {
+    let place = line.map(|line| format!(" around line {line}")).unwrap_or_default();
+    let amount = if error < 0.5 { format!("off by {:.0}%", 100.0 * error) } else { "far off".into() };
+    format!("the {figure}{place} are estimated from a sample, and may be {amount}")
 }
 
 fn describe_overflow(summary: &Summary, overflow: &Overflow) -> String {

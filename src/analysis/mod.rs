@@ -16,6 +16,7 @@ pub use self::per_device::{Build, DeviceAnalysis, Variant};
 use crate::frontend::{Diagnostic, NamedMacros, Position};
 use crate::launch::Launch;
 use crate::model::Model;
+use crate::model::encoder::Embedding;
 use crate::rewrite::coarsen::Coarsenable;
 use crate::rewrite::{Refusal, RewriteError, RewriteKind};
 use crate::workload::Summary;
@@ -47,7 +48,7 @@ pub struct KernelAnalysis {
     pub coarsenable: [Option<Coarsenable>; 2],
     pub(crate) clues: Clues,
     /// What the network makes of its two graphs.
-    pub vector: Vec<f32>,
+    pub embedding: Embedding,
     #[serde(skip)]
     pub(crate) per_device: PerDevice,
 }
@@ -95,7 +96,7 @@ impl Analysis {
 
 impl KernelAnalysis {
     fn new(kernel: ExtractedKernel, macros: &NamedMacros, model: &Model) -> KernelAnalysis {
-        let vector = model.embed(kernel.graphs());
+        let embedding = model.embed(kernel.graphs());
         let ExtractedKernel { name, position, span, noted, summary, coarsenable, clues, .. } = kernel;
         KernelAnalysis {
             name,
@@ -105,7 +106,7 @@ impl KernelAnalysis {
             summary,
             coarsenable,
             clues,
-            vector,
+            embedding,
             per_device: PerDevice::new(macros),
         }
     }

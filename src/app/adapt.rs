@@ -28,7 +28,7 @@ pub struct AdaptOrder {
 pub enum AdaptedModel {
     SavedIn(PathBuf),
     Installed,
-    /// It lost no less time than the model before it.
+    /// It is no better than the model before it.
     Discarded,
 }
 
@@ -49,8 +49,7 @@ pub fn adapt(call: &Call, order: &AdaptOrder, tell: &mut dyn FnMut(Milestone)) -
         adaptation.model.save(folder)?;
         return Ok(AdaptedModel::SavedIn(folder.clone()));
     }
-    let [before, after] = adaptation.slowdowns();
-    if after >= before {
+    if !adaptation.is_better() {
         return Ok(AdaptedModel::Discarded);
     }
     installed::install(&platform, Some(&adaptation.model))?;
@@ -70,7 +69,8 @@ impl AdaptOrder {
             add_recorded_times(call, recording, platform, &mut recorded)?;
         }
         if self.measuring.paths.is_empty() && !self.measuring.with_corpus {
-            return Ok(recorded);
+            let earlier = std::slice::from_ref(&self.measuring.out);
+            return Ok(if self.recordings.is_empty() { Measurements::read(earlier)? } else { recorded });
         }
         let mut measurements = measure(call, &self.measuring, platform, tell)?;
         measurements.programs.extend(recorded.programs);

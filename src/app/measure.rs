@@ -20,6 +20,8 @@ pub struct MeasureOrder {
     pub paths: Vec<PathBuf>,
     pub with_corpus: bool,
     pub with_factors: bool,
+    /// Repeating one timing stops after about this long.
+    pub repeat_seconds: f64,
     pub run: RunOrder,
     /// The file to add the rows to. Rows that it has are not measured again.
     pub out: PathBuf,
@@ -60,8 +62,9 @@ pub fn measure(
 
     let coarsen = |source: &_, request: &_| call.advisor.coarsen(source, request);
     let progress = progress_bar("measuring", 0);
-    let outcome =
-        Measurer::new(machine, &coarsen).measure(&runnables, order.with_factors, platform, &mut file, &progress);
+    let mut measurer = Measurer::new(machine, &coarsen);
+    measurer.repeat_seconds = order.repeat_seconds;
+    let outcome = measurer.measure(&runnables, order.with_factors, platform, &mut file, &progress);
     progress.finish_and_clear();
     outcome?;
     tell(Milestone::Measured(MeasureTally::new(earlier, &file.contents.rows[earlier..])));

@@ -209,7 +209,7 @@ impl<'a> StepReader<'a> {
         let project = self.project_of(self.file_of(step)?);
         let launch = resolve(kernel, &Launch::default(), Some(&step.launch_of(kernel)?), project)?;
         let advice = advise(self.call, kernel, launch, self.platform, project)?;
-        Ok(StepKernel::new(self.pipeline, step, (source, analysis), index, advice)?)
+        Ok(StepKernel::new(self.pipeline, step, (source, analysis), index, (self.call.advisor.model.clone(), advice))?)
     }
 
     fn program(&mut self, step: &'a PipelineStep) -> Result<(Arc<Source>, Arc<Analysis>), Error> {

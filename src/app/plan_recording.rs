@@ -122,7 +122,13 @@ impl<'a> Converter<'a> {
             step.args.insert(parameter.clone(), StepArgument::Text(name));
         }
         let KernelCode { source, analysis, index } = code.clone();
-        self.kernels.push(Some(StepKernel::new(&self.pipeline, &step, (source, analysis), index, advice)?));
+        self.kernels.push(Some(StepKernel::new(
+            &self.pipeline,
+            &step,
+            (source, analysis),
+            index,
+            (self.call.advisor.model.clone(), advice),
+        )?));
         self.pipeline.steps.push(step);
         Ok(())
     }

@@ -173,9 +173,10 @@ pub(super) fn advise(
     project: &Project,
 ) -> Result<Advice, Error> {
     call.deadline.check()?;
-    let mut advice = Advice::new(call.setting(kernel, platform), launch, &call.deadline)?;
+    let setting = call.setting(kernel, platform);
+    let mut advice = Advice::new(setting, launch, &call.deadline)?;
     if let Some(device) = project.pinned_device(&kernel.name) {
-        advice.pin(device, platform);
+        advice.pin(device, setting);
     }
     Ok(advice)
 }

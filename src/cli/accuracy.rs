@@ -6,22 +6,21 @@ use clap::Args;
 
 use super::datasets::DataFlag;
 use super::output::{self, Stop};
-use crate::app;
+use crate::app::{self, AccuracyOrder};
 use crate::render::accuracy::{accuracy_chart, fitted_tables, foresight_table, largest_misses, scores_table};
 use crate::system::destination::Destination;
-use crate::train::accuracy::Selection;
 
 #[derive(Args)]
 pub struct Accuracy {
     #[command(flatten)]
     data: DataFlag,
-    /// Score this file of `kerncast measure` too
+    /// Score this file of `kerncast measure`, in place of the project's own times on a CPU
     #[arg(long, value_name = "FILE")]
     measurements: Vec<PathBuf>,
     /// Leave out HeCBench and the tuning spaces
-    #[arg(long, requires = "measurements")]
+    #[arg(long)]
     no_public_data: bool,
-    /// Score HeCBench's last fold too, on which no constant is fitted
+    /// Score the last fold of each data set too, on which no constant is fitted
     #[arg(long)]
     held_out: bool,
     /// How many configurations of each tuning space to score
@@ -43,14 +42,15 @@ impl Accuracy {
         super::logs::start();
         output::make_way_for(self.plot.as_ref(), false)?;
         let plot = self.plot.as_ref().map(|path| Destination::new(path, &self.measurements)).transpose()?;
-        let selection = Selection {
+        let order = AccuracyOrder {
             has_held_out: self.held_out,
             sample: self.sample as usize,
             is_for_fitting: self.fit,
             measurements: self.measurements.clone(),
-            has_public_data: !self.no_public_data,
+            has_gpu_times: !self.no_public_data,
+            has_cpu_times: self.measurements.is_empty(),
         };
-        let accuracy = app::accuracy(&self.data.folder(), &selection)?;
+        let accuracy = app::accuracy(&self.data.folder(), &order)?;
         output::print(&scores_table(&accuracy.scores))?;
         if !accuracy.foresight.is_empty() {
             output::print(&format!("\n{}", foresight_table(&accuracy.foresight)))?;

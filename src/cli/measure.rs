@@ -2,14 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::Args;
+use clap::{ArgGroup, Args};
 
 use super::devices::RunFlags;
 use super::output::{self, Stop};
 use crate::app::{self, AdaptOrder, Advisor, MeasureOrder, Milestone, installed};
+use crate::machine::REPEAT_SECONDS;
 use crate::machine::recording::is_recording;
 use crate::render::{hardware, measuring};
 use crate::wire::MeasureResponse;
+
+const REPEAT_MILLISECONDS: i64 = (REPEAT_SECONDS * 1e3) as i64;
 
 #[derive(Args)]
 pub struct Measure {
@@ -25,17 +28,21 @@ pub struct Measure {
     /// Time only the kernels as they are
     #[arg(long)]
     no_coarsening: bool,
+    /// Stop repeating a timing after about this long, even if its median is not stable yet
+    #[arg(long, value_name = "MILLISECONDS", default_value_t = REPEAT_MILLISECONDS, value_parser = 1..=60_000)]
+    repeat_for: i64,
     #[command(flatten)]
     flags: RunFlags,
 }
 
 #[derive(Args)]
+#[command(group(ArgGroup::new("own_times").args(["paths", "measurements"]).multiple(true)))]
 pub struct Adapt {
     /// Your own files or folders of kernels, or recordings of your programs
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Time only the kernels that you name
-    #[arg(long, requires = "paths")]
+    /// Time only the kernels that you name. With none, learn from --measurements as it is
+    #[arg(long, requires = "own_times")]
     no_corpus: bool,
     /// Calibrate roughly
     #[arg(long)]
@@ -66,6 +73,7 @@ impl Measure {
             paths: self.paths.clone(),
             with_corpus: self.corpus || self.paths.is_empty(),
             with_factors: !self.no_coarsening,
+            repeat_seconds: self.repeat_for as f64 / 1e3,
             run: self.flags.order()?,
             out: self.out.clone(),
         };
@@ -88,6 +96,7 @@ impl Adapt {
             paths,
             with_corpus: !self.no_corpus,
             with_factors: true,
+            repeat_seconds: REPEAT_SECONDS,
             run: self.flags.order()?,
             out: self.measurements.clone().unwrap_or_else(|| installed::folder().join("measurements.jsonl")),
         };

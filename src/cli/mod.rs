@@ -10,6 +10,7 @@ mod devices;
 mod explain;
 mod flags;
 mod graph;
+mod import;
 mod logs;
 mod lsp;
 mod measure;
@@ -72,6 +73,8 @@ enum Command {
     Calibrate(calibrate::Calibrate),
     /// Time kernels on this machine, into a file that `train` reads
     Measure(measure::Measure),
+    /// Add the times in a cache file of Kernel Tuner to a file of measurements
+    Import(import::Import),
     /// List or search the known hardware, or print one platform as a file to edit
     Platforms(platforms::Platforms),
     /// List or download the public measurements
@@ -100,6 +103,7 @@ pub fn main() -> ExitCode {
     output::finish(match command {
         Command::Predict(predict) => predict.run(),
         Command::Explain(explain) => explain.run(),
+        Command::Import(import) => import.run(),
         Command::Rank(rank) => rank.run(),
         Command::Check(check) => check.run(),
         Command::Graph(graph) => graph.run(),

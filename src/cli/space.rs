@@ -77,9 +77,9 @@ pub fn fixed_argument(text: &str) -> Result<Argument, String> {
     parse_argument(text).map(Given::Fixed)
 }
 
-/// Lets the launch flags hold expressions, if the command takes a space.
+/// Lets the launch flags hold expressions, if the command takes a space or a cache of one.
 pub fn allow_formulas(mut command: Command) -> Command {
-    if command.get_arguments().all(|flag| flag.get_id() != "vary") {
+    if command.get_arguments().all(|flag| flag.get_id() != "vary" && flag.get_id() != "tuner_cache") {
         return command;
     }
     let sizes = |text: &str| or_formula(fixed_sizes(text), text, split_formulas);

@@ -36,7 +36,8 @@ pub fn ir_graph(module: &Module, kernel: usize, start: Position, facts: &Instruc
             };
             // An instruction that the optimiser made has no line of its own.
             position = if instruction.position.line > 0 { instruction.position } else { position };
-            add_instruction(&mut builder, instruction, channels, position);
+            let node = add_instruction(&mut builder, instruction, channels, position);
+            builder.graph.nodes[node as usize].region = Some(fact.region as u32);
         }
     }
     let mut edges = Edges { module, builder, firsts, constants: FxHashMap::default() };
@@ -44,7 +45,7 @@ pub fn ir_graph(module: &Module, kernel: usize, start: Position, facts: &Instruc
     edges.builder.finish()
 }
 
-fn add_instruction(builder: &mut Builder, instruction: &Instruction, channels: Channels, position: Position) {
+fn add_instruction(builder: &mut Builder, instruction: &Instruction, channels: Channels, position: Position) -> u32 {
     let (kind, detail): (&str, &str) = match &instruction.op {
         Op::Binary(op) => (op.into(), ""),
         Op::Cast(cast) => (cast.into(), ""),
@@ -57,7 +58,7 @@ fn add_instruction(builder: &mut Builder, instruction: &Instruction, channels: C
         _ => instruction.ty,
     };
     let pointer = instruction.operands.iter().rev().map(|operand| operand.ty).find(|ty| ty.space().is_some());
-    builder.node([kind, detail, &type_token(shown), space_token(pointer.unwrap_or(shown))], channels, position);
+    builder.node([kind, detail, &type_token(shown), space_token(pointer.unwrap_or(shown))], channels, position)
 }
 
 struct Edges<'a> {

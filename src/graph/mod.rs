@@ -26,6 +26,8 @@ pub struct Node {
     pub tokens: [Option<u32>; 4],
     pub channels: Channels,
     pub position: Position,
+    /// For an instruction, the workload's region that it runs in.
+    pub region: Option<u32>,
 }
 
 /// A node's numbers. The workload analysis gives all but the first, for the default launch.
@@ -122,7 +124,7 @@ impl Builder {
                 || self.tokens.get_index_of(token).unwrap_or_else(|| self.tokens.insert_full(token.into()).0) as u32;
             (!token.is_empty()).then(index)
         });
-        self.graph.nodes.push(Node { tokens, channels, position });
+        self.graph.nodes.push(Node { tokens, channels, position, region: None });
         self.graph.nodes.len() as u32 - 1
     }
 

@@ -133,6 +133,8 @@ pub struct Compiler {
     pub cpp_group_items: u32,
     /// Whether it reorders unrolled code, or loads a value again, rather than run out of registers.
     pub reorders_loads: bool,
+    /// Whether it turns a warp's atomic updates of one integer in global memory into a single one.
+    pub joins_atomics: bool,
 }
 
 /// The most that a launch may ask for. One that is not known is [`Limits::NONE`].
@@ -157,6 +159,9 @@ pub struct Limits {
 }
 
 impl Architecture {
+    /// The id of the table that all GPUs inherit from.
+    pub const BASE_GPU: &str = "gpu";
+
     pub fn shipped_ids() -> impl Iterator<Item = &'static str> {
         SHIPPED.ids()
     }
@@ -222,7 +227,7 @@ impl Limits {
 
 impl Default for Compiler {
     fn default() -> Self {
-        Compiler { opencl_group_items: 1, cpp_group_items: 1, reorders_loads: true }
+        Compiler { opencl_group_items: 1, cpp_group_items: 1, reorders_loads: true, joins_atomics: false }
     }
 }
 

@@ -30,15 +30,25 @@ pub struct Driver {
     pub opencl: Option<OpenCl>,
     /// For a CPU.
     pub costs: Option<Costs>,
-    /// Whether it makes vector code of whole kernels, loops and calls included. Others do so only for straight code.
     #[serde(default)]
-    pub vectorises_loops_across_items: bool,
+    pub vectorises: Vectorised,
     /// What its compiler makes of a kernel. Only a CPU's time depends on it.
     #[serde(default)]
     pub fitted: CpuFitted,
     /// Those that are tighter than the architecture's. A CPU's limits are all its driver's.
     #[serde(default)]
     pub limits: Limits,
+}
+
+/// What a CPU's driver runs for several work-items at once, in vector code.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Vectorised {
+    Nothing,
+    /// Kernels without loops, calls or barriers.
+    #[default]
+    StraightCode,
+    WholeKernels,
 }
 
 /// What the device's driver tells a kernel through macros.

@@ -1,7 +1,7 @@
 //! The time of a launch on each device of a platform, with the copies.
 
 use super::device::DeviceKind;
-use super::link::Link;
+use super::link::{Copies, Direction, Link};
 use super::platform::Platform;
 use super::time::DeviceTime;
 use crate::launch::Launch;
@@ -15,6 +15,8 @@ pub struct Estimate {
     pub transfer: f64,
     /// The same for the CPU, whose driver copies into buffers of its own.
     pub cpu_transfer: f64,
+    /// What those two are made of, for the CPU and then for the GPU.
+    pub(crate) copies: [Copies; 2],
     /// The size of the data, as given or as derived.
     pub data_bytes: f64,
 }
@@ -36,22 +38,28 @@ impl Estimate {
         let derived: f64 =
             copied().map(|buffer| buffer.bytes * (f64::from(buffer.read) + f64::from(buffer.written))).sum();
         let data_bytes = launch.data_bytes.map_or(derived, |bytes| bytes as f64);
-        let transfer = |link: &Link| {
-            let each = copied().map(|buffer| {
-                let bytes = buffer.bytes * data_bytes / derived;
-                f64::from(buffer.read) * link.seconds_to_device(bytes)
-                    + f64::from(buffer.written) * link.seconds_from_device(bytes)
-            });
-            if derived > 0.0 { each.sum() } else { link.seconds_to_device(data_bytes) }
+        let mut calls = Vec::new();
+        for buffer in copied().filter(|_| derived > 0.0) {
+            let bytes = buffer.bytes * data_bytes / derived;
+            calls.extend(buffer.read.then_some((Direction::ToDevice, bytes)));
+            calls.extend(buffer.written.then_some((Direction::FromDevice, bytes)));
+        }
+        if derived == 0.0 {
+            calls.push((Direction::ToDevice, data_bytes));
+        }
+        calls.retain(|&(_, bytes)| bytes > 0.0 && !launch.is_resident());
+        let over = |link: Option<&Link>| -> Copies {
+            calls.iter().filter_map(|&(direction, bytes)| Some(link?.copies(direction, 1.0, bytes))).sum()
         };
-        let over = |link: Option<&Link>| link.filter(|_| !launch.is_resident()).map_or(0.0, transfer);
         let gpu_link = platform.gpu.as_ref().and_then(|gpu| gpu.link.as_ref());
         let cpu_link = platform.cpu.link.as_ref().map(|link| link.beside(gpu_link));
+        let copies = [over(cpu_link.as_ref()), over(gpu_link)];
         Estimate {
             cpu: DeviceTime::new(&platform.cpu, summary, counts),
             gpu: platform.gpu.as_ref().map(|gpu| DeviceTime::new(gpu, summary, counts)),
-            transfer: over(gpu_link),
-            cpu_transfer: over(cpu_link.as_ref()),
+            transfer: copies[1].seconds(),
+            cpu_transfer: copies[0].seconds(),
+            copies,
             data_bytes,
         }
     }
@@ -75,9 +83,15 @@ impl Estimate {
         }
     }
 
+    /// The time on the CPU and on the GPU. It is infinite where there is no GPU.
+    pub fn with_copies(&self) -> [f64; 2] {
+        [self.cpu.total() + self.cpu_transfer, self.gpu.map_or(f64::INFINITY, |gpu| gpu.total() + self.transfer)]
+    }
+
     /// The CPU's time over the GPU's, copies included. Zero when there is no GPU.
     pub fn gpu_speedup(&self) -> f64 {
-        self.gpu.map_or(0.0, |gpu| (self.cpu.total() + self.cpu_transfer) / (gpu.total() + self.transfer))
+        let [cpu, gpu] = self.with_copies();
+        cpu / gpu
     }
 
     pub fn bottleneck(&self, kind: DeviceKind) -> Bottleneck {

@@ -1,5 +1,7 @@
 //! The bytes that a launch touches at all. They come from main memory unless a cache still has them from before.
 
+use itertools::Itertools;
+
 use super::reuse::Misses;
 use crate::workload::{Counts, Direction, Request, Summary};
 
@@ -28,7 +30,21 @@ pub fn extent(summary: &Summary, counts: &Counts, request: &Request, sector: f64
         let largest = counts.buffers.iter().map(|buffer| buffer.bytes).fold(0.0, f64::max);
         bytes = bytes.max(largest.min(counts.regions[address.region].executions * span));
     }
-    bytes.max(sector)
+    // A few lanes seldom show the whole of a small table.
+    let of_table = reach_of_data(summary, counts, request).map_or(f64::INFINITY, |reach| 2.0 * reach);
+    bytes.min(of_table).max(sector)
+}
+
+/// The bytes that an index made of data can reach, where the lanes of the sampled warp show that to be few.
+pub fn reach_of_data(summary: &Summary, counts: &Counts, request: &Request) -> Option<f64> {
+    if !summary.code.addresses[request.address].is_indirect {
+        return None;
+    }
+    let spread = &counts.spreads[request.address];
+    let (first, last) = spread.lanes.iter().flatten().minmax().into_option()?;
+    let reach = (*last as f64 - *first as f64) + request.width as f64;
+    let goes_on = spread.groups.iter().chain(&spread.loops).any(|&stride| stride > reach);
+    (first < last && !goes_on).then_some(reach)
 }
 
 impl FirstTouches {

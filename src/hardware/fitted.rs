@@ -132,8 +132,16 @@ constants! {
         integer_division: 1.5 to 40.0,
         /// The cycles of an average math call, over `costs.math`.
         math: 0.3 to 8.0,
-        /// The cycles of an atomic that other cores may want, over `costs.atomic`.
-        atomic: 0.3 to 4.0,
+        /// What each further lane of a vector adds to a math call, as a share of the first.
+        vector_math: 0.02 to 1.0,
+        /// How many times longer a math call takes where the work-items are not in vector code.
+        scalar_math: 1.0 to 16.0,
+        /// The cycles of an atomic in local memory, over `costs.atomic`.
+        atomic: 0.1 to 4.0,
+        /// The same in global memory, where other cores may want its line.
+        global_atomic: 0.5 to 12.0,
+        /// The cycles of an access to a private array that data indexes.
+        private_access: 0.1 to 8.0,
         /// Cycles to read or write a pixel.
         image: 4.0 to 200.0,
         /// Cycles for one work-item to pass a barrier.
@@ -141,27 +149,33 @@ constants! {
         /// How many times longer an instruction takes in a kernel with barriers.
         barrier_code: 1.0 to 4.0,
         /// Cycles to start a group.
-        group_cycles: 20.0 to 200.0,
+        group_cycles: 20.0 to 120.0,
         /// Cycles to start a work-item.
         item_cycles: 0.1 to 6.0,
         /// Cycles to enter and leave a loop.
         loop_cycles: 0.3 to 15.0,
         /// What a branch on data costs, on average.
         misprediction: 2.0 to 30.0,
+        /// A compiler runs both sides of a branch with about this many instructions, and selects the result.
+        selected_instructions: 0.5 to 16.0,
         /// The real length of a loop's chain of results, over the typical one.
         chain: 0.6 to 2.0,
         /// The instructions that a core has in flight. A shorter loop overlaps with the next work-item's.
         window: 30.0 to 1000.0,
         /// The share of a vector's lanes that code gains across work-items.
-        item_lanes: 0.6 to 1.0,
+        item_lanes: 0.15 to 1.0,
         /// The same in a kernel with branches on data.
-        masked_lanes: 0.1 to 1.0,
+        masked_lanes: 0.05 to 1.0,
         /// The same in a kernel that has vectors or pixels of its own.
         packed_lanes: 0.05 to 1.0,
+        /// Half the straight kernels with this many instructions are too long for the driver to vectorise.
+        straight_length: 20.0 to 5000.0,
         /// The share of the lanes that a plain loop gains along its iterations.
         loop_lanes: 0.1 to 1.0,
         /// For each value of a vector whose values do not lie side by side.
         gather_cycles: 0.1 to 5.0,
+        /// Lines that a core waits for at once where a vector's values are gathered, which nothing fetches ahead.
+        gathered_in_flight: 1.0 to 48.0,
         /// For a line from the second-level cache.
         line_cycles: 0.5 to 8.0,
         /// For a line in another page than the last.
@@ -174,6 +188,8 @@ constants! {
         gathers_in_flight: 2.0 to 100.0,
         /// The bytes between two uses at which half the reuse misses the shared cache, over its size.
         cache_share: 0.3 to 1.5,
+        /// The same for the data of a launch that is repeated.
+        resident_share: 0.3 to 2.0,
         /// The time of a byte from the shared cache, over what its bandwidth gives.
         cache_cost: 0.5 to 3.0,
         /// The same for main memory.
@@ -181,6 +197,6 @@ constants! {
         /// The time of a byte that is only written, over that of one that is read.
         write_cost: 1.0 to 1.4,
         /// How well computing overlaps with moving data. At 1 they add up.
-        overlap: 2.5 to 6.0,
+        overlap: 2.0 to 6.0,
     }
 }

@@ -46,6 +46,26 @@ pub struct Segment {
     pub bandwidth: f64,
 }
 
+/// The seconds of some copies: those of the calls themselves, and those of their bytes.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Copies {
+    pub starting: f64,
+    pub moving: f64,
+}
+
+impl Copies {
+    pub fn seconds(&self) -> f64 {
+        self.starting + self.moving
+    }
+}
+
+impl std::iter::Sum for Copies {
+    fn sum<Each: Iterator<Item = Copies>>(each: Each) -> Copies {
+        let add = |a: Copies, b: Copies| Copies { starting: a.starting + b.starting, moving: a.moving + b.moving };
+        each.fold(Copies::default(), add)
+    }
+}
+
 impl Link {
     /// The name for having no link, as a CPU has whose driver works in the program's own memory.
     pub const NONE: &str = "none";
@@ -80,10 +100,10 @@ impl Link {
         Link { kind: if is_mapped { LinkKind::Shared } else { self.kind }, ..self.clone() }
     }
 
-    /// The time of `calls` calls of equal size, which move `bytes` in all.
-    pub fn seconds(&self, direction: Direction, calls: f64, bytes: f64) -> f64 {
+    /// `calls` calls of equal size, which move `bytes` in all.
+    pub fn copies(&self, direction: Direction, calls: f64, bytes: f64) -> Copies {
         if calls <= 0.0 {
-            return 0.0;
+            return Copies::default();
         }
         let segments = match direction {
             Direction::ToDevice => &self.to_device,
@@ -91,7 +111,14 @@ impl Link {
         };
         let moved = if self.kind == LinkKind::Shared { 0.0 } else { bytes };
         let segment = segments.iter().rfind(|segment| segment.from_bytes as f64 <= moved / calls);
-        segment.map_or(0.0, |segment| calls * segment.latency_seconds + moved / segment.bandwidth)
+        let time =
+            |segment: &Segment| Copies { starting: calls * segment.latency_seconds, moving: moved / segment.bandwidth };
+        segment.map(time).unwrap_or_default()
+    }
+
+    /// The time of such calls.
+    pub fn seconds(&self, direction: Direction, calls: f64, bytes: f64) -> f64 {
+        self.copies(direction, calls, bytes).seconds()
     }
 
     /// One call, or none where there are no bytes.

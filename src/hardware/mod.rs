@@ -25,11 +25,11 @@ pub use self::architecture::{Architecture, Issue, Latency, Limits, MemoryPaths, 
 pub use self::catalogue::{PciId, Product};
 pub use self::collective::{CollectiveModel, Collectives, SmallNetwork, linear_terms, neural_inputs};
 pub use self::device::{Device, DeviceKind, Memory, Rates};
-pub use self::driver::{Costs, Driver, OpenCl};
+pub use self::driver::{Costs, Driver, OpenCl, Vectorised};
 pub use self::estimate::{Bottleneck, Estimate};
 pub use self::fitted::{Constant, Constants, CpuFitted, Fitted};
 pub use self::gpu::{OccupancyLimit, Resources, Warp};
-pub use self::link::{Direction, Link, LinkKind, Segment};
+pub use self::link::{Copies, Direction, Link, LinkKind, Segment};
 pub use self::obstacle::{Excess, Obstacle};
 pub use self::pairing::Part;
 pub use self::platform::{MEASURED_PLATFORMS, Platform, PlatformError};

@@ -17,7 +17,7 @@ use crate::system::files::FileError;
 use crate::workload::Operation;
 
 const SEED: u64 = 1;
-const REPEAT_SECONDS: f64 = 0.25;
+pub const REPEAT_SECONDS: f64 = 0.25;
 
 /// Coarsens a source wherever the caller compiles.
 pub type Coarsener<'a> = &'a dyn Fn(&Source, &Request) -> Result<CoarsenedKernel, RewriteError>;

@@ -13,7 +13,7 @@ use crate::frontend::Source;
 use crate::hardware::Device;
 use crate::launch::{Arguments, Launch};
 use crate::system::destination::Destination;
-use crate::system::files::{FileError, decode, folder_of, sha256};
+use crate::system::files::{FileError, decode, folder_of, read_data_file, sha256};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -134,14 +134,20 @@ impl Measurements {
     pub fn read(paths: &[PathBuf]) -> Result<Measurements, FileError> {
         let mut measurements = Measurements::default();
         for path in paths {
-            let bytes = std::fs::read(path).map_err(|error| FileError::new(path, error))?;
-            measurements.parse(path, &bytes)?;
+            measurements.add_lines(path, &read_data_file(path)?)?;
         }
         Ok(measurements)
     }
 
+    /// `path` only names the bytes in an error.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Measurements, FileError> {
+        let mut measurements = Measurements::default();
+        measurements.add_lines(path, bytes)?;
+        Ok(measurements)
+    }
+
     /// A last line that is cut short was being written when its writer was killed. Says whether there is one.
-    fn parse(&mut self, path: &Path, bytes: &[u8]) -> Result<bool, FileError> {
+    fn add_lines(&mut self, path: &Path, bytes: &[u8]) -> Result<bool, FileError> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
@@ -191,7 +197,7 @@ impl MeasurementFile {
             return Err(FileError::new(path, "it is not UTF-8, so it cannot be added to"));
         }
         let mut contents = Measurements::default();
-        if contents.parse(path, &bytes)? {
+        if contents.add_lines(path, &bytes)? {
             file.set_len(bytes.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end as u64 + 1)).map_err(bad)?;
         } else if bytes.last().is_some_and(|&last| last != b'\n') {
             file.write_all(b"\n").map_err(bad)?;

@@ -1,15 +1,15 @@
-//! The relational GCN: from a kernel's graphs to one vector.
+//! The relational GCN: from a kernel's graphs to one vector for the kernel, and one for each region of its code.
 
 use std::sync::Arc;
 
 use burn::module::{Module, Param};
-use burn::tensor::Tensor;
 use burn::tensor::activation::tanh;
+use burn::tensor::{IndexingUpdateOp, Tensor};
 use serde::{Deserialize, Serialize};
 
 use super::messages::{convolve, pool};
 use super::topology::{Topology, attribute_width, push_attributes};
-use super::weights::{Weights, tensor, to_vec};
+use super::weights::{Weights, indices, tensor, to_vec};
 use super::word2vec::Vocabulary;
 use crate::graph::{Graph, View};
 
@@ -45,6 +45,83 @@ struct Tower {
 /// A kernel's graphs, with their edges grouped once for all the passes over them.
 pub struct Encodable<'a> {
     views: Vec<(&'a Graph, Topology)>,
+    /// How many instructions each region has in the IR graph.
+    region_sizes: Vec<u32>,
+}
+
+/// What the encoder makes of several kernels.
+pub struct Encoded {
+    /// A row for each kernel.
+    pub kernels: Tensor<2>,
+    /// A row for each region of each kernel, with the mean state of its instructions.
+    pub regions: Tensor<2>,
+    /// How many of those rows each kernel has.
+    region_counts: Vec<usize>,
+}
+
+/// What the encoder makes of one kernel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Embedding {
+    pub vector: Vec<f32>,
+    /// The vectors of its regions, one after another. There is at least one.
+    regions: Vec<f32>,
+    region_width: usize,
+}
+
+impl Encodable<'_> {
+    fn regions(&self) -> usize {
+        self.region_sizes.len()
+    }
+}
+
+impl Encoded {
+    pub fn join(embeddings: &[&Embedding]) -> Encoded {
+        let width = embeddings[0].region_width;
+        let vectors = embeddings.iter().flat_map(|embedding| &embedding.vector).copied().collect();
+        let regions: Vec<f32> = embeddings.iter().flat_map(|embedding| &embedding.regions).copied().collect();
+        let shape = [regions.len() / width, width];
+        Encoded {
+            kernels: tensor(vectors, [embeddings.len(), embeddings[0].vector.len()]),
+            regions: tensor(regions, shape),
+            region_counts: embeddings.iter().map(|embedding| embedding.regions.len() / width).collect(),
+        }
+    }
+
+    /// Each launch is a kernel's place and its regions' shares. Its row has that kernel's vector, and then what
+    /// [`Embedding::of_regions`] gives, in a form that has gradients.
+    pub fn of_launches<'a>(self, launches: impl Iterator<Item = (usize, &'a [f32])>) -> Tensor<2> {
+        let mut first_regions = vec![0];
+        for count in &self.region_counts {
+            first_regions.push(first_regions[first_regions.len() - 1] + count);
+        }
+        let mut kernels = Vec::new();
+        let mut regions = Vec::new();
+        let mut shares = Vec::new();
+        let mut rows = Vec::new();
+        for (row, (kernel, own_shares)) in launches.enumerate() {
+            kernels.push(kernel);
+            for (region, &share) in (first_regions[kernel]..first_regions[kernel + 1]).zip(own_shares) {
+                regions.push(region);
+                shares.push(share);
+                rows.push(row);
+            }
+        }
+        let [_, width] = self.regions.dims();
+        let weighted = self.regions.select(0, indices(regions)) * tensor(shares, [rows.len(), 1]);
+        let sums = sum_into_rows(weighted, rows, [kernels.len(), width]);
+        Tensor::cat(vec![self.kernels.select(0, indices(kernels)), sums], 1)
+    }
+}
+
+impl Embedding {
+    /// The sum of the regions' vectors, each times its share.
+    pub fn of_regions(&self, shares: &[f32]) -> Vec<f32> {
+        let mut sum = vec![0.0; self.region_width];
+        for (region, share) in self.regions.chunks_exact(self.region_width).zip(shares) {
+            sum.iter_mut().zip(region).for_each(|(sum, value)| *sum += share * value);
+        }
+        sum
+    }
 }
 
 impl EncoderShape {
@@ -86,29 +163,84 @@ impl Encoder {
     pub fn prepare<'a>(&self, graphs: [&'a Graph; 2]) -> Encodable<'a> {
         let view =
             |&view: &View| (graphs[view as usize], Topology::new(graphs[view as usize], view, self.shape.typed_edges));
-        Encodable { views: self.shape.views.iter().map(view).collect() }
+        let mut region_sizes = vec![0];
+        for region in graphs[View::Ir as usize].nodes.iter().filter_map(|node| node.region) {
+            region_sizes.resize(region_sizes.len().max(region as usize + 1), 0);
+            region_sizes[region as usize] += 1;
+        }
+        Encodable { views: self.shape.views.iter().map(view).collect(), region_sizes }
     }
 
     /// A row for each kernel.
     pub fn forward(&self, vocabulary: &Vocabulary, kernels: &[&Encodable]) -> Tensor<2> {
-        let pooled = self.towers.iter().enumerate().map(|(view, tower)| {
-            let (mut topology, mut attributes) = (Topology::default(), Vec::new());
+        self.run(vocabulary, kernels).0
+    }
+
+    pub fn encode(&self, vocabulary: &Vocabulary, kernels: &[&Encodable]) -> Encoded {
+        let (vectors, states) = self.run(vocabulary, kernels);
+        let region_counts: Vec<usize> = kernels.iter().map(|kernel| kernel.regions()).collect();
+        let shape = [region_counts.iter().sum(), self.shape.width];
+        let regions = match self.shape.views.iter().position(|&view| view == View::Ir) {
+            Some(view) => {
+                let (rows, shares) = region_members(kernels, view);
+                sum_into_rows(states[view].clone() * tensor(shares, [rows.len(), 1]), rows, shape)
+            }
+            None => zeros(shape),
+        };
+        Encoded { kernels: vectors, regions, region_counts }
+    }
+
+    pub fn embed(&self, vocabulary: &Vocabulary, graphs: [&Graph; 2]) -> Embedding {
+        let Encoded { kernels, regions, .. } = self.encode(vocabulary, &[&self.prepare(graphs)]);
+        Embedding { vector: to_vec(kernels), regions: to_vec(regions), region_width: self.shape.width }
+    }
+
+    /// Gives the kernel vectors, and the last states of each view's nodes.
+    fn run(&self, vocabulary: &Vocabulary, kernels: &[&Encodable]) -> (Tensor<2>, Vec<Tensor<2>>) {
+        let mut pooled = Vec::new();
+        let mut last_states = Vec::new();
+        for (view, tower) in self.towers.iter().enumerate() {
+            let mut topology = Topology::default();
+            let mut attributes = Vec::new();
             for (graph, own) in kernels.iter().map(|kernel| &kernel.views[view]) {
                 topology.append(own);
                 push_attributes(graph, vocabulary, &mut attributes);
             }
             let attributes = tensor(attributes, [topology.nodes(), attribute_width(vocabulary)]);
             let topology = Arc::new(topology);
-            let states = attributes.matmul(tower.input.val());
-            let states = tower.layers.iter().fold(states, |states, layer| convolve(states, layer.val(), &topology));
-            pool(states.clone(), states.matmul(tower.scores.val()), &topology)
-        });
-        tanh(Tensor::cat(pooled.collect(), 1).matmul(self.join.val()))
+            let mut states = attributes.matmul(tower.input.val());
+            for layer in &tower.layers {
+                states = convolve(states, layer.val(), &topology);
+            }
+            pooled.push(pool(states.clone(), states.clone().matmul(tower.scores.val()), &topology));
+            last_states.push(states);
+        }
+        (tanh(Tensor::cat(pooled, 1).matmul(self.join.val())), last_states)
     }
+}
 
-    pub fn embed(&self, vocabulary: &Vocabulary, graphs: [&Graph; 2]) -> Vec<f32> {
-        to_vec(self.forward(vocabulary, &[&self.prepare(graphs)]))
+fn zeros(shape: [usize; 2]) -> Tensor<2> {
+    tensor(vec![0.0; shape[0] * shape[1]], shape)
+}
+
+/// Adds each row of `values` to the row of the result that `rows` names.
+fn sum_into_rows(values: Tensor<2>, rows: Vec<usize>, shape: [usize; 2]) -> Tensor<2> {
+    zeros(shape).select_assign(0, indices(rows), values, IndexingUpdateOp::Add)
+}
+
+/// For each node of a view: the row of its region, and its share of that region. A constant or an argument has no share.
+fn region_members(kernels: &[&Encodable], view: usize) -> (Vec<usize>, Vec<f32>) {
+    let mut members = (Vec::new(), Vec::new());
+    let mut first_row = 0;
+    for kernel in kernels {
+        let (graph, _) = &kernel.views[view];
+        members.extend(graph.nodes.iter().map(|node| match node.region {
+            Some(region) => (first_row + region as usize, 1.0 / kernel.region_sizes[region as usize] as f32),
+            None => (first_row, 0.0),
+        }));
+        first_row += kernel.regions();
     }
+    members
 }
 
 #[cfg(test)]
@@ -135,6 +267,7 @@ mod tests {
             tokens: [Some(random.random_range(0..2)), None, None, None],
             channels: Channels { magnitude: random.random_range(0.0..8.0), ..Channels::default() },
             position: Default::default(),
+            region: None,
         });
         let nodes = nodes.collect();
         let edges = relations.iter().cycle().take(14).map(|&relation| Edge {

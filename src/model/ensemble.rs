@@ -1,4 +1,4 @@
-//! A few small networks that run as one. Both heads are made of it.
+//! A few small networks that run as one. Every head is made of it.
 
 use burn::module::{Module, Param};
 use burn::tensor::Tensor;
@@ -28,6 +28,18 @@ pub struct Ensemble {
     pub shape: EnsembleShape,
 }
 
+impl EnsembleShape {
+    pub fn weights(&self) -> usize {
+        let of_hidden = self.inputs.saturating_add(self.hidden).saturating_mul(self.hidden);
+        of_hidden.saturating_mul(self.members).saturating_add(self.output_weights())
+    }
+
+    /// These are stored last, in rows with one for each output.
+    pub fn output_weights(&self) -> usize {
+        self.hidden.saturating_add(self.platforms).saturating_mul(self.outputs).saturating_mul(self.members)
+    }
+}
+
 impl Ensemble {
     pub fn new(shape: EnsembleShape, weights: &mut Weights) -> Self {
         let EnsembleShape { members, inputs, platforms, hidden, outputs } = shape;
@@ -53,6 +65,10 @@ impl Ensemble {
         }
     }
 
+    pub fn with_offsets(&self, change: impl FnOnce(Tensor<3>) -> Tensor<3>) -> Self {
+        Ensemble { offsets: Param::from_tensor(change(self.offsets.val())), ..self.clone() }
+    }
+
     /// For each member and row: the platform's offsets, and what the rest of the row adds to them.
     pub fn forward(&self, rows: Tensor<2>) -> (Tensor<3>, Tensor<3>) {
         let rows = rows.unsqueeze::<3>();
@@ -61,7 +77,11 @@ impl Ensemble {
         (platforms.matmul(self.offsets.val()), hidden.matmul(self.last.val()))
     }
 
-    /// The squared size of each member's weights. The offsets are free.
+    pub fn squared_offsets(&self) -> Tensor<3> {
+        self.offsets.val().square().sum_dim(2).sum_dim(1)
+    }
+
+    /// The squared size of each member's weights, without the offsets.
     pub fn squared_weights(&self) -> Tensor<3> {
         let squared = |matrix: &Param<Tensor<3>>| matrix.val().square().sum_dim(2).sum_dim(1);
         squared(&self.first) + squared(&self.second) + squared(&self.last)

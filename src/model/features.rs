@@ -1,14 +1,15 @@
-//! What the heads read beside the kernel vector. The names travel with the weights, and a bundle
+//! What the decision heads read beside the kernel vector. The names travel with the weights, and a bundle
 //! with other names is refused.
 
 use serde::{Deserialize, Serialize};
 
+use super::time_features::TIME;
 use crate::graph::{Channels, View};
 use crate::hardware::Estimate;
 use crate::workload::{Counts, Operation, Pattern, Summary};
 
 /// A feature further from the mean than this many deviations is held there.
-const MAX_DEVIATIONS: f32 = 4.0;
+pub const MAX_DEVIATIONS: f32 = 4.0;
 
 /// One kernel, launch and platform.
 #[derive(Clone, Copy)]
@@ -89,21 +90,12 @@ impl Situation<'_> {
     }
 
     fn pattern_share(&self, patterns: &[Pattern]) -> f64 {
-        self.share_of_bytes(|index| patterns.contains(&self.counts.accesses[index].pattern))
+        self.summary.pattern_share(self.counts, patterns)
     }
 
     fn shared_reads(&self, dimension: usize) -> f64 {
-        self.share_of_bytes(|index| self.summary.is_shared_along(&self.summary.accesses[index], dimension))
-    }
-
-    fn share_of_bytes(&self, is_counted: impl Fn(usize) -> bool) -> f64 {
-        let (mut counted, mut all) = (0.0, f64::MIN_POSITIVE);
-        for (index, access) in self.summary.accesses.iter().enumerate() {
-            let bytes =
-                self.counts.regions[access.region].executions * (access.read_bytes as f64 + access.write_bytes as f64);
-            (counted, all) = (counted + if is_counted(index) { bytes } else { 0.0 }, all + bytes);
-        }
-        counted / all
+        let is_shared = |index: usize| self.summary.is_shared_along(&self.summary.accesses[index], dimension);
+        self.summary.share_of_bytes(self.counts, is_shared)
     }
 }
 
@@ -111,7 +103,7 @@ fn microseconds(seconds: f64) -> f64 {
     (seconds * 1e6).ln_1p()
 }
 
-/// The name of everything that the network reads, in order.
+/// The name of everything that the encoder and the decision heads read, in order.
 pub fn schema() -> Vec<String> {
     let relations = View::ALL
         .into_iter()
@@ -120,6 +112,11 @@ pub fn schema() -> Vec<String> {
     let heads = [("mapping", MAPPING), ("coarsening", COARSENING)];
     let heads = heads.into_iter().flat_map(|(head, features)| features.iter().map(move |(name, _)| (head, *name)));
     relations.chain(channels).chain(heads).map(|(group, name): (&str, &str)| format!("{group}.{name}")).collect()
+}
+
+/// The same for the time heads.
+pub fn time_schema() -> Vec<String> {
+    TIME.iter().map(|(name, _)| format!("time.{name}")).collect()
 }
 
 /// Centres and scales each column. A column with a scale of zero is switched off.

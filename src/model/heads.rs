@@ -1,22 +1,23 @@
-//! The two decisions.
+//! The decision heads, which sit on top of the learned times.
 //!
-//! The mapping head does not decide from nothing. Each device's time is a sum of six analytical
-//! terms, and the head learns a bounded factor for each. So the answer keeps the estimate's shape on
-//! launches unlike any that it has seen.
+//! A mapping head is for platforms with measurements of both devices. It learns what is particular to such a machine,
+//! such as a slow link, as a factor for each part of the two times. It serves no other machine.
 
 use burn::tensor::Tensor;
 use burn::tensor::activation::tanh;
 use serde::{Deserialize, Serialize};
 
-use super::confidence::{Calibration, Evidence, distance};
+use super::comparison::{Calibration, Comparison, Evidence, distance};
 use super::ensemble::{Ensemble, EnsembleShape};
-use super::features::{COARSENING, MAPPING, Scaler, Situation};
+use super::features::{COARSENING, Scaler, Situation};
+use super::interval::{Doubts, Spread};
+use super::parts::Parts;
+use super::time_head::Forecast;
 use super::weights::{tensor, to_vec};
 use super::{FACTORS, LearnedPlatform};
-use crate::hardware::DeviceTime;
 
-/// Launch, compute, streamed memory, scattered memory, latency and copies: for the CPU, then for the GPU.
-pub const TERMS: usize = 12;
+/// The parts of the CPU's time, and then those of the GPU's.
+pub const TERMS: usize = 2 * Parts::COUNT;
 
 /// What a head is, apart from its weights.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,8 +30,6 @@ pub struct HeadLayout {
     pub rare_features: Vec<String>,
     /// The most that a kernel changes each output from its platform's offset, as a natural logarithm.
     pub reach: Vec<f32>,
-    /// The same where the launch was given. Less is then unknown, so the estimate is trusted more.
-    pub known_reach: Vec<f32>,
 }
 
 #[derive(Clone)]
@@ -39,9 +38,25 @@ pub struct Head {
     pub ensemble: Ensemble,
 }
 
+/// What a mapping head learned from, and so what it answers for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Launches {
+    /// They were worked out from the size of the data. Much is then unknown, and a head has more to correct.
+    Guessed,
+    /// They were recorded from whole programs, whose harness timed their launches and copies in its own way.
+    True,
+    /// Each was timed alone, with its own copies. Such a head corrects only the launch and the copies, and leaves
+    /// the kernel's time as the head of the true launches gives it.
+    Single,
+}
+
 #[derive(Clone)]
 pub struct MappingHead {
     pub head: Head,
+    pub launches: Launches,
+    pub spread: Spread,
     pub calibration: Calibration,
     /// The vectors of the kernels that it has measurements of, one after another.
     pub seen: Vec<f32>,
@@ -52,17 +67,12 @@ pub struct CoarseningHead {
     pub head: Head,
 }
 
-/// One launch as the mapping head reads it.
+/// One launch as a mapping head reads it.
 #[derive(Clone)]
 pub struct MappingInput {
     pub features: Vec<f32>,
-    /// As shares of `scale` seconds, which keeps them within an `f32`.
-    pub terms: [f32; TERMS],
-    pub scale: f64,
-    /// False where the launch was worked out from the size of the data.
-    pub is_known: bool,
-    /// With no learned factors.
-    pub estimated_speedup: f64,
+    /// The times that any machine with these devices would get.
+    pub shared: Comparison,
 }
 
 impl HeadLayout {
@@ -72,10 +82,8 @@ impl HeadLayout {
         rows.extend((0..self.platforms.len()).map(|index| f32::from(index == platform)));
     }
 
-    /// For rows whose launch is known or not.
-    pub fn reaches(&self, known: impl ExactSizeIterator<Item = bool>) -> Tensor<3> {
-        let shape = [1, known.len(), self.reach.len()];
-        tensor(known.flat_map(|known| if known { &self.known_reach } else { &self.reach }).copied().collect(), shape)
+    pub fn reaches(&self) -> Tensor<3> {
+        tensor(self.reach.clone(), [1, 1, self.reach.len()])
     }
 }
 
@@ -85,73 +93,74 @@ pub fn outputs(ensemble: &Ensemble, rows: Tensor<2>, reaches: Tensor<3>) -> (Ten
     (offsets + tanh(own.clone() / 2.0) * reaches, own)
 }
 
+/// `outputs` are those of one row, with `width` for each member.
+pub fn mean_of_members(outputs: &[f32], width: usize) -> Vec<f64> {
+    let members = (outputs.len() / width) as f64;
+    let sum_of = |output: usize| outputs.iter().skip(output).step_by(width).sum::<f32>();
+    (0..width).map(|output| f64::from(sum_of(output)) / members).collect()
+}
+
 impl Head {
-    /// Each member's outputs for one row.
-    fn run(&self, vector: &[f32], features: &[f32], platform: usize, is_known: bool) -> Tensor<3> {
-        let mut row = Vec::with_capacity(self.layout.ensemble.inputs);
+    fn run(&self, vector: &[f32], features: &[f32], platform: usize) -> Vec<f64> {
+        let shape = self.layout.ensemble;
+        let mut row = Vec::with_capacity(shape.inputs);
         self.layout.push_row(&mut row, vector, features, platform);
-        outputs(
-            &self.ensemble,
-            tensor(row, [1, self.layout.ensemble.inputs]),
-            self.layout.reaches([is_known].into_iter()),
-        )
-        .0
+        let (outputs, _) = outputs(&self.ensemble, tensor(row, [1, shape.inputs]), self.layout.reaches());
+        mean_of_members(&to_vec(outputs), shape.outputs)
+    }
+}
+
+impl Launches {
+    /// Whether such a head has a factor for this of a device's [`Parts`].
+    pub fn corrects(self, part: usize) -> bool {
+        self != Launches::Single || !Parts::KERNEL.contains(&part)
     }
 }
 
 impl MappingInput {
-    pub fn evidence(&self, log_speedup: f64, distance: f64) -> Evidence {
-        Evidence { log_speedup, is_known: self.is_known, distance, estimated: self.estimated_speedup.ln() }
-    }
-
-    pub fn new(situation: &Situation, is_known: bool) -> Self {
-        let estimate = situation.estimate;
-        let of_device = |time: &DeviceTime, copies| {
-            [
-                time.launch,
-                time.compute,
-                (time.memory - time.scattered).max(0.0),
-                time.scattered,
-                (time.latency - time.compute).max(0.0),
-                copies,
-            ]
-        };
-        let terms = [of_device(&estimate.cpu, estimate.cpu_transfer), of_device(estimate.target(), estimate.transfer)];
-        let scale = terms.as_flattened().iter().sum();
-        MappingInput {
-            features: situation.features(MAPPING),
-            terms: std::array::from_fn(|term| (terms.as_flattened()[term] / scale) as f32),
-            scale,
-            is_known,
-            estimated_speedup: estimate.gpu_speedup(),
+    /// With a factor for each of the [`TERMS`], as a natural logarithm.
+    pub fn evidence(&self, log_factors: &[f64], distance: f64, launches: Launches, spread: &Spread) -> Evidence {
+        let mut after = self.shared;
+        let mut own_share: f64 = 1.0;
+        for (forecast, log_factors) in after.forecasts.iter_mut().zip(log_factors.chunks(Parts::COUNT)) {
+            let parts = forecast.parts.corrected(0, log_factors);
+            let doubts = Doubts { unmeasured: 0.0, ..forecast.doubts };
+            // The part of the time that a head leaves alone stays as unsure as it was.
+            let kept = if launches == Launches::Single { parts.kernel() / parts.total() } else { 0.0 };
+            let half_width = kept * forecast.half_width + (1.0 - kept) * spread.half_width(&doubts);
+            *forecast = Forecast { parts, doubts, half_width };
+            own_share = own_share.min(1.0 - kept);
         }
+        Evidence { before: self.shared, after, distance, own_share }
     }
-}
 
-/// The logarithm of the CPU's and the GPU's time for each member and row, in the units of `terms`.
-pub fn log_times(factors: Tensor<3>, terms: Tensor<3>) -> Tensor<3> {
-    let devices = (0..TERMS).flat_map(|term| [f32::from(term < TERMS / 2), f32::from(term >= TERMS / 2)]);
-    (factors.exp() * terms).matmul(tensor(devices.collect(), [1, TERMS, 2])).log()
+    /// The same with only the kernels' times of `corrected`, for a head of single launches.
+    pub fn with_kernels_of(&self, mut corrected: Comparison) -> MappingInput {
+        for (forecast, shared) in corrected.forecasts.iter_mut().zip(self.shared.forecasts) {
+            let mut parts = shared.parts;
+            parts.0[Parts::KERNEL].copy_from_slice(&forecast.parts.0[Parts::KERNEL]);
+            forecast.parts = parts;
+        }
+        MappingInput { features: self.features.clone(), shared: corrected }
+    }
 }
 
 impl MappingHead {
-    pub fn judge(&self, vector: &[f32], input: &MappingInput, platform: usize) -> Evidence {
-        let distance = distance(vector, self.seen.chunks_exact(vector.len()));
-        self.calibration.temper(input.evidence(self.log_speedup(vector, input, platform), distance))
-    }
-
-    /// The natural logarithm of the CPU's time over the GPU's.
-    fn log_speedup(&self, vector: &[f32], input: &MappingInput, platform: usize) -> f64 {
-        let factors = self.head.run(vector, &input.features, platform, input.is_known);
-        let times = to_vec(log_times(factors, tensor(input.terms.to_vec(), [1, 1, TERMS])));
-        times.chunks(2).map(|times| f64::from(times[0] - times[1])).sum::<f64>() / (times.len() / 2) as f64
+    /// Also says whether the kernel is unlike any that was measured.
+    pub fn compare(&self, vector: &[f32], input: &MappingInput, platform: usize) -> (Comparison, bool) {
+        // What a launch and a copy cost does not depend on how unusual the kernel is.
+        let is_of_kernels = self.launches != Launches::Single;
+        let distance = if is_of_kernels { distance(vector, self.seen.chunks_exact(vector.len())) } else { 0.0 };
+        let log_factors = self.head.run(vector, &input.features, platform);
+        let evidence = input.evidence(&log_factors, distance, self.launches, &self.spread);
+        (self.calibration.apply(evidence), distance > self.calibration.far)
     }
 }
 
 impl CoarseningHead {
     /// The speed-up over factor 1 for each of [`FACTORS`].
     pub fn speedups(&self, vector: &[f32], situation: &Situation, platform: usize) -> [f64; FACTORS.len()] {
-        let logs = to_vec(self.head.run(vector, &situation.features(COARSENING), platform, false).mean_dim(0));
-        std::array::from_fn(|index| index.checked_sub(1).map_or(1.0, |index| f64::from(logs[index]).exp()))
+        let logs = self.head.run(vector, &situation.features(COARSENING), platform);
+        std::array::from_fn(|index| index.checked_sub(1).map_or(1.0, |index| logs[index].exp()))
     }
 }

@@ -1,14 +1,18 @@
-//! The learned part: word2vec, a relational GCN over both graphs, and the decision heads.
+//! The learned part: word2vec, a relational GCN over both graphs, the time heads and the decision heads.
 
 mod bundle;
-pub mod confidence;
+pub mod comparison;
 pub mod encoder;
 pub mod ensemble;
 pub mod features;
 pub mod heads;
+pub mod interval;
 mod lanes;
 pub mod learning_rate;
 mod messages;
+pub mod parts;
+pub mod time_features;
+pub mod time_head;
 pub mod topology;
 pub mod weights;
 pub mod word2vec;
@@ -18,23 +22,26 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize};
 
 pub use self::bundle::{BundleError, Provenance};
-use self::encoder::Encoder;
-use self::heads::{CoarseningHead, MappingHead};
+use self::encoder::{Embedding, Encoder};
+use self::heads::{CoarseningHead, Launches, MappingHead};
+use self::time_head::TimeHeads;
 use self::word2vec::Vocabulary;
 use crate::graph::Graph;
-use crate::hardware::Platform;
+use crate::hardware::{Device, DeviceKind, Platform};
 
 /// Gives the same numbers for a seed on every machine.
 pub type Random = rand::rngs::Xoshiro256PlusPlus;
 
 pub const FACTORS: [u32; 6] = [1, 2, 4, 8, 16, 32];
+const COMMON_WARP_WIDTH: u32 = 32;
 
 /// A trained model. On disk it is a bundle: a folder with a manifest and the weights.
 #[derive(Clone)]
 pub struct Model {
     pub(crate) vocabulary: Arc<Vocabulary>,
     pub(crate) encoder: Encoder,
-    /// The first head of each kind comes from `train`. Adapting to a machine adds one after it.
+    /// Adapting to a machine adds its heads after those from `train`.
+    pub(crate) time: TimeHeads,
     pub(crate) mapping: Vec<MappingHead>,
     pub(crate) coarsening: Vec<CoarseningHead>,
     pub(crate) provenance: Provenance,
@@ -51,6 +58,8 @@ pub struct LearnedPlatform {
     pub target: String,
     /// The GPU's, or else zero.
     pub warp_width: u32,
+    /// The id of the target's driver, where that is known.
+    pub driver: Option<String>,
 }
 
 impl Model {
@@ -83,39 +92,51 @@ impl Model {
         &self.version
     }
 
+    /// Whether the choice of device rests on measurements of both of the platform's devices.
     pub fn has_learned_mapping(&self, platform: &Platform) -> bool {
-        self.mapping_for(platform).is_some()
+        self.is_tuned_to(platform) || self.mapping_for(platform, Launches::Guessed).is_some()
     }
 
     pub fn has_learned_coarsening(&self, platform: &Platform) -> bool {
-        let (head, index) = self.coarsening_for(platform);
-        head.head.layout.platforms[index].target == platform.target().name
+        let target = platform.target();
+        self.coarsening_for(target).is_some_and(|(head, index)| head.head.layout.platforms[index].target == target.name)
     }
 
-    /// The newest head that has seen this hardware, and the hardware's index in it.
-    pub(crate) fn mapping_for(&self, platform: &Platform) -> Option<(&MappingHead, usize)> {
-        let is_same = |known: &LearnedPlatform| {
-            known.cpu == platform.cpu.name && platform.gpu.as_ref().is_some_and(|gpu| known.target == gpu.name)
+    /// Whether the platform has two devices, and each has a time head of its own.
+    pub(crate) fn is_tuned_to(&self, platform: &Platform) -> bool {
+        platform.gpu.is_some() && platform.devices().all(|device| self.time.tuned_to(device).is_some())
+    }
+
+    /// The newest head that has seen this hardware, and the hardware's index in it. A device that has been tuned to
+    /// since is no longer what such a head corrects.
+    pub(crate) fn mapping_for(&self, platform: &Platform, launches: Launches) -> Option<(&MappingHead, usize)> {
+        if platform.devices().any(|device| self.time.tuned_to(device).is_some()) {
+            return None;
+        }
+        let gpu = platform.gpu.as_ref()?;
+        let is_same = |known: &LearnedPlatform| known.cpu == platform.cpu.name && known.target == gpu.name;
+        let mut heads = self.mapping.iter().rev().filter(|head| head.launches == launches);
+        heads.find_map(|head| Some((head, head.head.layout.platforms.iter().position(is_same)?)))
+    }
+
+    /// The same for coarsening. An unknown GPU takes the last of the first head with its warp width, or with the most
+    /// common one. An unknown CPU takes one under the same driver. Neither kind stands in for the other.
+    pub(crate) fn coarsening_for(&self, device: &Device) -> Option<(&CoarseningHead, usize)> {
+        let find = |heads: &mut dyn Iterator<Item = usize>, fits: &dyn Fn(&LearnedPlatform) -> bool| {
+            let place_in = |head: usize| self.coarsening[head].head.layout.platforms.iter().rposition(fits);
+            heads.filter_map(|head| Some((&self.coarsening[head], place_in(head)?))).next()
         };
-        self.mapping.iter().rev().find_map(|head| Some((head, head.head.layout.platforms.iter().position(is_same)?)))
+        let heads = || 0..self.coarsening.len();
+        let same = find(&mut heads().rev(), &|known| known.target == device.name);
+        same.or_else(|| match device.kind {
+            DeviceKind::Cpu => find(&mut heads(), &|known| known.driver.as_ref() == Some(&device.driver.id)),
+            DeviceKind::Gpu => find(&mut heads(), &|known| known.warp_width == device.warp_width)
+                .or_else(|| find(&mut heads(), &|known| known.warp_width == COMMON_WARP_WIDTH)),
+        })
     }
 
-    /// The same for coarsening, where the first head's last GPU with this warp width stands in for an unknown device.
-    pub(crate) fn coarsening_for(&self, platform: &Platform) -> (&CoarseningHead, usize) {
-        let (target, first) = (platform.target(), &self.coarsening[0]);
-        let (known, mut heads) = (&first.head.layout.platforms, self.coarsening.iter().rev());
-        let same = heads.find_map(|head| {
-            Some((head, head.head.layout.platforms.iter().position(|known| known.target == target.name)?))
-        });
-        let similar = known
-            .iter()
-            .rposition(|known| known.warp_width == target.warp_width)
-            .or(known.iter().rposition(|known| known.warp_width == 32));
-        same.unwrap_or((first, similar.unwrap_or(0)))
-    }
-
-    /// The kernel vector of an AST graph and an IR graph.
-    pub fn embed(&self, graphs: [&Graph; 2]) -> Vec<f32> {
+    /// What the encoder makes of an AST graph and an IR graph.
+    pub fn embed(&self, graphs: [&Graph; 2]) -> Embedding {
         self.encoder.embed(&self.vocabulary, graphs)
     }
 }

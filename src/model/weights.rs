@@ -5,7 +5,7 @@
 
 use crate::model::Random;
 use burn::module::{Module, ModuleVisitor, Param};
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Device, Int, Tensor, TensorData};
 use rand::{RngExt, SeedableRng};
 
 /// A network takes its parameters in the order of its fields, which is the order that [`values`] gives.
@@ -48,6 +48,12 @@ impl Weights<'_> {
 
 pub fn tensor<const D: usize>(values: Vec<f32>, shape: [usize; D]) -> Tensor<D> {
     Tensor::from_data(TensorData::new(values, shape), &Device::flex())
+}
+
+pub fn indices(places: Vec<usize>) -> Tensor<1, Int> {
+    let shape = [places.len()];
+    let places: Vec<i32> = places.into_iter().map(|place| place as i32).collect();
+    Tensor::from_data(TensorData::new(places, shape), &Device::flex())
 }
 
 pub fn to_vec<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {

@@ -136,6 +136,7 @@ mod tests {
             nodes: pairs
                 .iter()
                 .map(|&(a, b)| Node {
+                    region: None,
                     tokens: [Some(a), Some(b), None, None],
                     channels: Default::default(),
                     position: Default::default(),

@@ -10,9 +10,11 @@ use super::chart::{label, sheet};
 use super::table::Table;
 use super::terminal::plain;
 use super::units;
+use crate::train::TimeEvaluation;
 use crate::train::accuracy::{FittedTable, Foresight, Scores};
 use crate::train::dataset::tuning_spaces::TuningFailure;
 
+const SHOWN_MISSES: usize = 5;
 const PANEL: f64 = 220.0;
 const MARGIN: f64 = 64.0;
 const COLUMNS: usize = 4;
@@ -33,6 +35,37 @@ pub fn scores_table(sets: &[Scores]) -> String {
         ]);
     }
     table.to_string()
+}
+
+/// The model's scores beside the estimate's. With several seeds, each figure is their mean.
+pub fn time_report(evaluation: &TimeEvaluation, details: bool) -> String {
+    let columns =
+        ["Set", "Launches", "Times of", "Median error", "Within 2×", "Rank correlation", "First", "Ten", "In interval"];
+    let mut table = Table::new(columns);
+    for (estimated, learned) in &evaluation.sets {
+        for (source, seeds) in [("estimate", std::slice::from_ref(estimated)), ("model", learned)] {
+            let mean = |figure: &dyn Fn(&Scores) -> f64| seeds.iter().map(figure).sum::<f64>() / seeds.len() as f64;
+            let percent = |figure: &dyn Fn(&Scores) -> f64| format!("{:.1}%", 100.0 * mean(figure));
+            let pick = |tried: usize| format!("{:.2}", mean(&|scores| scores.picks()[tried]));
+            let [first, ten] = [0, 1].map(|tried| if estimated.is_tuning_space { pick(tried) } else { String::new() });
+            table.row([
+                plain(&estimated.name),
+                estimated.count().to_string(),
+                source.into(),
+                percent(&Scores::median_error),
+                percent(&|scores| scores.share_within(2.0)),
+                format!("{:.2}", mean(&Scores::rank_correlation)),
+                first,
+                ten,
+                if source == "model" { percent(&Scores::coverage) } else { String::new() },
+            ]);
+        }
+    }
+    let mut report = table.to_string();
+    for (_, learned) in evaluation.sets.iter().filter(|(set, _)| details && !set.is_tuning_space) {
+        report += &format!("\n{}", largest_misses(&learned[0], SHOWN_MISSES));
+    }
+    report
 }
 
 pub fn foresight_table(outcomes: &[Foresight]) -> String {

@@ -8,6 +8,7 @@ use rand::seq::IndexedRandom;
 
 use super::table::Table;
 use crate::hardware::DeviceKind;
+use crate::model::heads::Launches;
 use crate::model::{FACTORS, Random};
 use crate::train::{CoarseningAnswer, MappingAnswer};
 
@@ -17,6 +18,19 @@ const COSTLIEST: usize = 12;
 
 /// The answers of one split. With several seeds, each figure is their mean.
 pub fn mapping_report(answers: &[MappingAnswer], details: bool) -> String {
+    let protocol = |answer: &MappingAnswer| match answer.launches {
+        Launches::Single => "Generated kernels, with known launches:",
+        Launches::Guessed => "With guessed launches:",
+        Launches::True => "With the true launches and copies:",
+    };
+    let report = |title| {
+        let own = answers.iter().filter(|answer| protocol(answer) == title).cloned().collect_vec();
+        format!("{title}\n\n{}", protocol_report(&own, details && own[0].row.is_some()))
+    };
+    answers.iter().sorted_by_key(|answer| answer.row.is_none()).map(protocol).unique().map(report).join("\n")
+}
+
+fn protocol_report(answers: &[MappingAnswer], details: bool) -> String {
     let mut table = Table::new([
         "Platform",
         "Choice",
@@ -63,11 +77,13 @@ pub fn mapping_report(answers: &[MappingAnswer], details: bool) -> String {
     let all: Vec<&MappingAnswer> = answers.iter().collect();
     let by_confidence = all.iter().copied().sorted_by(|a, b| b.confidence.total_cmp(&a.confidence)).collect_vec();
     let mut report = format!(
-        "{table}\nAccuracy over both platforms {:.1}%. Expected calibration error {:.3}. The more confident half is {:.1}% right.\n",
+        "{table}\nAccuracy over both platforms {:.1}%. Expected calibration error {:.3}. The more confident half is {:.1}% right. \
+         The intervals hold {:.1}% of the times.\n",
         accuracy(&all, &|answer| answer.device),
         calibration(&all).iter().map(|(count, confidence, right)| count * (confidence - right).abs()).sum::<f64>()
             / all.len() as f64,
         accuracy(&by_confidence[..all.len().div_ceil(2)], &|answer| answer.device),
+        mean(all.iter().map(|answer| 50.0 * answer.truth.is_in_interval.map(f64::from).iter().sum::<f64>())),
     );
     if details {
         let _ = write!(report, "\n{}\n{}\n{}", by_suite(&all, &platforms), calibration_plot(&all), costliest(&all));
@@ -76,6 +92,14 @@ pub fn mapping_report(answers: &[MappingAnswer], details: bool) -> String {
 }
 
 pub fn coarsening_report(answers: &[CoarseningAnswer]) -> String {
+    let report = |kind: DeviceKind| {
+        let own = answers.iter().filter(|answer| answer.kind == kind).cloned().collect_vec();
+        format!("On {}s:\n\n{}", <&str>::from(kind).to_uppercase(), factor_table(&own))
+    };
+    answers.iter().map(|answer| answer.kind).dedup().map(report).join("\n")
+}
+
+fn factor_table(answers: &[CoarseningAnswer]) -> String {
     let at = |answer: &CoarseningAnswer, factor| {
         answer.speedups[FACTORS.iter().position(|&known| known == factor).unwrap_or(0)]
     };

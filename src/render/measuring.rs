@@ -8,7 +8,7 @@ use super::table::Table;
 use super::terminal::{BOLD, VERDICT, plain};
 use super::units;
 use crate::app::{AdaptedModel, MeasureTally, installed};
-use crate::train::{Adaptation, CoarseningScores, MappingScores};
+use crate::train::{Adaptation, CoarseningScores, MappingScores, TimeScores};
 use crate::wire::TunedKernel;
 
 pub fn tuning(kernel: &TunedKernel) -> String {
@@ -47,7 +47,10 @@ pub fn tally(file: &Path, MeasureTally { earlier, timed, failed, refused }: Meas
 }
 
 pub fn adaptation(adaptation: &Adaptation) -> String {
-    let mut text = format!("\n{}\n", coarsening_scores(&adaptation.coarsening));
+    let mut text = format!("\n{}\n", time_scores(&adaptation.times));
+    for scores in &adaptation.coarsening {
+        text += &format!("{}\n", coarsening_scores(scores));
+    }
     if let Some(scores) = &adaptation.mapping {
         text += &format!("{}\n", mapping_scores(scores));
     }
@@ -66,9 +69,18 @@ pub fn adapted_model(outcome: &AdaptedModel) -> String {
     }
 }
 
+fn time_scores(devices: &[TimeScores]) -> Table {
+    let mut table = Table::new(["Median error of the times", "Held-out launches", "Before", "Adapted"]);
+    for scores in devices {
+        let [before, after] = scores.errors.map(|error| format!("{:.0}%", 100.0 * error));
+        table.row([plain(&scores.device), scores.launches.to_string(), before, after]);
+    }
+    table
+}
+
 fn coarsening_scores(scores: &CoarseningScores) -> Table {
-    let mut table =
-        Table::new([&format!("Coarsening, {} held-out launches", scores.launches), "Speed-up", "Of perfect"]);
+    let title = format!("Coarsening on {}, {} held-out launches", plain(&scores.device), scores.launches);
+    let mut table = Table::new([&title, "Speed-up", "Of perfect"]);
     for (name, speedup) in [
         ("the model before", scores.before),
         ("the adapted model", scores.after),

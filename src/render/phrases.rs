@@ -4,7 +4,9 @@ use itertools::Itertools;
 
 use super::units;
 use crate::hardware::DeviceKind;
-use crate::wire::{Access, BreakEven, KernelExplanation, KernelPrediction, LargestLaunch, Loop, Mapping, PlatformName};
+use crate::wire::{
+    Access, BreakEven, KernelExplanation, KernelPrediction, LargestLaunch, Loop, Mapping, PlatformName, Time,
+};
 
 /// Less divergence than this is not worth a line.
 const LEAST_DIVERGENCE: f64 = 0.05;
@@ -28,6 +30,7 @@ pub fn verdict(kernel: &KernelPrediction, most_assumptions: usize) -> Vec<Field>
         ("work", work(kernel)),
         ("estimate", estimate(kernel)),
     ];
+    fields.extend(intervals(kernel).map(|intervals| ("likely", intervals)));
     fields.extend(under_one_label("assumed", kernel.assumptions.iter().take(most_assumptions).cloned()));
     let hidden = kernel.assumptions.len().saturating_sub(most_assumptions);
     if hidden > 0 {
@@ -139,7 +142,7 @@ fn coarsening(kernel: &KernelPrediction) -> String {
     if coarsening.factor == 1 {
         return "×1  leave the kernel as it is".into();
     }
-    let target = if kernel.workload.seconds.gpu.is_some() { "GPU" } else { "CPU" };
+    let target = coarsening.device.to_uppercase();
     let speedup = coarsening.speedups[&coarsening.factor];
     let factor = coarsening.factor;
     let gain = format!("about {speedup:.2}× as fast on the {target}");
@@ -158,20 +161,29 @@ fn work(kernel: &KernelPrediction) -> String {
 }
 
 fn estimate(kernel: &KernelPrediction) -> String {
-    let seconds = &kernel.workload.seconds;
-    let on_device = |(kind, time, copies): (DeviceKind, Option<f64>, f64)| {
+    let on_device = |(kind, time): (DeviceKind, Option<Time>)| {
         let name = <&str>::from(kind).to_uppercase();
         match time {
-            Some(time) if copies > 0.0 => {
-                Some(format!("{name} {} + {} of copies", units::seconds(time), units::seconds(copies)))
+            Some(Time { seconds, copies, .. }) if copies > 0.0 => {
+                Some(format!("{name} {} + {} of copies", units::seconds(seconds), units::seconds(copies)))
             }
-            Some(time) => Some(format!("{name} {}", units::seconds(time))),
+            Some(time) => Some(format!("{name} {}", units::seconds(time.seconds))),
             None => kernel.mapping.rules_out(kind).then(|| format!("{name} cannot run it")),
         }
     };
-    let times =
-        [(DeviceKind::Cpu, seconds.cpu, seconds.cpu_transfer), (DeviceKind::Gpu, seconds.gpu, seconds.transfer)];
-    times.into_iter().filter_map(on_device).join(", ")
+    [(DeviceKind::Cpu, kernel.time.cpu), (DeviceKind::Gpu, kernel.time.gpu)]
+        .into_iter()
+        .filter_map(on_device)
+        .join(", ")
+}
+
+/// There are none where no device can run the launch.
+fn intervals(kernel: &KernelPrediction) -> Option<String> {
+    let on_device = |(name, time): (&str, Option<Time>)| {
+        time.map(|time| format!("{name} {} to {}", units::seconds(time.low), units::seconds(time.high)))
+    };
+    let intervals = [("CPU", kernel.time.cpu), ("GPU", kernel.time.gpu)].into_iter().filter_map(on_device).join(", ");
+    (!intervals.is_empty()).then_some(intervals)
 }
 
 fn buffers(kernel: &KernelExplanation) -> String {

@@ -86,6 +86,11 @@ pub fn read_data_file(path: &Path) -> Result<Vec<u8>, FileError> {
 
 fn read_unpacked(path: &Path) -> io::Result<Vec<u8>> {
     let raw: Box<dyn Read> = if is_standard_input(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    unpack(raw)
+}
+
+/// All the bytes, through gzip where they are compressed.
+pub fn unpack(raw: impl Read) -> io::Result<Vec<u8>> {
     let mut buffered = BufReader::new(raw);
     let is_gzipped = buffered.fill_buf()?.starts_with(&GZIP_MAGIC);
     let unpacked: Box<dyn Read> = if is_gzipped { Box::new(MultiGzDecoder::new(buffered)) } else { Box::new(buffered) };

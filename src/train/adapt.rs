@@ -1,33 +1,43 @@
-//! Fine-tunes a model's heads to one machine, and says whether that helps on kernels that it did not see.
+//! Tunes a model's heads to one machine, and says whether that helps on kernels that it did not see.
 
 use std::collections::BTreeMap;
 
-use indicatif::ProgressBar;
 use itertools::Itertools;
 
+use super::dataset::{DataError, Dataset, LastFold};
 use super::evaluate::in_parallel;
-use super::examples::{CoarseningExample, Examples, MappingExample};
-use super::pretrain::Pretrained;
-use super::{Recipe, Trainer, coarsening, mapping};
+use super::examples::{CoarseningExample, Examples};
+use super::time::{Network, TimeAnswer, TimeExample, tune_head};
+use super::{Basis, Recipe, coarsening};
 use crate::advice::Coarsening;
-use crate::hardware::{DeviceKind, Platform};
+use crate::hardware::{Device, DeviceKind, Platform};
 use crate::machine::measurements::Measurements;
-use crate::model::heads::{CoarseningHead, Head, MappingHead};
+use crate::model::heads::CoarseningHead;
 use crate::model::{FACTORS, Model};
-use crate::train::dataset::{DataError, Dataset};
 
 const FOLDS: usize = 10;
 const LEAST_KERNELS: usize = 3;
 
 pub struct Adaptation {
     pub model: Model,
-    pub coarsening: CoarseningScores,
-    /// There are none where the platform has no GPU.
+    /// For each device that has times.
+    pub times: Vec<TimeScores>,
+    /// For each device that has times at several factors.
+    pub coarsening: Vec<CoarseningScores>,
+    /// There are none unless both devices of the platform ran the same launches.
     pub mapping: Option<MappingScores>,
+}
+
+/// The median error of the kernel's time on held-out launches: before adapting, and after.
+pub struct TimeScores {
+    pub device: String,
+    pub launches: usize,
+    pub errors: [f64; 2],
 }
 
 /// The geometric mean speed-up on held-out launches, for each way to choose a factor.
 pub struct CoarseningScores {
+    pub device: String,
     pub launches: usize,
     pub before: f64,
     pub after: f64,
@@ -38,145 +48,189 @@ pub struct CoarseningScores {
     pub perfect: f64,
 }
 
-/// How well the device is chosen on held-out launches: before adapting, and after.
+/// How well the device is chosen on held-out launches with resident data: before adapting, and after.
 pub struct MappingScores {
     pub launches: usize,
     pub accuracies: [f64; 2],
     pub slowdowns: [f64; 2],
 }
 
+/// One held-out launch on one device, from enqueueing to finishing.
+struct Judged {
+    /// The same on each device that ran it.
+    launch: String,
+    measured: f64,
+    /// Before adapting, and after.
+    predicted: [f64; 2],
+}
+
 impl Adaptation {
     /// The time of the choices over that of perfect ones, in geometric mean: before, and after.
     pub fn slowdowns(&self) -> [f64; 2] {
-        let CoarseningScores { before, after, perfect, .. } = self.coarsening;
-        let [device_before, device_after] = self.mapping.as_ref().map_or([1.0; 2], |mapping| mapping.slowdowns);
-        [perfect / before * device_before, perfect / after * device_after]
+        let mut slowdowns = self.mapping.as_ref().map_or([1.0; 2], |mapping| mapping.slowdowns);
+        for CoarseningScores { before, after, perfect, .. } in &self.coarsening {
+            let share = 1.0 / self.coarsening.len() as f64;
+            slowdowns[0] *= (perfect / before).powf(share);
+            slowdowns[1] *= (perfect / after).powf(share);
+        }
+        slowdowns
+    }
+
+    /// An error of the times counts as much as a slowdown of the same share.
+    pub fn is_better(&self) -> bool {
+        let loss = |when: usize| {
+            let mean_error = self.times.iter().map(|scores| scores.errors[when]).sum::<f64>() / self.times.len() as f64;
+            self.slowdowns()[when] * (1.0 + mean_error)
+        };
+        loss(1) < loss(0)
     }
 }
 
-/// The head to start from, and which of its platforms.
-pub(super) type Start<'a> = Option<(&'a Head, usize)>;
-
 pub fn adapt(base: &Model, measurements: &Measurements, platform: &Platform) -> Result<Adaptation, DataError> {
-    let (mut dataset, recipe) = (Dataset::default(), Recipe::read(None)?);
-    dataset.add_measurements(measurements, platform)?;
-    if dataset.coarsening.iter().map(|row| &row.name).unique().count() < LEAST_KERNELS {
-        return Err(DataError::bad(
-            "the measurements",
-            format!("adapting needs at least {LEAST_KERNELS} kernels with times at several factors"),
-        ));
-    }
+    let recipe = Recipe::read(None)?;
+    let mut dataset = Dataset::default();
+    dataset.add_measurements(measurements, platform.devices(), LastFold::Fitted)?;
     let examples = Examples::new(&dataset, &recipe)?;
-    let trainer = Trainer {
-        pretrained: Pretrained::of_model(base, &examples),
-        recipe,
-        examples: examples.into(),
-        hashes: BTreeMap::new(),
-    };
-    let mut model = base.clone();
-    let (seed, hidden) = (trainer.recipe.seed, ProgressBar::hidden());
+    let network = Network::new(base.vocabulary.clone(), base.encoder.clone(), base.time.clone(), &examples.kernels);
+    let basis = Basis { recipe: &recipe, examples: &examples, network: &network };
+    let timed = TimeExample::of_sets(&examples.timed);
 
-    let (head, index) = base.coarsening_for(platform);
-    let fit = |examples: &[&CoarseningExample]| {
-        coarsening::fit(&trainer, examples, Some((&head.head, index)), seed, &hidden).0
-    };
-    let coarsening_scores = judge_coarsening(&trainer, (head, index), &fit, platform);
-    model.coarsening.push(fit(&trainer.examples.coarsening.iter().collect_vec()));
-
-    let mut mapping_scores = None;
-    if trainer.examples.mapping.iter().map(MappingExample::program).unique().count() >= LEAST_KERNELS {
-        let start = base
-            .mapping_for(platform)
-            .or(base.mapping.first().map(|head| (head, 0)))
-            .map(|(head, index)| (&head.head, index));
-        let fit = |examples: &[&MappingExample]| mapping::fit(&trainer, examples, start, seed, &hidden).0;
-        mapping_scores = Some(judge_mapping(&trainer, base.mapping_for(platform), &fit));
-        model.mapping.push(fit(&trainer.examples.mapping.iter().collect_vec()));
+    let mut adaptation = Adaptation { model: base.clone(), times: Vec::new(), coarsening: Vec::new(), mapping: None };
+    let mut judged = Vec::new();
+    for device in platform.devices() {
+        let own = timed.iter().filter(|example| example.device.name == device.name).collect_vec();
+        let has_enough = own.iter().map(|example| &example.timed.program).unique().count() >= LEAST_KERNELS;
+        let Some(tuned) = has_enough.then(|| tune_head(&network, &own, &recipe.time, recipe.seed)).flatten() else {
+            continue;
+        };
+        let launches = tuned.answers.iter().map(|answer| Judged::new(answer, &network)).collect_vec();
+        adaptation.times.push(TimeScores::new(device, &launches));
+        adaptation.model.time.0.push(tuned.head);
+        judged.push(launches);
+        if let Some((mut head, scores)) = adapt_coarsening(basis, base, device) {
+            head.head.layout.platforms[0].name.clone_from(&platform.name);
+            adaptation.model.coarsening.push(head);
+            adaptation.coarsening.push(scores);
+        }
     }
-    model.provenance.name = format!("{} adapted to {}", base.name(), platform.name);
-    let mut adaptation = Adaptation { model, coarsening: coarsening_scores, mapping: mapping_scores };
+    match &judged[..] {
+        [] => {
+            let problem =
+                format!("adapting needs times of at least {LEAST_KERNELS} kernels on a device of {}", platform.name);
+            return Err(DataError::bad("the measurements", problem));
+        }
+        [on_cpu, on_gpu] => adaptation.mapping = MappingScores::new(on_cpu, on_gpu),
+        _ => {}
+    }
+
     let [before, after] = adaptation.slowdowns();
-    let metrics = &mut adaptation.model.provenance.metrics;
-    metrics.insert("adaptation.slowdown_before".into(), before);
-    metrics.insert("adaptation.slowdown_after".into(), after);
+    let provenance = &mut adaptation.model.provenance;
+    provenance.name = format!("{} adapted to {}", base.name(), platform.name);
+    provenance.metrics.insert("adaptation.slowdown_before".into(), before);
+    provenance.metrics.insert("adaptation.slowdown_after".into(), after);
     Ok(adaptation)
 }
 
-/// Pairs of training and held-out examples, with each kernel held out once.
-fn folds<Example>(examples: &[Example], kernel: impl Fn(&Example) -> String) -> Vec<(Vec<&Example>, Vec<&Example>)> {
-    let fold_of: BTreeMap<String, usize> = examples.iter().map(&kernel).unique().zip((0..FOLDS).cycle()).collect();
-    (0..FOLDS.min(fold_of.len()))
-        .map(|fold| examples.iter().partition(|example| fold_of[&kernel(example)] != fold))
-        .collect()
-}
-
-fn judge_coarsening(
-    trainer: &Trainer,
-    before: (&CoarseningHead, usize),
-    fit: &(impl Fn(&[&CoarseningExample]) -> CoarseningHead + Sync),
-    platform: &Platform,
-) -> CoarseningScores {
-    let answers =
-        in_parallel(&folds(&trainer.examples.coarsening, |example| example.row.name.clone()), |training, held_out| {
-            let after = fit(training);
-            let advise = |example: &CoarseningExample, head| {
-                Coarsening::new(head, trainer.candidate(example.kernel), &example.workload, platform)
-            };
-            held_out
-                .iter()
-                .map(|example| (example.row.speedups, advise(example, before), advise(example, (&after, 0))))
-                .collect()
-        });
-    type Answer = ([f64; FACTORS.len()], Coarsening, Coarsening);
-    // The geometric mean of the best speed-up among the factors that are tried.
-    let score = |tried: &dyn Fn(&Answer) -> Vec<u32>| {
-        let best = |answer: &Answer| {
-            let tried = tried(answer);
-            FACTORS
-                .iter()
-                .zip(answer.0)
-                .filter(|(factor, _)| tried.contains(factor))
-                .fold(0.0, |best, (_, speedup)| speedup.max(best))
-        };
-        (answers.iter().map(|answer| best(answer).ln()).sum::<f64>() / answers.len() as f64).exp()
-    };
-    let constant =
-        FACTORS.into_iter().max_by(|&a, &b| score(&|_| vec![a]).total_cmp(&score(&|_| vec![b]))).unwrap_or(1);
-    CoarseningScores {
-        launches: answers.len(),
-        before: score(&|answer| vec![answer.1.factor]),
-        after: score(&|answer| vec![answer.2.factor]),
-        best_constant_factor: constant,
-        best_constant: score(&|_| vec![constant]),
-        two_trials: score(&|answer| answer.2.shortlist(2)),
-        one_and_two: score(&|_| vec![1, 2]),
-        perfect: score(&|_| FACTORS.into()),
+impl Judged {
+    fn new(TimeAnswer { example, forecast }: &TimeAnswer, network: &Network) -> Judged {
+        let before = network.forecast(&example.device, example.kernel, &example.input);
+        Judged {
+            launch: format!("{} {:?}", example.timed.program, example.timed.launch),
+            measured: forecast.parts.launch() + example.timed.seconds,
+            predicted: [before.parts.total(), forecast.parts.total()],
+        }
     }
 }
 
-fn judge_mapping(
-    trainer: &Trainer,
-    before: Option<(&MappingHead, usize)>,
-    fit: &(impl Fn(&[&MappingExample]) -> MappingHead + Sync),
-) -> MappingScores {
-    let losses = in_parallel(
-        &folds(&trainer.examples.mapping, |example| example.program().unwrap_or_default().into()),
-        |training, held_out| {
-            let after = fit(training);
-            let loss = |example: &MappingExample, head: Option<(&MappingHead, usize)>| {
-                let (vector, input) = (&trainer.pretrained.vectors[example.launched.kernel], &example.launched.input);
-                let log_speedup = head
-                    .map_or(input.estimated_speedup.ln(), |(head, index)| head.judge(vector, input, index).log_speedup);
-                (example.log_speedup() * if DeviceKind::faster(log_speedup) == DeviceKind::Gpu { -1.0 } else { 1.0 })
-                    .max(0.0)
+impl TimeScores {
+    fn new(device: &Device, launches: &[Judged]) -> TimeScores {
+        let median_error = |when: usize| {
+            let errors = launches.iter().map(|launch| (launch.predicted[when] / launch.measured - 1.0).abs());
+            errors.sorted_by(f64::total_cmp).nth(launches.len() / 2).unwrap_or(f64::NAN)
+        };
+        TimeScores { device: device.name.clone(), launches: launches.len(), errors: [0, 1].map(median_error) }
+    }
+}
+
+impl MappingScores {
+    fn new(on_cpu: &[Judged], on_gpu: &[Judged]) -> Option<MappingScores> {
+        let on_gpu: BTreeMap<&str, &Judged> = on_gpu.iter().map(|judged| (&*judged.launch, judged)).collect();
+        let pairs = on_cpu.iter().filter_map(|cpu| Some((cpu, *on_gpu.get(&*cpu.launch)?))).collect_vec();
+        // The logarithm of the chosen device's time over the faster one's.
+        let losses = |when: usize| {
+            pairs.iter().map(move |(cpu, gpu)| {
+                let chosen = match DeviceKind::faster((cpu.predicted[when] / gpu.predicted[when]).ln()) {
+                    DeviceKind::Cpu => cpu,
+                    DeviceKind::Gpu => gpu,
+                };
+                (chosen.measured / cpu.measured.min(gpu.measured)).ln()
+            })
+        };
+        let count = pairs.len() as f64;
+        (!pairs.is_empty()).then(|| MappingScores {
+            launches: pairs.len(),
+            accuracies: [0, 1].map(|when| losses(when).filter(|&loss| loss == 0.0).count() as f64 / count),
+            slowdowns: [0, 1].map(|when| (losses(when).sum::<f64>() / count).exp()),
+        })
+    }
+}
+
+/// There is no head unless enough kernels have times at several factors on the device.
+fn adapt_coarsening(basis: Basis, base: &Model, device: &Device) -> Option<(CoarseningHead, CoarseningScores)> {
+    let examples =
+        basis.examples.coarsening.iter().filter(|example| example.platform.name == device.name).collect_vec();
+    let kernels = examples.iter().map(|example| &example.row.name).unique();
+    let fold_of: BTreeMap<&String, usize> = kernels.zip((0..FOLDS).cycle()).collect();
+    if fold_of.len() < LEAST_KERNELS {
+        return None;
+    }
+    let before = base.coarsening_for(device);
+    let fit = |examples: &[&CoarseningExample]| {
+        let start = before.map(|(head, index)| (&head.head, index));
+        coarsening::fit(basis, examples, start, basis.recipe.seed).map(|(head, _)| head)
+    };
+    let split = |fold| examples.iter().copied().partition(|example| fold_of[&example.row.name] != fold);
+    let folds: Vec<(Vec<_>, Vec<_>)> = (0..FOLDS.min(fold_of.len())).map(split).collect();
+    let answers = in_parallel(&folds, |training, held_out| {
+        let after = fit(training);
+        let answer = |example: &&CoarseningExample| {
+            let advise = |head| Coarsening::new(head, basis.candidate(example.kernel), &example.workload, device);
+            let after = advise(after.as_ref().map(|head| (head, 0)));
+            JudgedFactors { speedups: example.row.speedups, before: advise(before), after }
+        };
+        held_out.iter().map(answer).collect()
+    });
+    Some((fit(&examples)?, CoarseningScores::new(device, &answers)))
+}
+
+/// One held-out launch: its measured speed-ups, and the advice before adapting and after.
+struct JudgedFactors {
+    speedups: [f64; FACTORS.len()],
+    before: Coarsening,
+    after: Coarsening,
+}
+
+impl CoarseningScores {
+    fn new(device: &Device, answers: &[JudgedFactors]) -> CoarseningScores {
+        // The geometric mean of the best speed-up among the factors that are tried.
+        let score = |tried: &dyn Fn(&JudgedFactors) -> Vec<u32>| {
+            let best = |answer: &JudgedFactors| {
+                tried(answer).iter().map(|factor| answer.speedups[factor.ilog2() as usize]).fold(0.0, f64::max)
             };
-            held_out.iter().map(|example| [loss(example, before), loss(example, Some((&after, 0)))]).collect()
-        },
-    );
-    let mean = |of: &dyn Fn(&[f64; 2]) -> f64| losses.iter().map(of).sum::<f64>() / losses.len() as f64;
-    MappingScores {
-        launches: losses.len(),
-        accuracies: [0, 1].map(|when| mean(&|loss| f64::from(loss[when] == 0.0))),
-        slowdowns: [0, 1].map(|when| mean(&|loss| loss[when]).exp()),
+            (answers.iter().map(|answer| best(answer).ln()).sum::<f64>() / answers.len() as f64).exp()
+        };
+        let always = |factor: u32| score(&|_| vec![factor]);
+        let constant = FACTORS.into_iter().max_by(|&a, &b| always(a).total_cmp(&always(b))).unwrap_or(1);
+        CoarseningScores {
+            device: device.name.clone(),
+            launches: answers.len(),
+            before: score(&|answer| vec![answer.before.factor]),
+            after: score(&|answer| vec![answer.after.factor]),
+            best_constant_factor: constant,
+            best_constant: always(constant),
+            two_trials: score(&|answer| answer.after.shortlist(2)),
+            one_and_two: score(&|_| vec![1, 2]),
+            perfect: score(&|_| FACTORS.into()),
+        }
     }
 }

@@ -1,42 +1,45 @@
-//! Fits the coarsening head to the measured speed-up at each factor.
+//! Fits a coarsening head to the measured speed-up at each factor.
 
-use indicatif::ProgressBar;
+use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Trainer;
-use super::adapt::Start;
+use super::Basis;
 use super::examples::{CoarseningExample, learned};
-use super::fit::{Row, Task, huber};
+use super::fit::{Row, Start, Task, huber, stretched};
 use crate::model::FACTORS;
 use crate::model::features::COARSENING;
 use crate::model::heads::CoarseningHead;
 use crate::model::weights::tensor;
 
-/// Gives the head and its last loss.
-pub fn fit(
-    trainer: &Trainer,
-    examples: &[&CoarseningExample],
-    start: Start,
-    seed: u64,
-    progress: &ProgressBar,
-) -> (CoarseningHead, f64) {
-    let situations =
-        examples.iter().map(|example| example.workload.situation(&trainer.examples.kernels[example.kernel].summary));
-    let features: Vec<Vec<f32>> = situations.map(|situation| situation.features(COARSENING)).collect();
+/// Gives the head and its last loss. There is none without examples.
+pub fn fit(basis: Basis, examples: &[&CoarseningExample], start: Start, seed: u64) -> Option<(CoarseningHead, f64)> {
+    examples.first()?;
+    let features_of = |example: &&CoarseningExample| {
+        example.workload.situation(&basis.examples.kernels.all[example.kernel].summary).features(COARSENING)
+    };
+    let features = examples.iter().map(features_of).collect_vec();
+    let platforms: IndexMap<_, _> =
+        examples.iter().map(|example| (&example.platform.name, &example.platform)).collect();
     let rows = examples.iter().zip(&features).map(|(example, features)| Row {
-        vector: &trainer.pretrained.vectors[example.kernel],
-        other_vector: &trainer.pretrained.vectors[example.kernel],
+        vector: basis.network.vector(example.kernel),
+        other_vector: basis.network.vector(example.kernel),
         features,
-        platform: example.platform,
-        is_known: false,
+        platform: platforms.get_index_of(&example.platform.name).unwrap_or(0),
     });
-    let (platforms, outputs) = (learned(&trainer.examples.coarsening_platforms), FACTORS.len() - 1);
     // The decay is a prior, so it counts for less with each kernel that is measured.
-    let mut settings = trainer.recipe.coarsening.clone();
-    settings.weight_decay /= examples.iter().map(|example| example.kernel).unique().count().max(1) as f32;
-    let task = Task { settings: &settings, features: COARSENING, platforms, outputs, rows: rows.collect(), start };
+    let mut settings = basis.recipe.coarsening.clone();
+    settings.weight_decay /= examples.iter().map(|example| &example.row.name).unique().count() as f32;
+    let outputs = FACTORS.len() - 1;
+    let task = Task {
+        settings: &settings,
+        features: COARSENING,
+        platforms: platforms.values().copied().map(learned).collect(),
+        reach: stretched(&settings.reach, outputs),
+        rows: rows.collect(),
+        start,
+    };
     let measured = examples.iter().flat_map(|example| &example.row.speedups[1..]).map(|speedup| speedup.ln() as f32);
     let measured = tensor(measured.collect(), [1, examples.len(), outputs]);
-    let fitted = task.fit(seed, progress, |outputs, _| huber(outputs - measured.clone()).mean());
-    (CoarseningHead { head: fitted.head }, fitted.loss)
+    let fitted = task.fit(seed, |outputs, _| huber(outputs - measured.clone()).mean());
+    Some((CoarseningHead { head: fitted.head }, fitted.loss))
 }

@@ -1,12 +1,10 @@
-//! The training loop that both heads share.
+//! The training loop that the decision heads share.
 
 use burn::module::Module;
 use burn::optim::{AdamWConfig, GradientsParams};
 use burn::tensor::Tensor;
-use indicatif::ProgressBar;
 use rand::{RngExt, SeedableRng};
 
-use super::adapt::Start;
 use super::recipe::HeadSettings;
 use crate::model::ensemble::{Ensemble, EnsembleShape};
 use crate::model::features::{Feature, Scaler};
@@ -15,6 +13,9 @@ use crate::model::learning_rate::schedule;
 use crate::model::weights::{Weights, tensor, to_vec};
 use crate::model::{LearnedPlatform, Random};
 
+/// The head to start from, and which of its platforms.
+pub type Start<'a> = Option<(&'a Head, usize)>;
+
 /// What one row gives a head.
 pub struct Row<'a> {
     pub vector: &'a [f32],
@@ -22,14 +23,14 @@ pub struct Row<'a> {
     pub other_vector: &'a [f32],
     pub features: &'a [f32],
     pub platform: usize,
-    pub is_known: bool,
 }
 
 pub struct Task<'a> {
     pub settings: &'a HeadSettings,
     pub features: &'a [Feature],
     pub platforms: Vec<LearnedPlatform>,
-    pub outputs: usize,
+    /// For each output.
+    pub reach: Vec<f32>,
     pub rows: Vec<Row<'a>>,
     pub start: Start<'a>,
 }
@@ -43,9 +44,9 @@ pub struct Fitted {
 
 impl Task<'_> {
     /// `loss` takes the outputs for each member and row, and the part of them that is the kernel's own.
-    pub fn fit(self, seed: u64, progress: &ProgressBar, loss: impl Fn(Tensor<3>, Tensor<3>) -> Tensor<1>) -> Fitted {
+    pub fn fit(self, seed: u64, loss: impl Fn(Tensor<3>, Tensor<3>) -> Tensor<1>) -> Fitted {
         let (settings, Head { layout, ensemble }) = (self.settings, self.first_head(seed));
-        let reaches = layout.reaches(self.rows.iter().map(|row| row.is_known));
+        let reaches = layout.reaches();
         let (mut clean, mut other) = (Vec::new(), Vec::new());
         for row in &self.rows {
             layout.push_row(&mut clean, row.vector, row.features, row.platform);
@@ -70,12 +71,12 @@ impl Task<'_> {
                 .map(|(value, spread)| value + spread * (random.random::<f32>() - 0.5));
             let (all, own) = outputs(&ensemble, tensor(noisy.collect(), shape), reaches.clone());
             let loss = loss(all, own);
-            let gradients = (loss.clone() + (ensemble.squared_weights() * decays.clone()).mean()).backward();
+            let prior =
+                ensemble.squared_weights() * decays.clone() + ensemble.squared_offsets() * settings.offset_decay;
+            let gradients = (loss.clone() + prior.mean()).backward();
             let gradients = GradientsParams::from_grads(gradients, &ensemble);
             ensemble = optimiser.step(settings.learning_rate * schedule(step, settings.steps), ensemble, gradients);
             last = to_vec(loss)[0].into();
-            progress.set_message(format!("loss {last:.4}"));
-            progress.inc(1);
         }
         let ensemble = ensemble.valid();
         Fitted {
@@ -100,21 +101,23 @@ impl Task<'_> {
         for (scale, (name, _)) in of_features.iter_mut().zip(self.features) {
             *scale *= f32::from(settings.features.is_empty() || settings.features.iter().any(|wanted| wanted == name));
         }
-        let (platforms, outputs) = (self.platforms.len(), self.outputs);
+        let (platforms, outputs) = (self.platforms.len(), self.reach.len());
         let inputs = scaler.means.len() + platforms;
         let ensemble = EnsembleShape { members: settings.members, inputs, platforms, hidden: settings.hidden, outputs };
-        let [reach, known_reach] =
-            [&settings.reach, &settings.known_reach].map(|reach| reach.iter().copied().cycle().take(outputs).collect());
         let layout = HeadLayout {
             platforms: self.platforms.clone(),
             scaler,
             ensemble,
             rare_features: Vec::new(),
-            reach,
-            known_reach,
+            reach: self.reach.clone(),
         };
         Head { ensemble: Ensemble::new(ensemble, &mut Weights::fresh(seed)), layout }
     }
+}
+
+/// A recipe's last value stands for those that it leaves out.
+pub fn stretched(values: &[f32], length: usize) -> Vec<f32> {
+    (0..length).map(|index| values[index.min(values.len() - 1)]).collect()
 }
 
 /// Quadratic for small errors and linear for large ones, so that an odd measurement does not dominate.

@@ -1,116 +1,169 @@
 //! Training and cross-validation.
 //!
-//! What needs no label is done once: the graphs, word2vec, and the encoder's pre-training. What needs
-//! labels is fitted from the rows that it is given, so a fold and the shipped model take the same path.
+//! What needs no label is done once: the graphs, word2vec, and the encoder's pre-training. The time network is then
+//! trained end to end, and the decision heads on top of it. Each is fitted from the rows that it is given, so a fold
+//! and the shipped model take the same path.
 
 pub mod accuracy;
 mod adapt;
+mod cache;
 mod coarsening;
 pub mod dataset;
 mod evaluate;
 mod examples;
 mod fit;
+mod kernels;
+mod launched;
 mod mapping;
 mod pretrain;
 mod recipe;
-mod tuning;
+mod time;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::sync::Arc;
 
-pub use self::adapt::{Adaptation, CoarseningScores, MappingScores, adapt};
+use itertools::Itertools;
+
+pub use self::adapt::{Adaptation, CoarseningScores, MappingScores, TimeScores, adapt};
+use self::dataset::timed::{Family, Sampling};
 use self::dataset::{DataError, Dataset};
-pub use self::evaluate::{CoarseningAnswer, MappingAnswer, Split, Truth};
+pub use self::evaluate::{CoarseningAnswer, MappingAnswer, Split, Subject, TimeEvaluation, TimePrediction, Truth};
 use self::examples::Examples;
 use self::pretrain::Pretrained;
 pub use self::recipe::Recipe;
+pub use self::time::Network;
+use self::time::{TimeTrainer, tune_head};
 use crate::advice::Candidate;
+use crate::hardware::DeviceKind;
+use crate::model::heads::{CoarseningHead, Launches, MappingHead};
 use crate::model::weights::values;
 use crate::model::{Model, Provenance};
-use crate::system::progress::progress_bar;
 
 /// The data with everything done to it that needs no label.
-#[derive(Clone)]
 pub struct Trainer {
     recipe: Recipe,
-    examples: Arc<Examples>,
+    examples: Examples,
     pretrained: Pretrained,
     hashes: BTreeMap<String, String>,
 }
 
+/// What the decision heads are fitted on top of.
+#[derive(Clone, Copy)]
+struct Basis<'a> {
+    recipe: &'a Recipe,
+    examples: &'a Examples,
+    network: &'a Network,
+}
+
 impl Trainer {
-    pub fn new(recipe: Recipe, data: &Path) -> Result<Trainer, DataError> {
-        let dataset = Dataset::read(data, &recipe.data)?;
-        if dataset.coarsening.is_empty() {
-            return Err(DataError::bad("the data", "it has no times at several coarsening factors"));
+    /// `scoring` says what is read only to be scored.
+    pub fn new(recipe: Recipe, data: &Path, scoring: Sampling) -> Result<Trainer, DataError> {
+        let sampling = Sampling { fitted: recipe.data.configurations, ..scoring };
+        let dataset = Dataset::read(data, &recipe.data, sampling)?;
+        if dataset.timed.is_empty() && dataset.mapping.is_empty() && dataset.coarsening.is_empty() {
+            return Err(DataError::bad("the data", "it has no times to learn from"));
         }
         let examples = Examples::new(&dataset, &recipe)?;
         let pretrained = Pretrained::new(&examples, &recipe);
-        Ok(Trainer { recipe, examples: Arc::new(examples), pretrained, hashes: dataset.hashes })
+        Ok(Trainer { recipe, examples, pretrained, hashes: dataset.hashes })
     }
 
     pub fn seed(&self) -> u64 {
         self.recipe.seed
     }
 
-    fn candidate(&self, kernel: usize) -> Candidate<'_> {
-        let found = &self.examples.kernels[kernel];
-        Candidate { vector: &self.pretrained.vectors[kernel], summary: &found.summary, coarsenable: found.coarsenable }
+    pub fn has_rows_for(&self, subject: Subject) -> bool {
+        match subject {
+            Subject::Mapping => !self.examples.mapping.is_empty(),
+            Subject::Coarsening => !self.examples.coarsening.is_empty(),
+            Subject::Time => !self.examples.timed.is_empty(),
+        }
     }
 
-    /// Fits both heads to all the rows.
+    /// Fits every head to all its rows.
     pub fn train(&self) -> Result<Model, DataError> {
-        let (seed, progress) = (
-            self.recipe.seed,
-            progress_bar("heads", 2 * self.recipe.mapping.head.steps + self.recipe.coarsening.steps),
-        );
-        let (mapping, coarsening): (Vec<_>, Vec<_>) =
-            (self.examples.mapping.iter().collect(), self.examples.coarsening.iter().collect());
-        let tuned = self.tuned(&mapping, &coarsening, seed);
-        // Measurements from a machine with only a CPU teach coarsening alone.
-        let (mapping, validation) =
-            (!mapping.is_empty()).then(|| mapping::fit(&tuned, &mapping, None, seed, &progress)).unzip();
-        let (coarsening, coarsening_loss) = coarsening::fit(&tuned, &coarsening, None, seed, &progress);
-        progress.finish_and_clear();
-        let mut metrics = vec![
-            ("pretraining.loss", self.pretrained.loss),
-            ("pretraining.validation_loss", self.pretrained.validation_loss),
-            ("coarsening.loss", coarsening_loss),
-        ];
-        metrics.extend(
-            validation
-                .iter()
-                .flat_map(|found| [("mapping.loss", found.loss), ("mapping.validation_accuracy", found.accuracy)]),
-        );
-        if !mapping
-            .iter()
-            .map(|mapping| &mapping.head)
-            .chain([&coarsening.head])
-            .all(|head| values(&head.ensemble).iter().all(|value| value.is_finite()))
-        {
+        let mut network = self.network();
+        let mut metrics = BTreeMap::from([
+            ("pretraining.loss".to_owned(), self.pretrained.loss),
+            ("pretraining.validation_loss".to_owned(), self.pretrained.validation_loss),
+        ]);
+        let mapping = self.mapping_heads(&network, &mut metrics);
+        let coarsening = self.coarsening_heads(&network, &mut metrics);
+        // Only the mapping benchmark has launches that were guessed, so it says how much doubt a guess adds.
+        let spread_of = |launches| mapping.iter().find(|head| head.launches == launches).map(|head| head.spread);
+        if let (Some(guessed), Some(known)) = (spread_of(Launches::Guessed), spread_of(Launches::True)) {
+            for head in &mut network.heads.0 {
+                head.layout.spread.take_guess_from(&guessed, &known);
+            }
+        }
+
+        let of_time = network.heads.0.iter().map(|head| &head.ensemble);
+        let of_decisions = mapping.iter().map(|head| &head.head).chain(coarsening.iter().map(|head| &head.head));
+        let mut ensembles = of_time.chain(of_decisions.map(|head| &head.ensemble));
+        if !ensembles.all(|ensemble| values(ensemble).iter().all(|value| value.is_finite())) {
             return Err(DataError::bad(&self.recipe.name, "training diverged; lower the recipe's learning rates"));
         }
-        let (mapping, coarsening) = (Vec::from_iter(mapping), vec![coarsening]);
+        metrics.retain(|_, value| value.is_finite());
         metrics.iter().for_each(|(name, value)| tracing::info!("{name} = {value:.4}"));
-        let provenance = Provenance {
-            name: self.recipe.name.clone(),
-            recipe: self.recipe.text.clone(),
-            data: self.hashes.clone(),
-            metrics: metrics
-                .into_iter()
-                .filter(|(_, value)| value.is_finite())
-                .map(|(name, value)| (name.into(), value))
-                .collect(),
-        };
-        let Pretrained { vocabulary, encoder, .. } = &tuned.pretrained;
-        Ok(Model {
-            vocabulary: vocabulary.clone(),
-            encoder: encoder.clone(),
-            mapping,
-            coarsening,
-            provenance,
-            version: String::new(),
-        })
+        let Recipe { name, text, .. } = self.recipe.clone();
+        let provenance = Provenance { name, recipe: text, data: self.hashes.clone(), metrics };
+        let Network { vocabulary, encoder, heads, .. } = network;
+        Ok(Model { vocabulary, encoder, time: heads, mapping, coarsening, provenance, version: String::new() })
+    }
+
+    /// The time network, with a head of its own for each device that the user measured.
+    pub fn network(&self) -> Network {
+        let trainer = TimeTrainer::new(self);
+        let mut network = trainer.network(self.seed());
+        let own = trainer.examples.iter().filter(|example| example.set.family == Family::Users).collect_vec();
+        for of_device in own.chunk_by(|a, b| a.device.name == b.device.name) {
+            let tuned = tune_head(&network, of_device, &self.recipe.time, self.seed());
+            network.heads.0.extend(tuned.map(|tuned| tuned.head));
+        }
+        network
+    }
+
+    fn basis<'a>(&'a self, network: &'a Network) -> Basis<'a> {
+        Basis { recipe: &self.recipe, examples: &self.examples, network }
+    }
+
+    fn mapping_heads(&self, network: &Network, metrics: &mut BTreeMap<String, f64>) -> Vec<MappingHead> {
+        let basis = self.basis(network);
+        let mut heads: Vec<MappingHead> = Vec::new();
+        for launches in [Launches::Guessed, Launches::True, Launches::Single] {
+            let rows = match (launches, heads.iter().find(|head| head.launches == Launches::True)) {
+                (Launches::Single, Some(of_true)) => mapping::single_rows(basis, of_true),
+                (Launches::Single, None) => continue,
+                _ => mapping::rows(basis, launches),
+            };
+            let Some((head, validation)) = mapping::fit(basis, &rows.iter().collect_vec(), self.seed()) else {
+                continue;
+            };
+            metrics.insert(format!("mapping.{launches}.loss"), validation.loss);
+            metrics.insert(format!("mapping.{launches}.validation_accuracy"), validation.accuracy);
+            heads.push(head);
+        }
+        heads
+    }
+
+    /// What a GPU gains says little about a CPU, so each kind has its own.
+    fn coarsening_heads(&self, network: &Network, metrics: &mut BTreeMap<String, f64>) -> Vec<CoarseningHead> {
+        let mut heads = Vec::new();
+        for kind in [DeviceKind::Gpu, DeviceKind::Cpu] {
+            let examples = self.examples.coarsening.iter().filter(|example| example.kind() == kind).collect_vec();
+            let Some((head, loss)) = coarsening::fit(self.basis(network), &examples, None, self.seed()) else {
+                continue;
+            };
+            metrics.insert(format!("coarsening.{}.loss", <&str>::from(kind)), loss);
+            heads.push(head);
+        }
+        heads
+    }
+}
+
+impl<'a> Basis<'a> {
+    fn candidate(&self, kernel: usize) -> Candidate<'a> {
+        let found = &self.examples.kernels.all[kernel];
+        Candidate { vector: self.network.vector(kernel), summary: &found.summary, coarsenable: found.coarsenable }
     }
 }

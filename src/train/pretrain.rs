@@ -1,43 +1,49 @@
 //! What is learned without labels: the token vectors, and an encoder that can tell from a kernel's
 //! graphs what its launch does and how long that takes on several devices.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use burn::module::{Module, Param};
 use burn::optim::{AdamWConfig, GradientsParams};
 use burn::tensor::Tensor;
+use indexmap::IndexMap;
+use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::{IndexedRandom, SliceRandom};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::cache::{cached, key_of};
 use super::examples::{Examples, assess};
 use super::fit::huber;
-use super::progress_bar;
 use super::recipe::Recipe;
+use super::time::Network;
 use crate::analysis::ExtractedKernel;
 use crate::hardware::Platform;
 use crate::launch::Launch;
+use crate::model::Random;
 use crate::model::encoder::{Encodable, Encoder};
 use crate::model::features::{COARSENING, MAPPING, Scaler};
 use crate::model::learning_rate::schedule;
+use crate::model::time_head::TimeHeads;
 use crate::model::weights::{Weights, tensor, to_vec, values};
 use crate::model::word2vec::Vocabulary;
-use crate::model::{Model, Random};
-use crate::system::destination::Destination;
-use crate::system::files::{cache_folder, sha256};
+use crate::system::progress::progress_bar;
 
 /// The times that the encoder learns to tell are estimated for these.
 const SIMULATED_PLATFORMS: [&str; 3] = ["gtx970", "tahiti", "ryzen-7-3700x+a100"];
 const SIMULATED_BYTES: [u64; 2] = [256 << 10, 256 << 20];
 const VALIDATION_EVERY: usize = 16;
 
-#[derive(Clone)]
+/// By the index of a kernel.
+type Targets = IndexMap<usize, Vec<f32>>;
+
 pub struct Pretrained {
-    pub vocabulary: Arc<Vocabulary>,
-    pub encoder: Encoder,
-    /// The vector of each kernel.
-    pub vectors: Vec<Vec<f32>>,
+    /// It has no heads yet.
+    pub network: Network,
+    /// Differs whenever the network does.
+    pub key: String,
     pub loss: f64,
     pub validation_loss: f64,
 }
@@ -52,68 +58,61 @@ struct Stored {
 
 /// An encoder with a linear read-out.
 #[derive(Module, Debug)]
-pub struct Student {
-    pub encoder: Encoder,
+struct Student {
+    encoder: Encoder,
     answers: Param<Tensor<2>>,
     biases: Param<Tensor<2>>,
 }
 
 impl Student {
-    pub fn new(encoder: Encoder, outputs: usize, weights: &mut Weights) -> Student {
+    fn new(encoder: Encoder, outputs: usize, weights: &mut Weights) -> Student {
         let (answers, biases) =
             (weights.matrix([encoder.shape().output, outputs], 1.0), weights.take([1, outputs], 0.0, 0.0));
         Student { encoder, answers, biases }.train()
     }
 
-    pub fn answer(&self, vocabulary: &Vocabulary, kernels: &[&Encodable]) -> Tensor<2> {
+    fn answer(&self, vocabulary: &Vocabulary, kernels: &[&Encodable]) -> Tensor<2> {
         self.encoder.forward(vocabulary, kernels).matmul(self.answers.val()) + self.biases.val()
     }
 }
 
 impl Pretrained {
-    pub fn of_model(model: &Model, examples: &Examples) -> Pretrained {
-        let vectors = examples.kernels.par_iter().map(|kernel| model.embed(kernel.graphs())).collect();
-        Pretrained {
-            vocabulary: model.vocabulary.clone(),
-            encoder: model.encoder.clone(),
-            vectors,
-            loss: f64::NAN,
-            validation_loss: f64::NAN,
-        }
-    }
-
     /// Takes the result from the cache when the graphs, the targets and the settings are the same.
     pub fn new(examples: &Examples, recipe: &Recipe) -> Pretrained {
-        // The rewritten kernels come after these, and are left out.
-        let originals = examples.builds.iter().map(Vec::len).sum();
-        let targets = targets(&examples.kernels[..originals]);
-        let graphs: Vec<_> = examples.kernels.iter().map(ExtractedKernel::graphs).collect();
-        let settings = (env!("CARGO_PKG_VERSION"), recipe.seed, &recipe.word2vec, &recipe.encoder, &recipe.pretraining);
-        let key = postcard::to_stdvec(&(settings, &graphs[..originals], &targets, &examples.builds))
-            .expect("these are plain data");
-        let path = cache_folder().join("pretrained").join(sha256(&[&key]));
-        let cached = std::fs::read(&path).ok().and_then(|bytes| postcard::from_bytes::<Stored>(&bytes).ok());
-        let stored = cached
-            .inspect(|_| tracing::info!("the pre-trained encoder comes from {}", path.display()))
-            .unwrap_or_else(|| {
-                let stored = pretrain(examples, &targets, recipe);
-                let bytes = postcard::to_stdvec(&stored).expect("this is plain data");
-                if let Err(error) = Destination::new(&path, &[]).and_then(|cached| cached.write(bytes)) {
-                    tracing::warn!("cannot keep the pre-trained encoder in {}: {error}", path.display());
-                }
-                stored
-            });
+        let builds = teaching_builds(examples);
+        let kernels = builds.iter().flatten().map(|&kernel| (kernel, &*examples.kernels.all[kernel])).collect_vec();
+        let graphs = kernels.iter().map(|(_, kernel)| kernel.graphs()).collect_vec();
+        let targets = targets(&kernels);
+        let settings = (recipe.seed, &recipe.word2vec, &recipe.encoder, &recipe.pretraining);
+        let key = key_of(&(settings, &graphs, targets.values().collect_vec()));
+        let stored = cached(&key, || pretrain(examples, &builds, &targets, recipe));
+
         let vocabulary = Arc::new(Vocabulary::new(stored.tokens, stored.token_vectors));
         let encoder = Encoder::new(&recipe.encoder, &vocabulary, &mut Weights::Stored(Some(&stored.encoder)));
-        let vectors = graphs.par_iter().map(|&graphs| encoder.embed(&vocabulary, graphs)).collect();
-        Pretrained { vocabulary, encoder, vectors, loss: stored.losses[0], validation_loss: stored.losses[1] }
+        let network = Network::new(vocabulary, encoder, TimeHeads::default(), &examples.kernels);
+        Pretrained { network, key, loss: stored.losses[0], validation_loss: stored.losses[1] }
     }
 }
 
+/// A kernel that was read only to be scored teaches nothing, so scoring does not change the model.
+fn teaching_builds(examples: &Examples) -> Vec<Vec<usize>> {
+    let kernels_of = |is_fitted: bool| -> HashSet<usize> {
+        let sets = examples.timed.iter().filter(|set| set.is_fitted() == is_fitted);
+        sets.flat_map(|set| &set.launches).filter_map(|timed| Some(timed.work.as_ref()?.index)).collect()
+    };
+    let only_scored = &kernels_of(false) - &kernels_of(true);
+    let mut builds = examples.kernels.builds.clone();
+    for build in &mut builds {
+        build.retain(|kernel| !only_scored.contains(kernel));
+    }
+    builds.retain(|build| !build.is_empty());
+    builds
+}
+
 /// For each kernel, standardised: the features of its default launch, and its simulated speed-ups.
-fn targets(kernels: &[ExtractedKernel]) -> Vec<Vec<f32>> {
+fn targets(kernels: &[(usize, &ExtractedKernel)]) -> Targets {
     let platforms = SIMULATED_PLATFORMS.map(|name| Platform::named(name).expect("these are shipped"));
-    let of_kernel = |kernel: &ExtractedKernel| {
+    let of_kernel = |&(_, kernel): &(usize, &ExtractedKernel)| {
         let summary = &kernel.summary;
         let default = assess(kernel, &Launch::default(), &platforms[0]);
         let mut targets = [MAPPING, COARSENING].map(|features| default.situation(summary).features(features)).concat();
@@ -128,27 +127,28 @@ fn targets(kernels: &[ExtractedKernel]) -> Vec<Vec<f32>> {
     };
     let targets: Vec<Vec<f32>> = kernels.par_iter().map(of_kernel).collect();
     let scaler = Scaler::fit(targets.iter().map(Vec::as_slice));
-    targets.iter().map(|row| scaler.apply(row).collect()).collect()
+    kernels.iter().zip(&targets).map(|((index, _), row)| (*index, scaler.apply(row).collect())).collect()
 }
 
-fn pretrain(examples: &Examples, targets: &[Vec<f32>], recipe: &Recipe) -> Stored {
-    let one_build_each = examples.builds.iter().flat_map(|builds| examples.kernels[builds[0]].graphs());
+fn pretrain(examples: &Examples, builds: &[Vec<usize>], targets: &Targets, recipe: &Recipe) -> Stored {
+    let one_build_each = builds.iter().flat_map(|builds| examples.kernels.all[builds[0]].graphs());
     let vocabulary = Vocabulary::train(&one_build_each.collect::<Vec<_>>(), &recipe.word2vec, recipe.seed);
     tracing::info!("word2vec: {} tokens", vocabulary.tokens.len());
 
     let (settings, outputs, mut weights) = (&recipe.pretraining, targets[0].len(), Weights::fresh(recipe.seed));
     let encoder = Encoder::new(&recipe.encoder, &vocabulary, &mut weights);
-    let kernels: Vec<Encodable> = examples.kernels.par_iter().map(|kernel| encoder.prepare(kernel.graphs())).collect();
+    let kernels: Vec<Encodable> =
+        examples.kernels.all.par_iter().map(|kernel| encoder.prepare(kernel.graphs())).collect();
     let mut student = Student::new(encoder, outputs, &mut weights);
     let loss_of = |student: &Student, batch: &[usize]| {
         let answers = student.answer(&vocabulary, &batch.iter().map(|&kernel| &kernels[kernel]).collect::<Vec<_>>());
         let wanted =
-            tensor(batch.iter().flat_map(|&kernel| &targets[kernel]).copied().collect(), [batch.len(), outputs]);
+            tensor(batch.iter().flat_map(|&kernel| &targets[&kernel]).copied().collect(), [batch.len(), outputs]);
         huber(answers - wanted).mean()
     };
 
     let (validation, training): (Vec<_>, Vec<_>) =
-        examples.builds.iter().enumerate().partition(|(index, _)| index % VALIDATION_EVERY == 0);
+        builds.iter().enumerate().partition(|(index, _)| index % VALIDATION_EVERY == 0);
     let validation: Vec<usize> = validation.iter().map(|(_, builds)| builds[0]).collect();
     let steps = settings.epochs * training.len().div_ceil(settings.batch);
     let (progress, mut random) = (progress_bar("pre-training", steps), Random::seed_from_u64(recipe.seed));

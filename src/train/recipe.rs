@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::encoder::EncoderShape;
 use crate::model::features::{COARSENING, MAPPING};
+use crate::model::heads::Launches;
 use crate::model::word2vec::Word2VecSettings;
 use crate::system::files::read_text;
 use crate::train::dataset::{DataError, DataSettings};
@@ -21,7 +22,8 @@ pub struct Recipe {
     pub word2vec: Word2VecSettings,
     pub encoder: EncoderShape,
     pub pretraining: Schedule,
-    /// Of the encoder, on the labels of both tasks.
+    pub time: TimeSettings,
+    /// Of the encoder and the time heads together.
     pub tuning: Schedule,
     pub mapping: MappingSettings,
     pub coarsening: HeadSettings,
@@ -38,14 +40,53 @@ pub struct Schedule {
     pub learning_rate: f64,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TimeSettings {
+    pub members: usize,
+    pub hidden: usize,
+    pub reach: f32,
+    pub steps: usize,
+    pub batch: usize,
+    pub learning_rate: f64,
+    pub weight_decay: f32,
+    pub quirk_decay: f32,
+    pub ranking_weight: f32,
+    pub input_noise: f32,
+    pub vector_noise: f32,
+    pub vector_weight: f32,
+    pub region_weight: f32,
+    pub weights: FamilyWeights,
+    /// These do not change a network that is trained on all the data, so they are not part of its key in the cache.
+    #[serde(skip_serializing)]
+    pub calibrates: bool,
+    #[serde(skip_serializing)]
+    pub adapting_steps: usize,
+    #[serde(skip_serializing)]
+    pub adapting_rate: f64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FamilyWeights {
+    pub programs: f64,
+    pub tuning_spaces: f64,
+    pub generated: f64,
+    pub measurements: f64,
+}
+
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct MappingSettings {
+    /// For guessed launches, for true ones and for single ones.
     pub head: HeadSettings,
+    pub true_head: HeadSettings,
+    pub single_head: HeadSettings,
     pub generated_rows: usize,
-    pub generated_weight: f32,
     pub anchor_weight: f32,
+    /// For guessed launches, and for the others.
     pub time_weight: f32,
+    pub known_time_weight: f32,
     pub program_balance: f32,
     pub calibration_folds: usize,
     pub rewrites: bool,
@@ -57,15 +98,25 @@ pub struct HeadSettings {
     pub members: usize,
     pub hidden: usize,
     pub reach: Vec<f32>,
-    pub known_reach: Vec<f32>,
     pub steps: usize,
     pub learning_rate: f64,
     pub weight_decay: f32,
     pub decay_growth: f32,
+    pub offset_decay: f32,
     pub input_noise: f32,
     pub vector_weight: f32,
     /// The only features that it reads. Empty for all of them.
     pub features: Vec<String>,
+}
+
+impl MappingSettings {
+    pub fn head_for(&self, launches: Launches) -> &HeadSettings {
+        match launches {
+            Launches::Guessed => &self.head,
+            Launches::True => &self.true_head,
+            Launches::Single => &self.single_head,
+        }
+    }
 }
 
 impl Recipe {
@@ -78,6 +129,17 @@ impl Recipe {
         Ok(recipe)
     }
 
+    /// The default recipe, less each public data set that is not in the folder.
+    pub fn without_missing_data(folder: &Path) -> Recipe {
+        let sets = [("public", "devmap"), ("generated", "clgen")];
+        let mut changes = String::new();
+        for (key, name) in sets.into_iter().filter(|(_, name)| !folder.join(name).exists()) {
+            tracing::info!("training without {name}, which `kerncast datasets fetch` downloads");
+            changes += &format!("data.{key} = false\n");
+        }
+        Recipe::parse(&changes).expect("the default recipe has these keys")
+    }
+
     pub fn parse(text: &str) -> Result<Recipe, String> {
         let table = |text| toml::from_str::<toml::Table>(text).map_err(|error| error.to_string());
         let mut merged = table(DEFAULT)?;
@@ -85,10 +147,14 @@ impl Recipe {
         let text = merged.to_string();
         let recipe = Recipe { text, ..merged.try_into().map_err(|error: toml::de::Error| error.to_string())? };
         recipe.encoder.check()?;
-        for (name, head, known) in
-            [("mapping.head", &recipe.mapping.head, MAPPING), ("coarsening", &recipe.coarsening, COARSENING)]
-        {
-            if head.members == 0 || head.hidden == 0 || head.reach.is_empty() || head.known_reach.is_empty() {
+        let heads = [
+            ("mapping.head", &recipe.mapping.head, MAPPING),
+            ("mapping.true_head", &recipe.mapping.true_head, MAPPING),
+            ("mapping.single_head", &recipe.mapping.single_head, MAPPING),
+            ("coarsening", &recipe.coarsening, COARSENING),
+        ];
+        for (name, head, known) in heads {
+            if head.members == 0 || head.hidden == 0 || head.reach.is_empty() {
                 return Err(format!("[{name}] needs a `reach`, and `members` and `hidden` above zero"));
             } else if let Some(unknown) =
                 head.features.iter().find(|feature| !known.iter().any(|(name, _)| name == feature))
@@ -100,6 +166,9 @@ impl Recipe {
             ("word2vec.width", recipe.word2vec.width),
             ("pretraining.batch", recipe.pretraining.batch),
             ("tuning.batch", recipe.tuning.batch),
+            ("time.batch", recipe.time.batch),
+            ("time.members", recipe.time.members),
+            ("time.hidden", recipe.time.hidden),
             ("mapping.calibration_folds", recipe.mapping.calibration_folds),
         ];
         if let Some((name, _)) = counts.iter().find(|(_, count)| *count == 0) {

@@ -118,7 +118,7 @@ pub struct Mapping {
     pub confidence: f64,
     /// The CPU's time over the GPU's, copies included. Zero when no GPU can run the launch, and null when only the GPU can.
     pub gpu_speedup: Option<f64>,
-    /// The platform whose measurements back this, or null where only the estimate does.
+    /// The platform whose measurements of both devices back this. Null where it rests on times from other devices.
     pub learned_on: Option<String>,
     /// `kerncast.toml` chose the device.
     pub pinned: bool,
@@ -141,10 +141,13 @@ pub struct RuledOut {
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Coarsening {
+    /// `cpu` or `gpu`: the chosen device, which the factor is for.
+    pub device: &'static str,
     pub factor: u32,
     pub dimension: usize,
+    /// The platform whose measurements back this. Null where the model has none from such a device.
     pub learned_on: Option<String>,
-    /// By factor: on the GPU, or on the CPU when there is no GPU.
+    /// By factor, on that device. A factor that cannot be applied has at most 1.
     #[schema(value_type = BTreeMap<String, f64>)]
     pub speedups: BTreeMap<u32, f64>,
     /// Present and true for CUDA and HIP, which kerncast does not rewrite.
@@ -282,6 +285,7 @@ impl KernelPrediction {
             time: Times::from(&advice.time),
             mapping: mapping.into(),
             coarsening: Coarsening {
+                device: coarsening.device.into(),
                 factor: coarsening.factor,
                 dimension: coarsening.dimension,
                 learned_on: coarsening.learned_on.clone(),

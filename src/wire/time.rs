@@ -18,6 +18,9 @@ pub struct Times {
 pub struct Time {
     /// From enqueueing to finishing, with the data in place.
     pub seconds: f64,
+    /// Four of five real times lie between `low` and `high`.
+    pub low: f64,
+    pub high: f64,
     /// The part of `seconds` that starting takes.
     pub launch: f64,
     /// Moving the data there and back, which comes on top. Zero for resident data.
@@ -32,6 +35,8 @@ impl From<&advice::Times> for Times {
 
 impl From<advice::PredictedTime> for Time {
     fn from(time: advice::PredictedTime) -> Self {
-        Time { seconds: rounded(time.seconds), launch: rounded(time.launch), copies: rounded(time.copies) }
+        let [seconds, low, high, launch, copies] =
+            [time.seconds, time.low, time.high, time.launch, time.copies].map(rounded);
+        Time { seconds, low, high, launch, copies }
     }
 }

@@ -244,6 +244,13 @@ impl FullLaunch {
             .map(|(_, (argument, &value))| (argument.name.as_str(), value))
     }
 
+    /// Whether an argument was filled in that says how much work there is, and that the sizes do not give away.
+    pub fn has_guessed_size_argument(&self, summary: &Summary) -> bool {
+        let sets_work = |argument: &Argument| matches!(argument.role, Role::Size(None) | Role::Count | Role::Radius);
+        let mut guessed = summary.arguments.iter().positions(sets_work);
+        guessed.any(|index| self.assumed.arguments & Inputs::argument_bit(index) != 0)
+    }
+
     /// In words, what was filled in for `launch` and what the counts had to guess.
     pub fn assumptions(&self, summary: &Summary, launch: &Launch, counts: &Counts) -> Vec<String> {
         let mut assumptions = Vec::new();

@@ -30,12 +30,16 @@ pub enum Operation {
     DoubleMath,
     /// The instructions of the math calls where a library computes them, as it does the native ones on a CPU.
     LibraryInstructions,
+    /// The same if a call on a vector took as long as one on a single value.
+    LibrarySteps,
     Branch,
     Barrier,
     Atomic,
     ImageAccess,
     /// Instructions of any kind, whatever their vector width.
     Instruction,
+    /// Those among them that give a vector.
+    VectorInstruction,
     /// Images count as global memory, at 16 bytes a pixel.
     GlobalReadBytes,
     GlobalWriteBytes,

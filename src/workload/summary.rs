@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::code::Code;
-use super::counts::{Chain, Counts};
+use super::counts::{Chain, Counts, Pattern};
 use super::operations::{Operation, Tally};
 use super::slice::{LoopId, Node, NodeId, Scope, Slice};
 use super::trace::Memory;
@@ -277,6 +277,25 @@ impl Summary {
         let shared =
             self.regions.iter().zip(&counts.regions).map(|(region, count)| count.executions * region.shared[dimension]);
         shared.sum::<f64>() / counts.total[Operation::Instruction].max(1.0)
+    }
+
+    /// The share of a launch's bytes of global memory that these accesses move. `is_counted` takes an index.
+    pub fn share_of_bytes(&self, counts: &Counts, is_counted: impl Fn(usize) -> bool) -> f64 {
+        let mut counted = 0.0;
+        let mut all = f64::MIN_POSITIVE;
+        for (index, access) in self.accesses.iter().enumerate() {
+            let each = access.read_bytes as f64 + access.write_bytes as f64;
+            let bytes = counts.regions[access.region].executions * each;
+            all += bytes;
+            if is_counted(index) {
+                counted += bytes;
+            }
+        }
+        counted / all
+    }
+
+    pub fn pattern_share(&self, counts: &Counts, patterns: &[Pattern]) -> f64 {
+        self.share_of_bytes(counts, |index| patterns.contains(&counts.accesses[index].pattern))
     }
 
     /// The work of one execution of a region.

@@ -5,7 +5,8 @@ use kerncast::{Advice, Advisor, DeviceKind, Launch, Platform, Source};
 
 use crate::support::{MATMUL, launch};
 
-const PLATFORMS: [&str; 2] = ["gtx970", "tahiti"];
+/// Two with measurements of both devices, one with times of its GPU, and one with none.
+const PLATFORMS: [&str; 4] = ["gtx970", "tahiti", "ryzen-7-3700x+a100", "core-i7-6700k+radeon-pro-w7800"];
 
 fn advise(text: &str, launch: &Launch, platform: &str) -> Advice {
     let advisor = Advisor::default();
@@ -93,14 +94,6 @@ fn more_arithmetic_never_sends_a_large_launch_back_to_the_cpu() {
             );
         }
     }
-}
-
-#[test]
-fn unmeasured_hardware_rests_on_the_estimate_and_says_so() {
-    let advice = advise(MATMUL, &launch(&[1024, 1024], &[], &[]), "ryzen-7-3700x+a100");
-    assert_eq!((advice.mapping.device, advice.mapping.learned_on), (DeviceKind::Gpu, None));
-    assert!((advice.mapping.gpu_speedup / advice.workload.estimate.gpu_speedup() - 1.0).abs() < 1e-9);
-    assert!(advice.warnings[0].contains("estimate alone"));
 }
 
 #[test]

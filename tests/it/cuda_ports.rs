@@ -111,7 +111,7 @@ fn answer(text: &str) -> (Vec<f32>, Value) {
     for spelled in ["/name", "/line", "/assumptions", "/workload/loops/0/line"] {
         answer.pointer_mut(spelled).unwrap().take();
     }
-    (kernel.vector.clone(), answer)
+    (kernel.embedding.vector.clone(), answer)
 }
 
 #[track_caller]

@@ -8,10 +8,10 @@ use crate::support::Sandbox;
 /// A consumer and a data-centre card of NVIDIA's, and two of AMD's with warps of 32 and 64.
 const GPUS: [&str; 4] = ["rtx-3080", "h100", "radeon-pro-w7800", "radeon-mi250x"];
 
-/// The GPU's time for each kernel of a case, without the launch.
+/// The GPU's time for each kernel of a case, without the launch: the estimate, and the learned time.
 struct Times {
     gpu: &'static str,
-    seconds: BTreeMap<String, f64>,
+    seconds: BTreeMap<String, [f64; 2]>,
 }
 
 fn times_on(gpu: &'static str, case: &str, flags: &str) -> Times {
@@ -22,7 +22,8 @@ fn times_on(gpu: &'static str, case: &str, flags: &str) -> Times {
     let launch = kerncast::Platform::named(gpu).unwrap().target().launch_seconds;
     let time = |kernel: &serde_json::Value| {
         let seconds = kernel["workload"]["seconds"]["gpu"].as_f64()?;
-        Some((kernel["name"].as_str().unwrap().to_owned(), seconds - launch))
+        let learned = kernel["time"]["gpu"]["seconds"].as_f64()?;
+        Some((kernel["name"].as_str().unwrap().to_owned(), [seconds - launch, learned - launch]))
     };
     Times { gpu, seconds: answer["kernels"].as_array().unwrap().iter().filter_map(time).collect() }
 }
@@ -32,14 +33,17 @@ fn times(case: &str, flags: &str) -> [Times; 4] {
 }
 
 #[track_caller]
-fn check_ratio(gpu: &str, ratio: f64, expected: impl RangeBounds<f64> + std::fmt::Debug) {
-    assert!(expected.contains(&ratio), "on {gpu} the ratio is {ratio}, and not in {expected:?}");
+fn check_ratio(gpu: &str, slower: [f64; 2], faster: [f64; 2], expected: impl RangeBounds<f64> + std::fmt::Debug) {
+    let [estimated, learned] = [0, 1].map(|source| slower[source] / faster[source]);
+    assert!(expected.contains(&estimated), "on {gpu} the ratio is {estimated}, and not in {expected:?}");
+    let is_in_order = learned > 1.0 || expected.contains(&learned);
+    assert!(is_in_order && (0.7..1.4).contains(&(learned / estimated)), "on {gpu} {estimated} is learned as {learned}");
 }
 
 impl Times {
     #[track_caller]
     fn check(&self, slower: &str, faster: &str, expected: impl RangeBounds<f64> + std::fmt::Debug) {
-        check_ratio(self.gpu, self.seconds[slower] / self.seconds[faster], expected);
+        check_ratio(self.gpu, self.seconds[slower], self.seconds[faster], expected);
     }
 }
 
@@ -68,7 +72,7 @@ fn a_group_of_one_is_many_times_slower() {
     for gpu in GPUS {
         let [alone, together] = ["1", "256"]
             .map(|local| times_on(gpu, "group-size", &format!("--global 16777216 --local {local} --resident")));
-        check_ratio(gpu, alone.seconds["scale"] / together.seconds["scale"], 15.0..400.0);
+        check_ratio(gpu, alone.seconds["scale"], together.seconds["scale"], 15.0..400.0);
     }
 }
 
@@ -97,7 +101,7 @@ fn a_pragma_unrolls_as_well_as_a_hand_does() {
 fn a_large_private_array_is_slower_and_a_huge_one_cannot_run() {
     for gpu in GPUS {
         let [small, large, huge] = [4, 1024, 1_000_000].map(|n| times_on(gpu, "private-array", &format!("-DN={n}")));
-        check_ratio(gpu, large.seconds["k"] / small.seconds["k"], 3.0..200.0);
+        check_ratio(gpu, large.seconds["k"], small.seconds["k"], 3.0..200.0);
         assert!(huge.seconds.is_empty(), "{gpu}");
     }
 }

@@ -30,7 +30,7 @@ fn answer(text: &str, kernel: &str) -> (Vec<f32>, Value) {
     for spelled in ["/name", "/line", "/assumptions", "/workload/loops/0/line"] {
         answer.pointer_mut(spelled).unwrap().take();
     }
-    (analysis.kernels[index].vector.clone(), answer)
+    (analysis.kernels[index].embedding.vector.clone(), answer)
 }
 
 #[track_caller]

@@ -142,10 +142,23 @@ fn measured(kernel_seconds: fn(u64) -> f64) -> Sandbox {
 }
 
 #[test]
-fn adapt_installs_its_model_only_if_that_loses_less_time() {
+fn adapt_installs_its_model_only_if_that_is_better() {
     let adapt =
         ["adapt", "k.cl", "--global", "4096", "--no-corpus", "--platform", "mine.toml", "--measurements", "m.jsonl"];
-    let useless = measured(|factor| factor as f64);
+    // The shipped model is right about every time and factor here.
+    let useless = measured(|_| 1.0);
+    let predicted = useless.json(&["predict", "k.cl", "--global", "4096", "--platform", "mine.toml"]);
+    let as_predicted = |line: &str| {
+        let mut record: Value = serde_json::from_str(line).unwrap();
+        if let Some(kernel) = predicted["kernels"].as_array().unwrap().iter().find(|k| k["name"] == record["kernel"]) {
+            let [seconds, launch] = ["seconds", "launch"].map(|name| kernel["time"]["cpu"][name].as_f64().unwrap());
+            let slowdown = if record["factor"] == kernel["coarsening"]["factor"] { 0.9 } else { 2.0 };
+            record["seconds"]["kernel"] =
+                json!((seconds - launch) * if record["factor"] == 1 { 1.0 } else { slowdown });
+        }
+        format!("{record}\n")
+    };
+    useless.write("m.jsonl", useless.read("m.jsonl").lines().map(as_predicted).collect::<String>());
     assert!(useless.run(&adapt).success().contains("nothing is installed") && !useless.path(".config").exists());
 
     let useful = measured(|factor| if factor == 8 { 0.3 } else { 1.0 });
@@ -167,15 +180,15 @@ fn files_from_two_machines_pair_up_for_train_and_adapt() {
     let mut platform = Platform::from_toml(&sandbox.read("mine.toml")).unwrap();
     platform.gpu = Platform::named("a100").unwrap().gpu;
     let on_gpu = rows(&sandbox, "m.jsonl").into_iter().map(|mut row| {
-        (row["device"], row["seconds"]["launched"], row["seconds"]["copies"]) =
-            (json!(platform.target().name), json!(1e-7), json!(1e-7));
+        row["device"] = json!(platform.target().name);
+        row["seconds"]["kernel"] = json!(1e-7);
         row
     });
     let device = json!({ "version": 1, "record": "device", "driver": "none", "profile": platform.gpu });
     sandbox.write("gpu.jsonl", [device].into_iter().chain(on_gpu).join("\n"));
     sandbox.write(
         "r.toml",
-        "data = { public = false, generated = false, packages = [] }\npretraining.epochs = 1\nword2vec.pairs = 1000",
+        "data = { public = false, generated = false, gpu_times = false, cpu_times = false, packages = [] }\npretraining.epochs = 1\nword2vec.pairs = 1000",
     );
     sandbox
         .run(&["train", "r.toml", "--measurements", "m.jsonl", "--measurements", "gpu.jsonl", "--out", "trained"])
@@ -197,8 +210,17 @@ fn files_from_two_machines_pair_up_for_train_and_adapt() {
     ];
     assert!(sandbox.run(&adapt).success().contains("Device, 6 held-out launches"));
     for model in ["trained", "adapted"] {
-        let answer =
-            sandbox.json(&["predict", "k.cl", "--global", "4096", "--model", model, "--platform", "pair.toml"]);
+        let answer = sandbox.json(&[
+            "predict",
+            "k.cl",
+            "--global",
+            "4096",
+            "--resident",
+            "--model",
+            model,
+            "--platform",
+            "pair.toml",
+        ]);
         let mapping = &answer["kernels"][0]["mapping"];
         assert!(mapping["device"] == "gpu" && mapping["learned_on"].is_string(), "{model}: {mapping}");
     }

@@ -10,6 +10,7 @@ use kerncast::advisor::Obstacle;
 use kerncast::internals::analysis::extract;
 use kerncast::internals::frontend::ir::{Function, Op, Space};
 use kerncast::internals::frontend::{compile, llvm_text};
+use kerncast::internals::model::heads::Launches;
 use kerncast::internals::train::dataset::{DataSettings, Dataset};
 use kerncast::internals::workload::{FullLaunch, LoopCount, Operation, Summary};
 use kerncast::rewrite::coarsen::Request;
@@ -19,14 +20,18 @@ use crate::oclgrind::{Comparison, simulate};
 use crate::support::{public_data, say};
 
 fn dataset(test: &str) -> Option<Dataset> {
-    Some(Dataset::read(&public_data(test)?, &DataSettings { public: true, ..DataSettings::default() }).unwrap())
+    let settings = DataSettings { public: true, ..DataSettings::default() };
+    let mut dataset = Dataset::read(&public_data(test)?, &settings, Default::default()).unwrap();
+    assert_eq!(dataset.mapping.iter().filter(|row| row.launches == Launches::True).count(), 2 * 677);
+    dataset.mapping.retain(|row| row.launches == Launches::Guessed);
+    Some(dataset)
 }
 
 #[test]
 fn every_labelled_kernel_has_both_graphs() {
     let Some(dataset) = dataset("the graphs of the public kernels") else { return };
     assert_eq!((dataset.mapping.len(), dataset.coarsening.len()), (2 * 680, 4 * 17));
-    let sources = dataset.mapping.iter().map(|row| row.source).chain(dataset.coarsening.iter().map(|row| row.source));
+    let sources = dataset.mapping.iter().map(|row| row.source()).chain(dataset.coarsening.iter().map(|row| row.source));
     sources.unique().collect_vec().par_iter().for_each(|&source| {
         let source = &dataset.sources[source];
         let kernel = extract(source).unwrap_or_else(|error| panic!("{}: {error}", source.name)).kernels.remove(0);
@@ -42,7 +47,7 @@ fn every_labelled_kernel_has_both_graphs() {
 #[test]
 fn no_launch_that_was_timed_is_ruled_out() {
     let Some(dataset) = dataset("the limits on the public launches") else { return };
-    let mapped = dataset.mapping.iter().map(|row| (row.source, (&row.launch, &row.platform)));
+    let mapped = dataset.mapping.iter().map(|row| (row.source(), (&row.on[1].runs[0].launch, &row.platform)));
     let coarsened = dataset.coarsening.iter().map(|row| (row.source, (&row.launch, &row.platform)));
     mapped.chain(coarsened).into_group_map().into_par_iter().for_each(|(source, launches)| {
         let kernel = extract(&dataset.sources[source]).unwrap().kernels.remove(0);
@@ -61,7 +66,7 @@ fn no_launch_that_was_timed_is_ruled_out() {
 #[test]
 fn public_kernels_are_counted_as_they_run() {
     let Some(dataset) = dataset("the counts of the public kernels") else { return };
-    let sources = dataset.mapping.iter().map(|row| row.source).chain(dataset.coarsening.iter().map(|row| row.source));
+    let sources = dataset.mapping.iter().map(|row| row.source()).chain(dataset.coarsening.iter().map(|row| row.source));
     let sources = sources.unique().map(|source| &dataset.sources[source]).filter(|source| source.headers.is_empty());
     let simulated = sources.collect_vec().into_par_iter().filter_map(|source| {
         let (kernel, program) = (extract(source).unwrap().kernels.remove(0), compile(source).unwrap());
@@ -97,9 +102,9 @@ fn is_scalar(function: &Function) -> bool {
 #[test]
 fn far_fewer_loops_are_unknown_than_to_scalar_evolution() {
     let Some(dataset) = dataset("the comparison with scalar evolution") else { return };
-    let rows = dataset.mapping.iter().unique_by(|row| (&dataset.sources[row.source].name, &row.kernel)).collect_vec();
+    let rows = dataset.mapping.iter().unique_by(|row| (&dataset.sources[row.source()].name, &row.kernel)).collect_vec();
     let tallies = rows.par_iter().map(|row| {
-        let source = &dataset.sources[row.source];
+        let source = &dataset.sources[row.source()];
         let (kernel, program) = (extract(source).unwrap().kernels.remove(0), compile(source).unwrap());
         let function = program.module.functions.iter().find(|function| function.is_kernel).unwrap();
         let full = FullLaunch::new(&kernel.summary, &row.launch);
@@ -203,7 +208,7 @@ fn the_coarsening_benchmark_can_be_coarsened() {
     let advisor = kerncast::Advisor::default();
     let outcomes = dataset.coarsening.iter().unique_by(|row| &row.name).map(|row| {
         let request = Request { factor: 4, dimension: 0, stride: None, global: Vec::new(), local: Vec::new() };
-        advisor.coarsen(&dataset.sources[row.source], &request).err().map(|error| format!("{}: {error}", row.name))
+        advisor.coarsen(&dataset.sources[row.source()], &request).err().map(|error| format!("{}: {error}", row.name))
     });
     let refusals = outcomes.flatten().collect_vec();
     say(&format!("coarsening accepts {} of the 17 public kernels {refusals:?}", 17 - refusals.len()));

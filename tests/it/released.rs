@@ -24,8 +24,11 @@ fn holds_all_of(read: &Value, stored: &Value) -> bool {
 }
 
 fn predict(flags: &[&str]) -> Value {
-    let mut command =
-        Sandbox::with(&[]).command(&[&["predict", "kernels.cl", "--global", "4096", "--json"], flags].concat());
+    predict_with(&[&["--global", "4096"], flags].concat())
+}
+
+fn predict_with(flags: &[&str]) -> Value {
+    let mut command = Sandbox::with(&[]).command(&[&["predict", "kernels.cl", "--json"], flags].concat());
     let outcome = crate::support::Outcome::from(command.current_dir(fixture("")).output().unwrap());
     serde_json::from_str(&outcome.success()).unwrap()
 }
@@ -35,9 +38,21 @@ fn a_bundle_keeps_every_weight_and_all_of_its_history() {
     let sandbox = Sandbox::with(&[]);
     for bundle in ["trained", "adapted"] {
         Model::load(&fixture(bundle)).unwrap().save(&sandbox.path(bundle)).unwrap();
-        for file in ["manifest.json", "weights.bin"] {
-            let file = format!("{bundle}/{file}");
-            assert!(std::fs::read(sandbox.path(&file)).unwrap() == std::fs::read(fixture(&file)).unwrap(), "{file}");
+        let [old, new] = [fixture(bundle), sandbox.path(bundle)].map(|folder| {
+            let manifest: Value =
+                serde_json::from_slice(&std::fs::read(folder.join("manifest.json")).unwrap()).unwrap();
+            (manifest, std::fs::read(folder.join("weights.bin")).unwrap())
+        });
+        assert_eq!([&old.0["format_version"], &new.0["format_version"]], [1, 2]);
+        assert_eq!(old.0["provenance"], new.0["provenance"]);
+        // The migration repeats some weights, and drops and reorders none.
+        let mut migrated = new.1.chunks(4);
+        assert!(old.1.chunks(4).all(|weight| migrated.any(|other| other == weight)), "{bundle}");
+
+        let saved = sandbox.path(bundle).display().to_string();
+        for launch in [["--global", "4096"], ["--data-bytes", "1M"]] {
+            let answer = |model| predict_with(&[&["--model", model, "--platform", "pair.toml"], &launch[..]].concat());
+            assert_eq!(answer(bundle)["kernels"], answer(&saved)["kernels"]);
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::server::Server;
 use crate::support::{SAXPY, Sandbox};
 
 const RECIPE: &str = "name = 'tiny'
-data = { generated = false, packages = [] }
+data = { generated = false, gpu_times = false, cpu_times = false, packages = [] }
 word2vec = { pairs = 20000, width = 10 }
 encoder = { width = 8, layers = 1, readout_heads = 2, output = 4 }
 pretraining.epochs = 2
@@ -73,11 +73,11 @@ fn training_is_repeatable_and_its_bundle_serves() {
     [&first, &second].iter().for_each(|sandbox| train(sandbox, "bundle"));
     assert_eq!(first.read("bundle/manifest.json"), second.read("bundle/manifest.json"));
     assert!(
-        ["devmap/amd.csv", "mapping.validation_accuracy", "least_graphs"]
+        ["devmap/amd.csv", "mapping.guessed.validation_accuracy", "least_graphs"]
             .iter()
             .all(|part| first.read("bundle/manifest.json").contains(part))
     );
-    let answer = first.json(&["predict", "saxpy.cl", "--model", "bundle", "--platform", "gtx970"]);
+    let answer = first.json(&["predict", "saxpy.cl", "--model", "bundle", "--platform", "gtx970", "--resident"]);
     assert_eq!(
         (answer["model"]["name"].as_str(), answer["kernels"][0]["coarsening"]["factor"].as_u64()),
         (Some("tiny"), Some(4))
@@ -123,7 +123,7 @@ fn evaluation_learns_and_never_sees_a_held_out_label() {
                 .starts_with("split,seed,platform,kernel,factor\nkernel,1,cypress,p0,4\n")
         );
         let answers = sandbox.read("out.csv");
-        assert!(answers.starts_with("split,seed,platform,row,device,confidence\n"));
+        assert!(answers.starts_with("split,seed,platform,row,device,confidence,launches\n"));
         let in_first_fold = |line: &&str| line.split(',').nth(3).unwrap().parse::<usize>().unwrap() < 4 * SIZES.len();
         let (first_fold, others): (Vec<_>, Vec<_>) = answers.lines().skip(1).partition(in_first_fold);
         (report, first_fold.iter().join("\n"), others.iter().join("\n"))

@@ -46,8 +46,8 @@ function bar(time, longest) {
   const share = (/** @type {number} */ value) => `${(100 * value) / longest}%`;
   const element = html("div", { class: "time-bar" });
   element.style.setProperty("--length", share(time.seconds));
-  element.style.setProperty("--low", share(time.low ?? time.seconds));
-  element.style.setProperty("--high", share(time.high ?? time.seconds));
+  element.style.setProperty("--low", share(time.low));
+  element.style.setProperty("--high", share(time.high));
   return element;
 }
 
@@ -80,7 +80,7 @@ function tableRow({ id, name, time, remark }, longest) {
 /** @param {Row[]} rows */
 function table(rows) {
   const sortKey = (/** @type {Row} */ { time }) => time?.seconds ?? Number.MAX_VALUE;
-  const longest = Math.max(...rows.map(({ time }) => time?.high ?? time?.seconds ?? 0));
+  const longest = Math.max(...rows.map(({ time }) => time?.high ?? 0));
   const sorted = [...rows].sort((a, b) => sortKey(a) - sortKey(b));
   return html("table", {}, html("tbody", {}, ...sorted.map((row) => tableRow(row, longest))));
 }

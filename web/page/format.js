@@ -32,7 +32,7 @@ export function seconds(value) {
 }
 
 /** @param {import("./wire.js").Time} time */
-export const interval = ({ low, high }) => (low && high ? `${seconds(low)} to ${seconds(high)}` : "");
+export const interval = ({ low, high }) => `${seconds(low)} to ${seconds(high)}`;
 
 /** @param {number} speedup */
 export const gain = (speedup) => `${speedup < 10 ? speedup.toFixed(speedup < 1.1 ? 2 : 1) : digits(Math.round(speedup))}×`;

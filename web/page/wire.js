@@ -9,7 +9,7 @@
  * @typedef {{default: string, platforms: Platform[], devices: Product[]}} Platforms
  * @typedef {{name: string, language?: "cuda" | "hip"}} ListedKernel
  * @typedef {{kernels: ListedKernel[]}} KernelList
- * @typedef {{seconds: number, low?: number, high?: number, copies: number}} Time
+ * @typedef {{seconds: number, low: number, high: number, copies: number}} Time
  * @typedef {{kernels: Pick<Kernel, "time">[]}} Prediction
  * @typedef {Place & {code: string, message: string, fix: string, speedup: number}} Finding
  * @typedef {{platform: Platform, kernels: Kernel[], diagnostics: Diagnostic[]}} Explanation

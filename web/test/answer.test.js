@@ -33,6 +33,7 @@ describe("the answer", () => {
     const { time, resources, work_group: group } = await explained(page);
     for (const device of ["cpu", "gpu"]) {
       const cells = await page.locator(`#times .${device} td`).allTextContents();
+      assert.match(cells[1], /^[\d.]+\s\S+ to [\d.]+\s\S+$/);
       assert.deepEqual(cells.slice(0, 3), [seconds(time[device].seconds), interval(time[device]), `+\u00a0${seconds(time[device].copies)}`]);
     }
     assert.ok((await textOf(page, "#verdict dl")).includes(`${percent(resources.occupancy)}, with ${resources.registers} registers`));

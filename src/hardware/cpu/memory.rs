@@ -5,7 +5,7 @@ use itertools::izip;
 use super::Launched;
 use crate::hardware::first_touches::{self, FirstTouches};
 use crate::hardware::reuse::{self, LEVELS, Lattice, Misses, Stream};
-use crate::workload::{Direction, Request, Spread, Stride};
+use crate::workload::{Direction, Memory, Request, Spread, Stride};
 
 const PAGE_BYTES: f64 = 4096.0;
 /// A prefetcher follows steps up to this long.
@@ -14,7 +14,7 @@ const PREFETCHED_BYTES: f64 = 512.0;
 /// One request over the whole launch.
 #[derive(Clone, Copy, Default)]
 pub struct Traffic {
-    /// For putting a vector together from single values.
+    /// For an atomic, or for putting a vector together from single values.
     pub issue_cycles: f64,
     /// Waiting for lines that nothing fetched ahead.
     pub stall_cycles: f64,
@@ -29,6 +29,7 @@ struct Walk<'a> {
     stream: Stream<'a>,
     /// The bytes from one access to the next that differs from it.
     step: f64,
+    is_gathered: bool,
 }
 
 /// In the order of the code's requests.
@@ -44,9 +45,7 @@ pub fn traffic(launched: &Launched) -> Vec<Traffic> {
         if executions == 0.0 || spread.lanes.is_empty() {
             continue;
         }
-        if launched.lanes.outside_loops() > 1.0 && spread.items[0] > request.width as f64 {
-            traffic[index].issue_cycles = executions * request.instructions * fitted.gather_cycles;
-        }
+        traffic[index].issue_cycles = executions * request.instructions * issue_cycles(launched, request, spread);
         if address.memory.buffer().is_some() || address.memory.is_global() {
             walks.push(Walk::new(launched, index, spread));
         }
@@ -62,7 +61,7 @@ pub fn traffic(launched: &Launched) -> Vec<Traffic> {
             reuse::misses(streams, counts, bytes)
         });
     let touches = FirstTouches::new(summary, counts, line, walks.iter().map(|walk| walk.request).zip(&last));
-    let pushed_out = reuse::miss_rate(touches.bytes(), shared);
+    let pushed_out = reuse::miss_rate(touches.bytes(), device.memory.cache_bytes as f64 * fitted.resident_share);
     let leaves_core = reuse::miss_rate(touches.bytes(), second_level as f64 * cores);
 
     let latency = &device.architecture.latency;
@@ -83,13 +82,30 @@ pub fn traffic(launched: &Launched) -> Vec<Traffic> {
                 + (from_shared - from_memory) * fitted.cache_cost / device.memory.cache_bandwidth);
 
         let is_indirect = summary.code.addresses[walk.request.address].is_indirect;
-        let unforeseen = if walk.step > PREFETCHED_BYTES { 1.0 } else { 0.0 };
+        let unforeseen = if walk.step > PREFETCHED_BYTES || walk.is_gathered { 1.0 } else { 0.0 };
         let waits = (from_shared - from_memory) * latency.cache + from_memory * memory_cycles;
-        let in_flight = if is_indirect { fitted.gathers_in_flight } else { fitted.misses_in_flight };
+        let in_flight = match (is_indirect, walk.is_gathered) {
+            (true, _) => fitted.gathers_in_flight,
+            (false, true) => fitted.gathered_in_flight,
+            (false, false) => fitted.misses_in_flight,
+        };
         let translating = if walk.step >= PAGE_BYTES { fitted.page_cycles } else { 0.0 };
         own.stall_cycles = (from_second * (fitted.line_cycles + translating) + unforeseen * waits / in_flight) / line;
     }
     traffic
+}
+
+/// What one instruction of a request costs each work-item, beyond what any instruction does.
+fn issue_cycles(launched: &Launched, request: &Request, spread: &Spread) -> f64 {
+    let Launched { summary, fitted, costs, lanes, .. } = launched;
+    let address = &summary.code.addresses[request.address];
+    match (request.direction, address.memory) {
+        (Direction::Atomic { .. }, Memory::Local(_)) => costs.atomic * fitted.atomic,
+        (Direction::Atomic { .. }, _) => costs.atomic * fitted.global_atomic,
+        (_, Memory::Private(_)) if address.is_indirect => fitted.private_access,
+        _ if lanes.gathers(request, spread) => fitted.gather_cycles,
+        _ => 0.0,
+    }
 }
 
 impl<'a> Walk<'a> {
@@ -103,8 +119,9 @@ impl<'a> Walk<'a> {
         // Between two barriers the whole group runs, and in vector code a vector of work-items does.
         let is_in_step = region.within.is_some_and(|id| lanes.has_barrier(id));
         let mut at_once = if is_in_step { counts.group } else { [1.0; 3] };
-        if lanes.outside_loops() > 1.0 {
-            at_once[0] = at_once[0].max(f64::from(device.warp_width).min(counts.group[0]));
+        if lanes.in_vectors() {
+            let along = lanes.dimension();
+            at_once[along] = at_once[along].max(f64::from(device.warp_width).min(counts.group[along]));
         }
         let mut lattice = Lattice::run(request.span_bytes(), line);
         let mut later = [Stride::NONE; LEVELS];
@@ -134,6 +151,6 @@ impl<'a> Walk<'a> {
             fills_extent: !address.is_indirect,
             least_room: if step > 0.0 && !address.is_indirect { crowding * launched.fitted.conflicts } else { 0.0 },
         };
-        Walk { index, request, stream, step }
+        Walk { index, request, stream, step, is_gathered: lanes.gathers(request, spread) }
     }
 }

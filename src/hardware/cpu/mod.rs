@@ -4,7 +4,7 @@ mod memory;
 mod vectors;
 
 use self::memory::Traffic;
-use self::vectors::Lanes;
+use self::vectors::{Lanes, branch_share};
 use super::device::Device;
 use super::driver::Costs;
 use super::fitted::CpuFitted;
@@ -50,7 +50,7 @@ impl<'a> Cpu<'a> {
         let launched = &self.launched;
         let Launched { device, summary, counts, fitted, .. } = launched;
         let cores = f64::from(device.compute_units);
-        let fill = filled_share(counts.groups(), cores);
+        let fill = filled_share(launched.working_groups(), cores);
         let per_cycle = 1.0 / (device.clock_hz * cores * fill);
 
         let mut issuing: Vec<f64> =
@@ -96,6 +96,20 @@ impl<'a> Cpu<'a> {
 }
 
 impl Launched<'_> {
+    /// Groups that skip the heaviest region, as under `if (id == 0)`, do not share its work. At most each warp that
+    /// runs it is in a group of its own.
+    fn working_groups(&self) -> f64 {
+        let Launched { summary, counts, .. } = self;
+        let work = |index: usize| counts.regions[index].executions * summary.region_work(index)[Instruction];
+        let heaviest = (0..counts.regions.len()).max_by(|&a, &b| work(a).total_cmp(&work(b)));
+        let Some(region) = heaviest.map(|index| counts.regions[index]).filter(|region| !region.is_guessed) else {
+            return counts.groups();
+        };
+        let items = region.executions / region.repeats.max(1.0);
+        let in_warp = (region.efficiency * counts.sampled_lanes.min(counts.group_items)).max(1.0);
+        (items / in_warp).ceil().clamp(1.0, counts.groups().max(1.0))
+    }
+
     /// All of a region's executions of `work`.
     fn cycles(&self, region: usize, work: &Tally) -> f64 {
         let Launched { device, fitted, costs, .. } = self;
@@ -110,9 +124,11 @@ impl Launched<'_> {
             + work[Barrier] * fitted.barrier;
         let dividing = work.sum(&[Division, DoubleDivision, NativeMath]) * fitted.division
             + work[IntegerDivision] * fitted.integer_division;
-        // The measured cost of a call already has what the driver gains by vectors.
-        let calls = costs.math * fitted.math * work[LibraryInstructions] / f64::from(USUAL_LENGTH);
-        let one_by_one = costs.atomic * fitted.atomic * work[Atomic] + fitted.image * work[ImageAccess];
+        // The measured cost of a call already has what the driver gains by vectors of work-items.
+        let steps = work[LibrarySteps] + (work[LibraryInstructions] - work[LibrarySteps]) * fitted.vector_math;
+        let slowed = if self.lanes.fills_vectors() { 1.0 } else { fitted.scalar_math };
+        let calls = costs.math * fitted.math * slowed * steps / f64::from(USUAL_LENGTH);
+        let one_by_one = fitted.image * work[ImageAccess];
         let each = at_peak.max((plain + dividing) / self.lanes.of(region)) + calls + one_by_one;
         self.counts.regions[region].executions * each
     }
@@ -123,9 +139,8 @@ impl Launched<'_> {
         let mut cycles = counts.items / counts.group_items * fitted.group_cycles;
         cycles += counts.items * fitted.item_cycles / lanes.outside_loops();
         for (index, region) in counts.regions.iter().enumerate() {
-            let is_branched_to = region.is_guessed && lanes.of(index) == 1.0;
-            if is_branched_to && summary.region_work(index)[Instruction] > 0.0 {
-                cycles += region.executions * fitted.misprediction;
+            if region.is_guessed && lanes.of(index) == 1.0 {
+                cycles += region.executions * fitted.misprediction * branch_share(summary.region_work(index), fitted);
             }
         }
         for (id, found) in counts.loops.iter().enumerate().filter(|&(id, _)| !summary.code.is_unrolled[id]) {

@@ -1,11 +1,14 @@
 //! What a CPU's driver gains by vectors: across neighbouring work-items, or along a loop.
 
-use crate::hardware::Device;
+use crate::hardware::{CpuFitted, Device, Vectorised};
 use crate::workload::Operation::*;
-use crate::workload::{Counts, Summary};
+use crate::workload::{Counts, Request, Spread, Summary, Tally};
 
 /// A shorter loop spends its time outside the vector code.
 const LEAST_VECTOR_TRIPS: f64 = 32.0;
+/// A kernel is written with vectors if this share of its instructions give one.
+const LEAST_VECTOR_SHARE: f64 = 0.15;
+const WIDEST_LANE_BYTES: f64 = 8.0;
 /// A sum or a counter can be split between lanes, and a longer chain cannot.
 const LONGEST_SPLIT_CHAIN: u32 = 2;
 
@@ -14,6 +17,12 @@ pub struct Lanes {
     regions: Vec<f64>,
     outside_loops: f64,
     loops: Vec<LoopLanes>,
+    /// The work-items that share a vector: as many as are expected to, and as many as could.
+    in_step: f64,
+    most_in_step: f64,
+    /// The dimension along which they do, and whether they fill it.
+    dimension: usize,
+    fills_vectors: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -36,30 +45,37 @@ struct Hindrances {
 impl Lanes {
     pub fn new(device: &Device, summary: &Summary, counts: &Counts) -> Lanes {
         let fitted = &device.driver.fitted;
-        let (whole, in_loops) = hindrances(summary, counts);
+        let (whole, in_loops) = hindrances(summary, counts, fitted);
         let width = f64::from(device.warp_width);
-        let items = width.min(counts.group[0]);
+        let dimension = match device.driver.vectorises {
+            Vectorised::WholeKernels => cheapest_dimension(summary, counts),
+            Vectorised::Nothing | Vectorised::StraightCode => 0,
+        };
+        let items = width.min(counts.group[dimension]);
         let stays =
             |id: usize| counts.loops[id].entries > 0.0 && !summary.code.is_unrolled[id] && !in_loops[id].has_barrier;
+        let has_loops = (0..counts.loops.len()).any(stays);
 
         // Code that is written with vectors already fills some of the lanes.
-        let written_lanes = (counts.total.flops() - counts.total[Fused]) / counts.total[Instruction].max(1.0);
-        let is_straight = !(0..counts.loops.len()).any(stays)
-            && !whole.has_calls
-            && counts.total[Barrier] == 0.0
-            && written_lanes <= 1.0;
-        let has_own_vectors = written_lanes > 1.0 || counts.total[ImageAccess] > 0.0;
-        let share = if !device.driver.vectorises_loops_across_items && !is_straight {
-            0.0
-        } else if has_own_vectors {
+        let instructions = counts.total[Instruction].max(1.0);
+        let has_own_vectors = counts.total[VectorInstruction] > LEAST_VECTOR_SHARE * instructions;
+        let is_straight = !has_loops && !whole.has_calls && !has_own_vectors && counts.total[Barrier] == 0.0;
+        let chance = match device.driver.vectorises {
+            Vectorised::StraightCode if is_straight && summary.private_bytes == 0 => {
+                1.0 / (1.0 + (instructions / counts.items / fitted.straight_length).powi(2))
+            }
+            Vectorised::WholeKernels if !(has_own_vectors && has_loops) => 1.0,
+            _ => 0.0,
+        };
+        let share = if has_own_vectors || counts.total[ImageAccess] > 0.0 {
             fitted.packed_lanes
         } else if whole.has_branches_on_data {
             fitted.masked_lanes
         } else {
             fitted.item_lanes
         };
-        let across_items = (share * items).max(1.0);
-        let in_step = if across_items > 1.0 { items } else { 1.0 };
+        let across_items = (share * items).max(1.0).powf(chance);
+        let in_step = if across_items > 1.0 { items.powf(chance) } else { 1.0 };
 
         let loops = counts.loops.iter().zip(&in_loops).map(|(found, own)| {
             let can_split = !found.chain.has_floats && found.chain.cycles <= LONGEST_SPLIT_CHAIN;
@@ -75,7 +91,16 @@ impl Lanes {
             let busy = (across_items * region.efficiency.sqrt()).max(1.0);
             busy * region.within.map_or(1.0, |id| loops[id].along)
         });
-        Lanes { regions: regions.collect(), outside_loops: across_items, loops }
+        let fills_vectors = items == width && in_step * in_step > items;
+        Lanes {
+            regions: regions.collect(),
+            outside_loops: across_items,
+            loops,
+            in_step,
+            most_in_step: items,
+            dimension,
+            fills_vectors,
+        }
     }
 
     pub fn of(&self, region: usize) -> f64 {
@@ -84,6 +109,24 @@ impl Lanes {
 
     pub fn outside_loops(&self) -> f64 {
         self.outside_loops
+    }
+
+    /// Whether work-items are more likely than not to run in vector code.
+    pub fn in_vectors(&self) -> bool {
+        self.in_step * self.in_step > self.most_in_step
+    }
+
+    pub fn dimension(&self) -> usize {
+        self.dimension
+    }
+
+    pub fn fills_vectors(&self) -> bool {
+        self.fills_vectors
+    }
+
+    /// Whether a vector is put together from values that do not lie side by side.
+    pub fn gathers(&self, request: &Request, spread: &Spread) -> bool {
+        self.in_vectors() && has_gaps(request, spread, self.dimension)
     }
 
     pub fn across_items_in(&self, id: usize) -> f64 {
@@ -100,14 +143,42 @@ impl Lanes {
     }
 }
 
-fn hindrances(summary: &Summary, counts: &Counts) -> (Hindrances, Vec<Hindrances>) {
+/// The share of the branches to such work that stay branches.
+pub fn branch_share(work: &Tally, fitted: &CpuFitted) -> f64 {
+    let has_effects = work.global_bytes() + work.local_bytes() + work[LibrarySteps] > 0.0;
+    let size = (work[Instruction] / fitted.selected_instructions).powi(2);
+    if has_effects { 1.0 } else { size / (1.0 + size) }
+}
+
+/// A vector of work-items holds one lane of each value, so the lanes of a value of their own lie apart too.
+fn has_gaps(request: &Request, spread: &Spread, dimension: usize) -> bool {
+    spread.items[dimension] > (request.width as f64).min(WIDEST_LANE_BYTES)
+}
+
+/// The dimension along which the fewest values must be gathered. The first wins a tie.
+fn cheapest_dimension(summary: &Summary, counts: &Counts) -> usize {
+    let gathered = |dimension: usize| {
+        let mut count = 0.0;
+        for request in &summary.code.requests {
+            let region = summary.code.addresses[request.address].region;
+            if has_gaps(request, &counts.spreads[request.address], dimension) {
+                count += counts.regions[region].executions * request.instructions;
+            }
+        }
+        count
+    };
+    let dimensions = (0..summary.dimensions).filter(|&dimension| counts.group[dimension] > 1.0);
+    dimensions.min_by(|&a, &b| gathered(a).total_cmp(&gathered(b))).unwrap_or(0)
+}
+
+fn hindrances(summary: &Summary, counts: &Counts, fitted: &CpuFitted) -> (Hindrances, Vec<Hindrances>) {
     let mut whole = Hindrances::default();
     let mut in_loops = vec![Hindrances::default(); counts.loops.len()];
     for (index, region) in counts.regions.iter().enumerate().filter(|(_, region)| region.executions > 0.0) {
         let work = summary.region_work(index);
         for found in [&mut whole].into_iter().chain(region.within.map(|id| &mut in_loops[id])) {
             found.has_calls |= work.sum(&[LibraryInstructions, IntegerDivision, Atomic, ImageAccess]) > 0.0;
-            found.has_branches_on_data |= region.is_guessed;
+            found.has_branches_on_data |= region.is_guessed && branch_share(work, fitted) > 0.5;
         }
         if work[Barrier] > 0.0 {
             let around = std::iter::successors(region.within, |&id| counts.loops[id].parent);

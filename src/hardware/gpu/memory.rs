@@ -148,7 +148,7 @@ impl Pricer<'_> {
 
     fn add_atomics(&self, traffic: &mut Traffic, places: f64, is_float: bool) {
         let Pricer { launched, request, spread, warp, instructions } = *self;
-        let is_joined = places == 1.0 && !is_float;
+        let is_joined = places == 1.0 && !is_float && launched.device.architecture.compiler.joins_atomics;
         let lanes = if is_joined { 1.0 } else { self.usual_lanes().min(warp.active_lanes()) };
         traffic.atomics = instructions * lanes;
 
@@ -156,25 +156,20 @@ impl Pricer<'_> {
         let mut targets = warp::lattice(&warp.places(), request.width as f64, request.width as f64);
         spread.warps.into_iter().chain(launched.wave(spread).0).for_each(|stride| targets.add(stride));
         let mut bytes = targets.bytes().min(extent(launched, request));
-        if let Some(reach) = self.reach_of_data() {
+        let reach_of_data = first_touches::reach_of_data(launched.summary, launched.counts, request);
+        if let Some(reach) = reach_of_data {
             bytes = bytes.min(reach);
+        } else if spread.groups == [0.0; 3] && !launched.summary.code.addresses[request.address].is_indirect {
+            // Neighbouring groups may share an address, as with `i / 1024`, and some wave still reaches each one.
+            bytes = bytes.max((extent(launched, request) - launched.sector_bytes()) / launched.waves());
         }
-        let moving = spread.loops.iter().any(|&stride| stride > 0.0) && self.reach_of_data().is_none();
+        let moving = spread.loops.iter().any(|&stride| stride > 0.0) && reach_of_data.is_none();
         let all_bytes = if moving { bytes.max(extent(launched, request).min(bytes * launched.waves())) } else { bytes };
         let at_one_address = traffic.atomics / (all_bytes / request.width as f64).max(1.0);
         // One part of the cache holds a whole line, and updates a sector of it at a time.
         let sectors = warp::blocks(&warp.places(), request.width, launched.sector_bytes() as u64).min(lanes);
         let lines = all_bytes / launched.device.architecture.memory.line_bytes as f64;
         traffic.atomics_in_line = at_one_address.max(instructions * sectors / lines.max(1.0));
-    }
-
-    /// The bytes that an index made of data can reach, where the lanes show that to be few.
-    fn reach_of_data(&self) -> Option<f64> {
-        let places = self.warp.places();
-        let is_indirect = self.launched.summary.code.addresses[self.request.address].is_indirect;
-        let reach = (*places.last()? as f64 - places[0] as f64) + self.request.width as f64;
-        let goes_on = self.spread.groups.iter().chain(&self.spread.loops).any(|&stride| stride > reach);
-        (is_indirect && places.len() > 1 && !goes_on).then_some(reach)
     }
 
     /// The lanes of a warp like the sampled one that make the request, on average.

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::file::{Pipeline, PipelineStep, StepArgument};
-use crate::advice::{Advice, CountedVariant};
+use crate::advice::{Advice, CountedVariant, Setting};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::frontend::Source;
 use crate::hardware::{Device, DeviceTime, Obstacle, Platform};
 use crate::launch::{Launch, Scalar};
+use crate::model::Model;
 use crate::plan::PlanError;
 use crate::plan::dataflow::Use;
 use crate::system::deadline::without_deadline;
@@ -18,6 +19,8 @@ pub struct StepKernel {
     pub analysis: Arc<Analysis>,
     /// The kernel's index in the analysis.
     index: usize,
+    /// What gave the advice.
+    model: Arc<Model>,
     pub advice: Advice,
     pub bindings: Vec<Binding>,
 }
@@ -60,7 +63,7 @@ impl StepKernel {
         step: &PipelineStep,
         (source, analysis): (Arc<Source>, Arc<Analysis>),
         index: usize,
-        advice: Advice,
+        (model, advice): (Arc<Model>, Advice),
     ) -> Result<StepKernel, PlanError> {
         let mut bindings = Vec::new();
         for (in_kernel, parameter) in analysis.kernels[index].summary.buffers.iter().enumerate() {
@@ -72,7 +75,7 @@ impl StepKernel {
             let in_pipeline = pipeline.find_buffer(buffer, format_args!("the argument `{parameter}`"))?;
             bindings.push(Binding { parameter: parameter.clone(), in_kernel, in_pipeline });
         }
-        Ok(StepKernel { source, analysis, index, advice, bindings })
+        Ok(StepKernel { source, analysis, index, model, advice, bindings })
     }
 
     pub fn name(&self) -> &str {
@@ -94,7 +97,7 @@ impl StepKernel {
         self.bindings.iter().map(move |binding| (binding, sizes[binding.in_kernel]))
     }
 
-    /// The model corrects the estimate for the platform's own two devices.
+    /// The platform's own two devices have the times of the advice.
     pub(super) fn seconds(&self, device: &Device, platform: &Platform) -> Result<f64, Obstacle> {
         let workload = &self.advice.workload;
         let kernel = &self.analysis.kernels[self.index];
@@ -110,7 +113,7 @@ impl StepKernel {
             Some(counted) => counted.time_on(device),
             None => DeviceTime::new(device, self.summary(), &workload.counts),
         };
-        Ok(time.total())
+        Ok(Setting { model: &self.model, kernel, platform }.seconds_on(device, workload, &time))
     }
 
     /// What the kernel does to a buffer of `bytes`.

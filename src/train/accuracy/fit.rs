@@ -10,12 +10,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::launches::{TimedLaunch, TimedSet, Use};
-use crate::hardware::{Constant, Constants, CpuFitted, Device, DeviceKind, Fitted};
+use crate::hardware::{Architecture, Constant, Constants, CpuFitted, Device, DeviceKind, Fitted};
 use crate::system::progress::progress_bar;
+use crate::train::dataset::timed::{Family, TimedLaunch, TimedSet};
 
-/// The architecture that all GPUs inherit from.
-const BASE: &str = "gpu";
+const BASE: &str = Architecture::BASE_GPU;
 const OWN_CONSTANTS: [&str; 7] =
     ["group_cycles", "loading", "first_level_speed", "cache_speed", "memory_speed", "cache_share", "atomic_bytes"];
 /// The factors by which a constant is moved, from coarse to fine.
@@ -26,8 +25,13 @@ const TYPICAL_ERROR: f64 = 0.3;
 const OWN_PENALTY: f64 = 0.03;
 const SHARED_PENALTY: f64 = 0.001;
 const DRIVER_PENALTY: f64 = 0.002;
-/// All tuning spaces together weigh this much beside the programs.
-const TUNING_WEIGHT: f64 = 0.5;
+/// The weight of all the launches of each family together.
+const WEIGHTS: [(Family, f64); 4] = [
+    (Family::Programs, 1.0),
+    (Family::TuningSpace { is_steady: true }, 0.5),
+    (Family::Generated, 1.0),
+    (Family::Users, 1.0),
+];
 
 /// The constants of one architecture or driver.
 pub struct FittedTable {
@@ -107,9 +111,8 @@ impl FittedTable {
 
 fn examples(sets: &[TimedSet], kind: DeviceKind) -> Vec<Example<'_>> {
     let mut examples = Vec::new();
-    for (is_tuning, total) in [(false, 1.0), (true, TUNING_WEIGHT)] {
-        let fitted =
-            sets.iter().filter(|set| matches!(set.usage, Use::Fitted | Use::Both) && set.is_tuning_space == is_tuning);
+    for (family, total) in WEIGHTS {
+        let fitted = sets.iter().filter(|set| set.is_fitted() && set.family == family);
         let launches = fitted
             .flat_map(|set| &set.launches)
             .filter(|timed| timed.work.is_some() && timed.device.kind == kind)

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::launches::{TimedSet, Use};
+use crate::train::dataset::timed::{TimedLaunch, TimedSet, Use};
 use crate::train::dataset::tuning_spaces::TuningFailure;
 
 /// A user who trusts the order tries this many of the first.
@@ -23,6 +23,8 @@ pub struct Compared {
     pub device: String,
     pub predicted: f64,
     pub measured: f64,
+    /// The estimate alone has none.
+    pub interval: Option<[f64; 2]>,
 }
 
 /// How many of some configurations are said to be unable to run.
@@ -39,7 +41,7 @@ impl Foresight {
         let outcomes = [None, Some(TuningFailure::Build), Some(TuningFailure::Run)].map(|failure| {
             let usage = failure.map_or(Use::Scored, Use::Failed);
             let launches =
-                sets.iter().filter(|set| set.is_tuning_space && set.usage == usage).flat_map(|set| &set.launches);
+                sets.iter().filter(|set| set.is_tuning_space() && set.usage == usage).flat_map(|set| &set.launches);
             Foresight {
                 failure,
                 ruled_out: launches.clone().filter(|timed| timed.is_ruled_out()).count(),
@@ -51,6 +53,11 @@ impl Foresight {
 }
 
 impl Compared {
+    pub fn new(timed: &TimedLaunch, predicted: f64) -> Compared {
+        let TimedLaunch { name, device, seconds, .. } = timed;
+        Compared { name: name.clone(), device: device.name.clone(), predicted, measured: *seconds, interval: None }
+    }
+
     /// How many times too long or too short the prediction is.
     pub fn factor(&self) -> f64 {
         (self.predicted / self.measured).max(self.measured / self.predicted)
@@ -59,14 +66,10 @@ impl Compared {
 
 impl Scores {
     pub fn new(set: &TimedSet) -> Scores {
-        let compared = set.launches.iter().filter_map(|timed| {
-            let predicted = timed.estimate_on(&timed.device)?.kernel();
-            let device = timed.device.name.clone();
-            Some(Compared { name: timed.name.clone(), device, predicted, measured: timed.seconds })
-        });
-        let launches = compared.collect_vec();
+        let compare = |timed: &TimedLaunch| Some(Compared::new(timed, timed.estimate_on(&timed.device)?.kernel()));
+        let launches = set.launches.iter().filter_map(compare).collect_vec();
         let unanswered = set.launches.len() - launches.len();
-        Scores { name: set.name.clone(), is_tuning_space: set.is_tuning_space, launches, unanswered }
+        Scores { name: set.name.clone(), is_tuning_space: set.is_tuning_space(), launches, unanswered }
     }
 
     pub fn count(&self) -> usize {
@@ -81,6 +84,13 @@ impl Scores {
 
     pub fn share_within(&self, factor: f64) -> f64 {
         self.launches.iter().filter(|launch| launch.factor() <= factor).count() as f64 / self.count() as f64
+    }
+
+    /// The share of the measured times that lie in their intervals.
+    pub fn coverage(&self) -> f64 {
+        let holds =
+            |launch: &&Compared| launch.interval.is_some_and(|[low, high]| (low..=high).contains(&launch.measured));
+        self.launches.iter().filter(holds).count() as f64 / self.count() as f64
     }
 
     /// Spearman's.
@@ -114,8 +124,13 @@ mod tests {
     use super::*;
 
     fn scores(times: &[(f64, f64)], unanswered: usize) -> Scores {
-        let compared =
-            |&(predicted, measured)| Compared { name: String::new(), device: String::new(), predicted, measured };
+        let compared = |&(predicted, measured)| Compared {
+            name: String::new(),
+            device: String::new(),
+            predicted,
+            measured,
+            interval: None,
+        };
         Scores {
             name: String::new(),
             is_tuning_space: true,

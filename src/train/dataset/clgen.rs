@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::{DataError, MAPPING_PLATFORMS, Origin, Reader, Timing};
+use super::{DataError, DeviceRuns, MAPPING_PLATFORMS, MappingRow, Origin, Reader, Timing};
 use crate::frontend::Source;
+use crate::launch::Launch;
+use crate::model::heads::Launches;
 use crate::system::files::read_text;
 
 const ARCHIVE: &str = "clgen/clgen-1000.tar.bz2";
@@ -20,9 +22,14 @@ pub fn read(reader: &mut Reader) -> Result<(), DataError> {
         for timing in reader.table::<Timing>(&format!("clgen/{word}-clgen.csv"))? {
             let Some((file, kernel)) = timing.benchmark.rsplit_once('-') else { continue };
             let (Some(&source), Ok(size)) = (sources.get(file), timing.dataset.parse::<u64>()) else { continue };
-            let mut row = timing.row(source, kernel, platform, Origin::Generated)?;
-            row.launch.global = vec![size];
-            reader.dataset.mapping.push(row);
+            reader.dataset.mapping.push(MappingRow {
+                kernel: kernel.into(),
+                platform: platform.into(),
+                launches: Launches::Single,
+                on: DeviceRuns::on_both(source, Launch { global: vec![size], ..timing.launch() }),
+                seconds: timing.seconds()?,
+                origin: Origin::Generated { program: file.into() },
+            });
         }
     }
     Ok(())

@@ -52,6 +52,7 @@ pub fn read(reader: &mut Reader) -> Result<(), DataError> {
                 launch: Default::default(),
                 platform: platform.into(),
                 speedups,
+                only_teaches: false,
             });
         }
     }

@@ -8,12 +8,15 @@ use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{DataError, MAPPING_PLATFORMS, Origin, Reader, Timing, parse_table};
+use super::true_launches::TrueLaunches;
+use super::{DataError, DeviceRuns, MAPPING_PLATFORMS, MappingRow, Origin, Reader, Timing, parse_table};
 use crate::frontend::Source;
+use crate::launch::Launch;
+use crate::model::heads::Launches;
 use crate::system::files::read_text;
 
 const ARCHIVE: &str = "devmap/task_devmap_kernels.zip";
-/// This suite's times cannot have included copying its data: that would exceed the bus.
+/// A row's time has the copies of its whole program, and nearly all of this suite's programs copy almost nothing.
 const RESIDENT_SUITE: &str = "npb";
 
 #[derive(Deserialize)]
@@ -37,6 +40,7 @@ pub fn read(reader: &mut Reader, always_copied: bool) -> Result<(), DataError> {
     let files = unzip(&reader.bytes(ARCHIVE)?).map_err(|error| DataError::bad(ARCHIVE, error))?;
     let headers: BTreeMap<String, String> =
         files.clone().into_iter().filter(|(name, _)| name.ends_with(".h")).collect();
+    let recorded = TrueLaunches::read(reader)?;
     for (platform, word) in MAPPING_PLATFORMS {
         let table = format!("devmap/{word}.csv");
         let timings: Vec<Timing> = reader.table(&table)?;
@@ -48,19 +52,30 @@ pub fn read(reader: &mut Reader, always_copied: bool) -> Result<(), DataError> {
                 timing.ok_or_else(|| DataError::bad(&table, format!("row {} is not {}", row.row, row.benchmark)))?;
             let text = if row.file.is_empty() { Some(&timing.src) } else { files.get(&row.file) };
             let text = text.ok_or_else(|| DataError::bad(ARCHIVE, format!("it lacks {}", row.file)))?;
-            let source = reader.add(Source {
+            let source = Source {
                 name: if row.file.is_empty() { row.benchmark.clone() } else { row.file.clone() },
                 options: format!("{} {}", row.options, row.assumed_options),
                 headers: if text.contains("#include") { headers.clone() } else { BTreeMap::new() },
                 kernel: Some(row.kernel.clone()),
                 ..Source::new(text)
-            });
+            };
             let name = format!("{} ({})", row.benchmark, row.dataset);
             let origin =
                 Origin::Benchmark { row: row.row, name, program: row.program.clone(), suite: row.suite.clone() };
-            let mut measured = timing.row(source, &row.kernel, platform, origin)?;
-            measured.launch.resident = Some(row.suite == RESIDENT_SUITE && !always_copied);
-            reader.dataset.mapping.push(measured);
+            let resident = Some(row.suite == RESIDENT_SUITE && !always_copied);
+            let guessed = MappingRow {
+                kernel: row.kernel.clone(),
+                platform: platform.into(),
+                launches: Launches::Guessed,
+                on: DeviceRuns::on_both(reader.add(source.clone()), Launch { resident, ..timing.launch() }),
+                seconds: timing.seconds()?,
+                origin,
+            };
+            let on_cpu = recorded.runs(reader, (row.row, "cpu"), &source)?;
+            if let Some(on) = on_cpu.zip(recorded.runs(reader, (row.row, platform), &source)?) {
+                reader.dataset.mapping.push(MappingRow { launches: Launches::True, on: on.into(), ..guessed.clone() });
+            }
+            reader.dataset.mapping.push(guessed);
         }
     }
     Ok(())

@@ -5,12 +5,13 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-use super::{DataError, hecbench, parse_table};
+use super::{DataError, hecbench, parse_table, true_launches};
 use crate::system::destination::Destination;
 use crate::system::files::sha256;
 
 pub const DEFAULT_BASE_URL: &str = "https://raw.githubusercontent.com";
 const HECBENCH_ADDRESS: &str = "zjin-lcf/HeCBench/4c1aee3b8bfdbad1ee4e9e894dc31a2bc09f136a/src";
+pub(super) const LIST: &str = include_str!("../../../datasets/public.csv");
 const MAX_DOWNLOAD_BYTES: u64 = 256 << 20;
 
 pub const NOTICE: &str = "\
@@ -77,7 +78,7 @@ pub fn public_files(manifest: Option<&Path>) -> Result<Vec<PublicFile>, DataErro
 }
 
 fn shipped_list() -> Result<Vec<PublicFile>, DataError> {
-    let mut files: Vec<PublicFile> = parse_table("public.csv", include_bytes!("../../../datasets/public.csv"))?;
+    let mut files: Vec<PublicFile> = parse_table("public.csv", LIST.as_bytes())?;
     for HecbenchFile { path, sha256 } in
         parse_table("hecbench-files.csv", include_bytes!("../../../datasets/hecbench-files.csv"))?
     {
@@ -88,9 +89,10 @@ fn shipped_list() -> Result<Vec<PublicFile>, DataError> {
 }
 
 impl PublicFile {
-    /// What a listing shows it under. The hundreds of sources of HeCBench share one name.
+    /// What a listing shows it under. The many sources of a benchmark share one name.
     pub fn listed_name(&self) -> &str {
-        if Path::new(&self.file).starts_with(hecbench::SOURCES) { hecbench::SOURCES } else { &self.file }
+        let folders = [hecbench::SOURCES, true_launches::SOURCES];
+        folders.into_iter().find(|folder| Path::new(&self.file).starts_with(folder)).unwrap_or(&self.file)
     }
 
     pub fn state(&self, folder: &Path) -> FileState {

@@ -15,7 +15,7 @@ use crate::system::files::decode;
 
 /// The sources lie below this folder as they do below `src` in HeCBench.
 pub const SOURCES: &str = "hecbench/src";
-const TABLE: &str = "hecbench/kernel-performance.csv";
+pub(super) const TABLE: &str = "hecbench/kernel-performance.csv";
 /// A file with this name in the data folder takes the place of the shipped launches.
 const LAUNCHES: &str = "hecbench/launches.jsonl";
 const SHIPPED_LAUNCHES: &str = include_str!("../../../datasets/hecbench-launches.jsonl");

@@ -3,11 +3,16 @@
 mod clgen;
 mod coarsening;
 pub mod corpus;
+mod cpu_times;
 mod devmap;
 pub mod fetch;
 pub mod hecbench;
 mod measured;
 mod packages;
+mod tile_sizes;
+pub mod timed;
+mod true_launches;
+pub mod tuner_cache;
 pub mod tuning_spaces;
 
 use std::collections::BTreeMap;
@@ -18,12 +23,16 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 pub use self::devmap::Folds;
+pub use self::measured::LastFold;
 pub use self::packages::{PACKAGES, unpack_package};
+use self::timed::{Sampling, TimedSet};
+pub use self::true_launches::HostCopies;
 use crate::frontend::Source;
 use crate::hardware::{MEASURED_PLATFORMS, Platform};
 use crate::launch::Launch;
 use crate::machine::measurements::Measurements;
 use crate::model::FACTORS;
+use crate::model::heads::Launches;
 use crate::system::files::{FileError, sha256};
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -35,6 +44,13 @@ pub struct DataSettings {
     pub always_copied: bool,
     /// Whether to read the CLgen kernels and their times.
     pub generated: bool,
+    /// Whether to read HeCBench and the tuning spaces, and how many configurations of each space to learn from.
+    pub gpu_times: bool,
+    pub configurations: usize,
+    /// How many rows of each space of the convolution teach coarsening.
+    pub tile_sizes: usize,
+    /// Whether to read the project's own times on a CPU.
+    pub cpu_times: bool,
     /// Debian packages whose kernels are read without labels.
     pub packages: Vec<String>,
     /// Files that `measure` wrote.
@@ -47,6 +63,7 @@ pub struct Dataset {
     pub sources: IndexSet<Source>,
     /// By the names that the rows use.
     pub platforms: BTreeMap<String, Platform>,
+    pub timed: Vec<TimedSet>,
     pub mapping: Vec<MappingRow>,
     pub coarsening: Vec<CoarseningRow>,
     /// Full launches without times, by source and kernel.
@@ -55,16 +72,31 @@ pub struct Dataset {
     pub hashes: BTreeMap<String, String>,
 }
 
-/// One launch, timed on both devices of a platform.
+/// One kernel, timed on both devices of a platform.
 #[derive(Clone, Debug)]
 pub struct MappingRow {
-    pub source: usize,
     pub kernel: String,
-    pub launch: Launch,
     pub platform: String,
-    pub cpu_seconds: f64,
-    pub gpu_seconds: f64,
+    pub launches: Launches,
+    /// What ran on the CPU and on the GPU, and the time of each with its copies.
+    pub on: [DeviceRuns; 2],
+    pub seconds: [f64; 2],
     pub origin: Origin,
+}
+
+/// A row's time is the mean of these launches.
+#[derive(Clone, Debug)]
+pub struct DeviceRuns {
+    pub runs: Vec<Run>,
+    /// Without them, the copies follow from each launch.
+    pub copies: Option<HostCopies>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Run {
+    pub source: usize,
+    pub launch: Launch,
+    pub count: f64,
 }
 
 /// Where a row comes from. This groups and weighs rows, and is never an input of the model.
@@ -77,11 +109,22 @@ pub enum Origin {
         suite: String,
     },
     /// Every integer argument has the value of the global size.
-    Generated,
-    /// From `measure`.
-    Measured {
+    Generated {
         program: String,
     },
+}
+
+impl MappingRow {
+    pub fn source(&self) -> usize {
+        self.on[1].runs.first().map_or(0, |run| run.source)
+    }
+}
+
+impl DeviceRuns {
+    pub fn on_both(source: usize, launch: Launch) -> [DeviceRuns; 2] {
+        let runs = DeviceRuns { runs: vec![Run { source, launch, count: 1.0 }], copies: None };
+        [runs.clone(), runs]
+    }
 }
 
 /// One kernel, timed at each factor on one GPU.
@@ -94,6 +137,8 @@ pub struct CoarseningRow {
     pub platform: String,
     /// Over factor 1. A factor that was not measured has the figure of the largest that was.
     pub speedups: [f64; FACTORS.len()],
+    /// It is not scored beside the public rows, so that the figures stay comparable.
+    pub only_teaches: bool,
 }
 
 impl CoarseningRow {
@@ -124,21 +169,51 @@ impl DataError {
 }
 
 impl Dataset {
-    pub fn read(folder: &Path, settings: &DataSettings) -> Result<Dataset, DataError> {
+    /// Only the launches that have a time on one device. `of_users` is for the user's own measurements.
+    pub fn read_times(
+        folder: &Path,
+        settings: &DataSettings,
+        sampling: Sampling,
+        of_users: LastFold,
+    ) -> Result<Dataset, DataError> {
         let mut reader = Reader { folder, dataset: Dataset::default() };
+        if settings.gpu_times {
+            timed::read_gpu_times(&mut reader, sampling)?;
+        }
+        if settings.cpu_times {
+            cpu_times::read(&mut reader, &settings.packages, sampling)?;
+        }
+        let mut dataset = reader.dataset;
+        let measurements = Measurements::read(&settings.measurements)?;
+        dataset.add_measurements(&measurements, measurements.devices.values(), of_users)?;
+        for path in &settings.measurements {
+            let bytes = std::fs::read(path).map_err(|error| DataError::bad(path, error))?;
+            dataset.hashes.insert(path.display().to_string(), sha256(&[&bytes]));
+        }
+        Ok(dataset)
+    }
+
+    /// Gives its index.
+    fn add_source(&mut self, source: Source) -> usize {
+        self.sources.insert_full(source).0
+    }
+
+    pub fn read(folder: &Path, settings: &DataSettings, sampling: Sampling) -> Result<Dataset, DataError> {
+        let has_gpu_times = folder.join(hecbench::SOURCES).exists();
+        if settings.gpu_times && !has_gpu_times {
+            tracing::warn!("training without the times of current GPUs, which `kerncast datasets fetch` downloads");
+        }
+        let settings = &DataSettings { gpu_times: settings.gpu_times && has_gpu_times, ..settings.clone() };
+        let mut reader = Reader { folder, dataset: Dataset::read_times(folder, settings, sampling, LastFold::Fitted)? };
         let shipped = MEASURED_PLATFORMS.iter().filter_map(|(name, _)| Platform::named(name).ok());
-        reader.dataset.platforms = shipped.map(|platform| (platform.name.clone(), platform)).collect();
+        reader.dataset.platforms.extend(shipped.map(|platform| (platform.name.clone(), platform)));
+        // These come first, since a GPU without measurements takes those of the last one like it.
+        if settings.gpu_times {
+            tile_sizes::read(&mut reader, settings.tile_sizes)?;
+        }
         if settings.public {
             devmap::read(&mut reader, settings.always_copied)?;
             coarsening::read(&mut reader)?;
-        }
-        let measurements = Measurements::read(&settings.measurements)?;
-        for platform in measured::platforms_of(&measurements) {
-            reader.dataset.add_measurements(&measurements, &platform)?;
-        }
-        for path in &settings.measurements {
-            let bytes = std::fs::read(path).map_err(|error| DataError::bad(path, error))?;
-            reader.dataset.hashes.insert(path.display().to_string(), sha256(&[&bytes]));
         }
         if settings.generated {
             clgen::read(&mut reader)?;
@@ -162,7 +237,7 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn add(&mut self, source: Source) -> usize {
-        self.dataset.sources.insert_full(source).0
+        self.dataset.add_source(source)
     }
 
     fn bytes(&mut self, name: &str) -> Result<Vec<u8>, DataError> {
@@ -209,20 +284,19 @@ struct Timing {
 }
 
 impl Timing {
-    fn row(&self, source: usize, kernel: &str, platform: &str, origin: Origin) -> Result<MappingRow, DataError> {
-        if ![self.runtime_cpu, self.runtime_gpu].iter().all(|time| time.is_finite() && *time > 0.0) {
+    /// On the CPU and on the GPU.
+    fn seconds(&self) -> Result<[f64; 2], DataError> {
+        let seconds = [self.runtime_cpu / 1e3, self.runtime_gpu / 1e3];
+        if !seconds.iter().all(|time| time.is_finite() && *time > 0.0) {
             return Err(DataError::bad(&self.benchmark, "its times must be above zero"));
         }
+        Ok(seconds)
+    }
+
+    /// All that the table says of the launch.
+    fn launch(&self) -> Launch {
         let local = if self.wgsize >= 1.0 { vec![self.wgsize as u64] } else { Vec::new() };
-        Ok(MappingRow {
-            source,
-            kernel: kernel.into(),
-            launch: Launch { local, data_bytes: Some(self.transfer as u64), ..Launch::default() },
-            platform: platform.into(),
-            cpu_seconds: self.runtime_cpu / 1e3,
-            gpu_seconds: self.runtime_gpu / 1e3,
-            origin,
-        })
+        Launch { local, data_bytes: Some(self.transfer as u64), ..Launch::default() }
     }
 }
 

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
-use serde::Deserialize;
 
 use super::DataError;
+pub use super::tuner_cache::TuningFailure;
+use super::tuner_cache::{CacheEntry, TunerCache};
 use crate::frontend::Source;
 use crate::launch::Launch;
-use crate::system::files::{read_data_file, read_text_file};
+use crate::system::files::read_text_file;
 
 /// The side of the matrices, and of the image.
 const PROBLEM_SIZE: u64 = 4096;
@@ -70,34 +70,6 @@ pub struct TuningRow {
     pub seconds: Result<f64, TuningFailure>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-pub enum TuningFailure {
-    #[serde(rename = "CompilationFailedConfig")]
-    Build,
-    #[serde(rename = "RuntimeFailedConfig")]
-    Run,
-}
-
-#[derive(Deserialize)]
-struct CacheFile {
-    kernel_name: String,
-    tune_params_keys: Vec<String>,
-    /// By the macros' values, with commas between them.
-    cache: IndexMap<String, CacheEntry>,
-}
-
-#[derive(Deserialize)]
-struct CacheEntry {
-    time: CachedTime,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a time, or a known kind of failure")]
-enum CachedTime {
-    Milliseconds(f64),
-    Failed(TuningFailure),
-}
-
 impl SpaceFiles {
     const fn new(
         kernel: TunedKernel,
@@ -117,17 +89,21 @@ impl SpaceFiles {
         SpaceFiles::new(TunedKernel::Convolution, "convolution_milo", sources, times, device)
     }
 
+    /// Below the data folder.
+    pub fn times_file(&self) -> String {
+        format!("tuning-spaces/{}/{}.json.gz", self.folder, self.times)
+    }
+
     /// `data` is the data folder.
     pub fn read(&self, data: &Path) -> Result<TuningSpace, DataError> {
         let folder = data.join("tuning-spaces").join(self.folder);
-        let times = folder.join(format!("{}.json.gz", self.times));
+        let times = data.join(self.times_file());
         let sources = self.sources.iter().map(|name| folder.join(name)).collect_vec();
         if let Some(missing) = sources.iter().chain([&times]).find(|path| !path.exists()) {
             return Err(DataError::Missing(missing.clone()));
         }
         let texts: Vec<String> = sources.iter().map(|path| read_text_file(path)).try_collect()?;
-        let file: CacheFile =
-            serde_json::from_slice(&read_data_file(&times)?).map_err(|error| DataError::bad(&times, error))?;
+        let file = TunerCache::read(&times)?;
 
         let mut rows = Vec::new();
         for (values, entry) in &file.cache {
@@ -165,11 +141,7 @@ impl TunedKernel {
             return None;
         }
         let configuration = macros.iter().cloned().zip(values).collect();
-        let seconds = match entry.time {
-            CachedTime::Milliseconds(milliseconds) => Ok(milliseconds / 1e3),
-            CachedTime::Failed(failure) => Err(failure),
-        };
-        Some(TuningRow { launch: self.launch(&configuration)?, configuration, seconds })
+        Some(TuningRow { launch: self.launch(&configuration)?, configuration, seconds: entry.seconds() })
     }
 
     fn launch(self, configuration: &BTreeMap<String, u64>) -> Option<Launch> {

@@ -9,6 +9,8 @@ use crate::workload::counts::{AccessCount, Counts, Footprint, Overflow, Pattern}
 
 /// The stand-in values for data lie far apart, so a larger step than this came from them.
 const LONGEST_REAL_STEP: f64 = 256.0;
+/// How far from the ends of a launch the ends of a wrapped index are looked for.
+const STEPS_INSIDE: [u64; 8] = [1, 2, 3, 8, 64, 1 << 10, 1 << 16, u64::MAX];
 
 pub fn measure(evaluator: &mut Evaluator, witnesses: &[Witnesses], counts: &mut Counts) {
     let summary = evaluator.summary;
@@ -103,7 +105,38 @@ fn ranges(
             *last = last.max(offset);
         }
     }
+    add_wrapped_ends(evaluator, accesses, witnesses, heaviest, &mut ranges);
     ranges
+}
+
+/// An index that wraps round, as in `(i + 1) % n`, has its ends inside the launch. Its middle then lies outside its corners.
+fn add_wrapped_ends(
+    evaluator: &mut Evaluator,
+    accesses: &[usize],
+    witnesses: &Witnesses,
+    part: usize,
+    ranges: &mut [(f64, f64)],
+) {
+    witnesses.visit(&mut evaluator.domain, part, Spot::Middle);
+    let middles = offsets(evaluator, accesses);
+    let summary = evaluator.summary;
+    let wraps = |&slot: &usize| {
+        let (first, last) = ranges[slot];
+        !(first..=last).contains(&middles[slot]) && !summary.slice.inputs(summary.accesses[accesses[slot]].offset).data
+    };
+    let wrapped = (0..accesses.len()).filter(wraps).collect_vec();
+    if wrapped.is_empty() || evaluator.has_wrapped {
+        return;
+    }
+    for (end, steps) in [Spot::First, Spot::Last].into_iter().cartesian_product(STEPS_INSIDE) {
+        witnesses.visit_inside(&mut evaluator.domain, part, end, steps);
+        let found = offsets(evaluator, accesses);
+        for &slot in &wrapped {
+            let (first, last) = &mut ranges[slot];
+            *first = first.min(found[slot]);
+            *last = last.max(found[slot]);
+        }
+    }
 }
 
 fn offsets(evaluator: &mut Evaluator, accesses: &[usize]) -> Vec<f64> {

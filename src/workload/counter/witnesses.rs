@@ -48,6 +48,14 @@ impl Witnesses {
         self.values[part * self.axes.len() + axis][spot as usize]
     }
 
+    /// Moves every axis so many steps from one end of a part towards its middle.
+    pub fn visit_inside(&self, domain: &mut Domain, part: usize, end: Spot, steps: u64) {
+        for (index, &axis) in self.axes.iter().enumerate() {
+            let [from, middle] = [end, Spot::Middle].map(|spot| self.value(part, index, spot));
+            domain.place(axis, middle.clamp(from.saturating_sub(steps), from.saturating_add(steps)));
+        }
+    }
+
     /// Moves every axis to one point of a part.
     pub fn visit(&self, domain: &mut Domain, part: usize, spot: Spot) {
         for (index, &axis) in self.axes.iter().enumerate() {

@@ -1,7 +1,7 @@
 //! The work that each iteration of a loop must wait for from the one before.
 
 use super::control::phis;
-use crate::builtins::Formula;
+use crate::builtins::{Cost, Formula};
 use crate::frontend::ir::{BinaryOp, Function, Instruction, Kind, Op, Value};
 use crate::workload::counts::Chain;
 
@@ -15,7 +15,7 @@ pub fn longest_chain(function: &Function, header: usize, latch: usize) -> Chain 
         _ => None,
     };
     // Whatever is made from the counter alone is known ahead, so only what updates a value counts toward it.
-    let counts_up = |phi: &Instruction| {
+    let counts_up = |place: usize, phi: &Instruction| {
         phi.operands.iter().any(|input| {
             let Value::Instruction(index) = input.value else { return false };
             let next = &function.instructions[index];
@@ -23,11 +23,15 @@ pub fn longest_chain(function: &Function, header: usize, latch: usize) -> Chain 
             range.contains(&index)
                 && matches!(next.op, Op::Binary(BinaryOp::Add) | Op::Address { .. })
                 && next.operands.iter().filter(|operand| is_own(operand.value)).count() == 1
+                && next
+                    .operands
+                    .iter()
+                    .any(|operand| matches!(operand.value, Value::Instruction(from) if from == place))
         })
     };
     phis(function, header)
         .zip(&mut lengths)
-        .filter(|((_, phi), _)| counts_up(phi))
+        .filter(|((place, phi), _)| counts_up(*place, phi))
         .for_each(|(_, length)| *length = None);
     for instruction in function.instructions.get(range.start + carried..range.end).unwrap_or_default() {
         let longest = instruction.operands.iter().filter_map(|operand| length_of(&lengths, operand.value)).max();
@@ -45,12 +49,14 @@ pub fn latency(instruction: &Instruction) -> u32 {
     use BinaryOp::*;
     let is_float = instruction.ty.kind == Kind::Float;
     let formula = instruction.builtin().and_then(|builtin| builtin.formula);
+    let cost = instruction.builtin().map(|builtin| builtin.cost);
     match &instruction.op {
         Op::Binary(FAdd | FSub) => 2,
         Op::Binary(FMul | Mul) => 3,
         Op::Binary(SDiv | UDiv | SRem | URem) if instruction.operands[1].integer().is_some() => 3,
         Op::Binary(FDiv | SDiv | UDiv | SRem | URem) => 12,
         Op::Builtin { .. } if is_float && formula == Some(Formula::MultiplyAdd) => 4,
+        Op::Builtin { .. } if is_float && cost == Some(Cost::NativeMath) => 12,
         Op::Builtin { .. } if is_float && !matches!(formula, Some(Formula::Min | Formula::Max | Formula::Abs)) => 20,
         Op::Load => 5,
         Op::Binary(_) | Op::Builtin { .. } | Op::Select | Op::Compare(_) => 1,

@@ -69,6 +69,7 @@ fn add_instruction(instruction: &Instruction, work: &mut Tally) {
     let ty = instruction.ty;
     let lanes = f64::from(ty.lanes);
     work[Operation::Instruction] += 1.0;
+    work[Operation::VectorInstruction] += f64::from(ty.lanes > 1);
     match &instruction.op {
         Op::Binary(FAdd | FSub | FMul) => work[precision(ty)] += lanes,
         Op::Binary(FDiv) => {
@@ -97,7 +98,9 @@ fn add_builtin(cost: Cost, call: &Instruction, work: &mut Tally) {
     let float = types().find(|ty| ty.kind == Kind::Float);
     if let Some(ty) = float.filter(|_| matches!(cost, Cost::Math | Cost::NativeMath)) {
         let length = call.builtin().map_or(USUAL_LENGTH, Builtin::library_length);
-        work[Operation::LibraryInstructions] += lanes * f64::from(length) * if ty.bits == 64 { 2.0 } else { 1.0 };
+        let steps = f64::from(length) * if ty.bits == 64 { 2.0 } else { 1.0 };
+        work[Operation::LibraryInstructions] += lanes * steps;
+        work[Operation::LibrarySteps] += steps;
     }
     match (cost, float) {
         (Cost::Free | Cost::Move, _) => {}

@@ -1,25 +1,23 @@
 //! A model on disk: `manifest.json` says what it is, and `weights.bin` holds its numbers as
 //! little-endian `f32`: the token vectors, the encoder, and then the heads.
 
+mod layout;
+mod version1;
+
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::{fs, io};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::confidence::Calibration;
-use super::encoder::{Encoder, EncoderShape};
-use super::ensemble::Ensemble;
-use super::features::{COARSENING, MAPPING, schema};
-use super::heads::{CoarseningHead, Head, HeadLayout, MappingHead, TERMS};
-use super::weights::{Weights, to_vec, values};
-use super::word2vec::Vocabulary;
-use super::{FACTORS, Model};
+use self::layout::Layout;
+use super::Model;
+use super::features::{schema, time_schema};
 use crate::system::destination::{DRAFT_PREFIX, Destination, check_folder_writable, direct_path, is_standard_output};
 use crate::system::files::{FileError, sha256};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const MANIFEST: &str = "manifest.json";
 const WEIGHTS: &str = "weights.bin";
 /// The new manifest waits under this name while the weights are replaced.
@@ -47,23 +45,13 @@ pub enum BundleError {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Manifest {
+struct Manifest<Layout> {
     format_version: u32,
     /// Of the weights and of the layout, so that damage to either shows.
     sha256: String,
     provenance: Provenance,
     schema: Vec<String>,
     layout: Layout,
-}
-
-#[derive(Serialize, Deserialize)]
-struct Layout {
-    vocabulary: Vec<String>,
-    token_width: usize,
-    encoder: EncoderShape,
-    /// Each with the number of values in the vectors that it has seen.
-    mapping: Vec<(HeadLayout, Calibration, usize)>,
-    coarsening: Vec<HeadLayout>,
 }
 
 impl Model {
@@ -124,24 +112,15 @@ impl Model {
     }
 
     fn to_bytes(&self) -> (Vec<u8>, Vec<u8>) {
-        let mapping = self.mapping.iter().flat_map(|mapping| [values(&mapping.head.ensemble), mapping.seen.clone()]);
-        let coarsening = self.coarsening.iter().map(|coarsening| values(&coarsening.head.ensemble));
-        let parts =
-            [self.vocabulary.vectors.clone(), values(&self.encoder)].into_iter().chain(mapping).chain(coarsening);
-        let weights: Vec<u8> = parts.flatten().flat_map(f32::to_le_bytes).collect();
-        let layout = Layout {
-            vocabulary: self.vocabulary.tokens.clone(),
-            token_width: self.vocabulary.width(),
-            encoder: self.encoder.shape().clone(),
-            mapping: self
-                .mapping
-                .iter()
-                .map(|mapping| (mapping.head.layout.clone(), mapping.calibration.clone(), mapping.seen.len()))
-                .collect(),
-            coarsening: self.coarsening.iter().map(|coarsening| coarsening.head.layout.clone()).collect(),
+        let (layout, numbers) = Layout::of_model(self);
+        let weights: Vec<u8> = numbers.into_iter().flat_map(f32::to_le_bytes).collect();
+        let manifest = Manifest {
+            format_version: FORMAT_VERSION,
+            sha256: digest(&layout, &weights),
+            provenance: self.provenance.clone(),
+            schema: [schema(), time_schema()].concat(),
+            layout,
         };
-        let (sha256, provenance) = (layout.digest(&weights), self.provenance.clone());
-        let manifest = Manifest { format_version: FORMAT_VERSION, sha256, provenance, schema: schema(), layout };
         (serde_json::to_vec_pretty(&manifest).expect("a manifest is plain data"), weights)
     }
 
@@ -150,73 +129,52 @@ impl Model {
         struct Versioned {
             format_version: u32,
         }
-        let damaged = |error: serde_json::Error| format!("{MANIFEST} is damaged: {error}");
+        let numbers: Vec<f32> = weights.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
         let Versioned { format_version } = serde_json::from_slice(manifest).map_err(damaged)?;
-        if format_version != FORMAT_VERSION {
-            return Err(format!("it has format version {format_version}, and this kerncast reads {FORMAT_VERSION}"));
+        match format_version {
+            1 => {
+                let stored = Manifest::<version1::Layout>::read(manifest, weights, &schema())?;
+                let (layout, numbers) = stored.layout.migrate(&numbers)?;
+                layout.into_model(&numbers, stored.provenance, short_version(&stored.sha256))
+            }
+            FORMAT_VERSION => {
+                let stored = Manifest::<Layout>::read(manifest, weights, &[schema(), time_schema()].concat())?;
+                stored.layout.into_model(&numbers, stored.provenance, short_version(&stored.sha256))
+            }
+            _ => Err(format!("it has format version {format_version}, and this kerncast reads 1 and {FORMAT_VERSION}")),
         }
-        let Manifest { sha256, provenance, schema: stored, layout, .. } =
-            serde_json::from_slice(manifest).map_err(damaged)?;
-        check_schema(&stored)?;
-        if layout.digest(weights) != sha256 {
+    }
+}
+
+impl<Layout: Serialize + DeserializeOwned> Manifest<Layout> {
+    fn read(manifest: &[u8], weights: &[u8], schema: &[String]) -> Result<Self, String> {
+        let manifest: Self = serde_json::from_slice(manifest).map_err(damaged)?;
+        check_schema(&manifest.schema, schema)?;
+        if digest(&manifest.layout, weights) != manifest.sha256 {
             return Err(format!("{WEIGHTS} or the layout in {MANIFEST} is damaged: the checksum does not match"));
         }
-        layout.check()?;
-
-        let numbers: Vec<f32> = weights.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
-        let misfit = || format!("{WEIGHTS} does not fit the layout in {MANIFEST}");
-        let (vectors, rest) =
-            numbers.split_at_checked(layout.vocabulary.len().saturating_mul(layout.token_width)).ok_or_else(misfit)?;
-        let vocabulary = Arc::new(Vocabulary::new(layout.vocabulary, vectors.to_vec()));
-        let mut rest = Weights::Stored(Some(rest));
-        let encoder = Encoder::new(&layout.encoder, &vocabulary, &mut rest);
-        let head =
-            |layout: HeadLayout, rest: &mut Weights| Head { ensemble: Ensemble::new(layout.ensemble, rest), layout };
-        let mapping = layout.mapping.into_iter().map(|(layout, calibration, seen)| MappingHead {
-            head: head(layout, &mut rest),
-            calibration,
-            seen: to_vec(rest.take([seen], 0.0, 0.0).val()),
-        });
-        let mapping = mapping.collect();
-        let coarsening =
-            layout.coarsening.into_iter().map(|layout| CoarseningHead { head: head(layout, &mut rest) }).collect();
-        if !rest.is_used_up() || !numbers.iter().all(|number| number.is_finite()) {
-            return Err(misfit());
-        }
-        Ok(Model { vocabulary, encoder, mapping, coarsening, provenance, version: sha256[..12].into() })
+        Ok(manifest)
     }
 }
 
-impl Layout {
-    fn digest(&self, weights: &[u8]) -> String {
-        sha256(&[&postcard::to_stdvec(self).expect("a layout is plain data"), weights])
-    }
-
-    fn check(&self) -> Result<(), String> {
-        self.encoder.check()?;
-        let fits = |head: &HeadLayout, features: usize, outputs: usize| {
-            let (shape, columns) = (head.ensemble, self.encoder.output + features);
-            [head.scaler.means.len(), head.scaler.scales.len(), shape.inputs.wrapping_sub(shape.platforms)]
-                == [columns; 3]
-                && (shape.platforms, shape.outputs) == (head.platforms.len(), outputs)
-                && shape.platforms.min(shape.members).min(shape.hidden) > 0
-                && [head.reach.len(), head.known_reach.len()] == [outputs; 2]
-        };
-        let is_sound = self.mapping.iter().all(|(head, ..)| fits(head, MAPPING.len(), TERMS))
-            && self.coarsening.iter().all(|head| fits(head, COARSENING.len(), FACTORS.len() - 1))
-            && !self.coarsening.is_empty()
-            && self.vocabulary.len().min(self.token_width) > 0;
-        is_sound.then_some(()).ok_or_else(|| format!("the sizes in {MANIFEST} do not fit each other"))
-    }
+fn digest(layout: &impl Serialize, weights: &[u8]) -> String {
+    sha256(&[&postcard::to_stdvec(layout).expect("a layout is plain data"), weights])
 }
 
-fn check_schema(stored: &[String]) -> Result<(), String> {
-    let own = schema();
+fn short_version(digest: &str) -> String {
+    digest[..12].into()
+}
+
+fn damaged(error: serde_json::Error) -> String {
+    format!("{MANIFEST} is damaged: {error}")
+}
+
+fn check_schema(stored: &[String], own: &[String]) -> Result<(), String> {
     let Some(index) = (0..own.len().max(stored.len())).find(|&index| own.get(index) != stored.get(index)) else {
         return Ok(());
     };
     let name = |names: &[String]| names.get(index).map_or("nothing".into(), |name| format!("`{name}`"));
-    Err(format!("its feature schema has {} where this kerncast has {}; train it again", name(stored), name(&own)))
+    Err(format!("its feature schema has {} where this kerncast has {}; train it again", name(stored), name(own)))
 }
 
 /// Other programs have a `manifest.json` and a `weights.bin` too, so the names alone do not tell.
@@ -299,7 +257,7 @@ mod tests {
                 .contains("`mapping.fences`")
         );
         assert!(
-            refusal(|manifest, _| *manifest = manifest.replace("\"format_version\": 1", "\"format_version\": 9"))
+            refusal(|manifest, _| *manifest = manifest.replace("\"format_version\": 2", "\"format_version\": 9"))
                 .contains("version 9")
         );
     }
@@ -313,7 +271,7 @@ mod tests {
             let place = (place * manifest.len() as f64) as usize;
             manifest[place] = byte;
             if let Ok(model) = Model::from_bytes(&manifest, &weights) {
-                let saved: Manifest = serde_json::from_slice(&model.to_bytes().0).unwrap();
+                let saved: Manifest<Layout> = serde_json::from_slice(&model.to_bytes().0).unwrap();
                 let shipped = Model::shipped();
                 prop_assert!(saved.sha256.starts_with(shipped.version()));
             }

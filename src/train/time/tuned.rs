@@ -1,0 +1,76 @@
+//! Tunes a copy of a time head to one device. The encoder and the other heads stay as they are.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::Network;
+use super::batches::Pool;
+use super::calibration::TimeAnswer;
+use super::descent::{Descent, Learner};
+use super::examples::{TimeExample, weights};
+use crate::model::interval::{Doubts, Spread};
+use crate::model::time_head::{Forecast, TimeHead, architecture_of};
+use crate::train::recipe::TimeSettings;
+
+pub struct TunedHead<'a> {
+    pub head: TimeHead,
+    /// For each example, the answer of a head that was tuned without its kernel.
+    pub answers: Vec<TimeAnswer<'a>>,
+}
+
+/// `examples` are all of one device. There is no head without any.
+pub fn tune_head<'a>(
+    network: &Network,
+    examples: &[&TimeExample<'a>],
+    settings: &TimeSettings,
+    seed: u64,
+) -> Option<TunedHead<'a>> {
+    let mut head = fit(network, examples, settings, seed)?;
+    let folds = examples.iter().map(|example| example.timed.fold).unique().collect_vec();
+    let answer_fold = |&fold: &u8| {
+        let (asked, training): (Vec<&TimeExample>, _) = examples.iter().partition(|example| example.timed.fold == fold);
+        let tuned = fit(network, &training, settings, seed);
+        let answer = |example: &TimeExample<'a>| {
+            let TimeExample { device, kernel, input, .. } = example;
+            let of_head = |head: &TimeHead| head.forecast(device, &network.embeddings[*kernel], input);
+            let forecast = tuned.as_ref().map_or_else(|| network.forecast(device, *kernel, input), of_head);
+            TimeAnswer { example: example.clone(), forecast }
+        };
+        asked.into_iter().map(answer).collect_vec()
+    };
+    let mut answers: Vec<TimeAnswer> = folds.par_iter().flat_map_iter(answer_fold).collect();
+
+    let misses = answers.iter().map(|answer| answer.example.miss(&answer.forecast, 1.0)).collect_vec();
+    head.layout.spread = Spread::fit(head.layout.spread, &misses);
+    for Forecast { doubts, half_width, .. } in answers.iter_mut().map(|answer| &mut answer.forecast) {
+        *half_width = head.layout.spread.half_width(&Doubts { unmeasured: 0.0, ..*doubts });
+    }
+    Some(TunedHead { head, answers })
+}
+
+fn fit(network: &Network, examples: &[&TimeExample], settings: &TimeSettings, seed: u64) -> Option<TimeHead> {
+    let device = &examples.first()?.device;
+    let pool = Pool::new(examples.to_vec(), &weights(examples, &settings.weights))?;
+    let shared = network.heads.for_kind(device.kind);
+    let mut learner = match shared {
+        Some(head) => Learner::from_head(moved_to_median(head, network, examples), pool),
+        None => Learner::fresh(pool, network, settings, seed),
+    };
+    // A decay would make a copy forget what it knows. Its small steps hold it near that.
+    let of_copy = TimeSettings { weight_decay: 0.0, learning_rate: settings.adapting_rate, ..settings.clone() };
+    let settings = if shared.is_some() { &of_copy } else { settings };
+    Descent::new(settings, seed).of_head(&mut learner, network, settings.adapting_steps);
+    learner.layout.device = Some(device.name.clone());
+    learner.layout.architectures = vec![architecture_of(device)];
+    Some(learner.into_head())
+}
+
+/// A few small steps could not make up for a device that is slower or faster throughout.
+fn moved_to_median(head: &TimeHead, network: &Network, examples: &[&TimeExample]) -> TimeHead {
+    let shortfall = |example: &&TimeExample| {
+        let forecast = head.forecast(&example.device, &network.embeddings[example.kernel], &example.input);
+        (example.timed.seconds / forecast.parts.kernel()).ln()
+    };
+    let median = examples.iter().map(shortfall).sorted_by(f64::total_cmp).nth(examples.len() / 2).unwrap_or(0.0);
+    TimeHead { layout: head.layout.clone(), ensemble: head.ensemble.with_offsets(|offsets| offsets + median as f32) }
+}
