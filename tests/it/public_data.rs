@@ -107,7 +107,7 @@ fn far_fewer_loops_are_unknown_than_to_scalar_evolution() {
         let source = &dataset.sources[row.source()];
         let (kernel, program) = (extract(source).unwrap().kernels.remove(0), compile(source).unwrap());
         let function = program.module.functions.iter().find(|function| function.is_kernel).unwrap();
-        let full = FullLaunch::new(&kernel.summary, &row.launch);
+        let full = FullLaunch::new(&kernel.summary, &row.on[0].runs[0].launch);
         let loops = kernel.summary.count(&full).loops;
         let module = llvm_text(source).unwrap();
         let llvm = [false, true]
@@ -208,7 +208,7 @@ fn the_coarsening_benchmark_can_be_coarsened() {
     let advisor = kerncast::Advisor::default();
     let outcomes = dataset.coarsening.iter().unique_by(|row| &row.name).map(|row| {
         let request = Request { factor: 4, dimension: 0, stride: None, global: Vec::new(), local: Vec::new() };
-        advisor.coarsen(&dataset.sources[row.source()], &request).err().map(|error| format!("{}: {error}", row.name))
+        advisor.coarsen(&dataset.sources[row.source], &request).err().map(|error| format!("{}: {error}", row.name))
     });
     let refusals = outcomes.flatten().collect_vec();
     say(&format!("coarsening accepts {} of the 17 public kernels {refusals:?}", 17 - refusals.len()));
