@@ -151,6 +151,8 @@ pub struct AccessCount {
 pub struct Spread {
     /// The address in each lane of that warp. A lane that does not run the region has none.
     pub lanes: Vec<Option<i64>>,
+    /// The same for other warps of its group that meet the end of a row at another lane. Only local memory has any.
+    pub other_warps: Vec<Vec<Option<i64>>>,
     /// To the next work-item, to the next warp of the group and to the next group, along each dimension.
     pub items: [f64; 3],
     pub warps: [Stride; 3],
@@ -166,6 +168,17 @@ pub struct Spread {
 pub struct Stride {
     pub bytes: f64,
     pub count: f64,
+}
+
+impl Spread {
+    /// The lanes of each warp that was sampled.
+    pub fn sampled_warps(&self) -> impl Iterator<Item = &Vec<Option<i64>>> {
+        [&self.lanes].into_iter().chain(&self.other_warps)
+    }
+
+    pub fn sampled_warps_mut(&mut self) -> impl Iterator<Item = &mut Vec<Option<i64>>> {
+        [&mut self.lanes].into_iter().chain(&mut self.other_warps)
+    }
 }
 
 impl Stride {

@@ -57,6 +57,7 @@ impl Counts {
                 spread.groups[axis] = if self.grid[axis] > 1.0 { stride * side } else { 0.0 };
             }
             spread.lanes.clone_from(&before.lanes);
+            spread.other_warps.clear();
             if !has_same_warps && !before.lanes.is_empty() {
                 let offset = |ids: &[u64; 3]| (0..3).map(|axis| ids[axis] as f64 * strides[axis]).sum::<f64>();
                 spread.lanes.clear();

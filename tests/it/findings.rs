@@ -197,6 +197,38 @@ fn an_array_is_padded_only_where_nothing_relies_on_its_rows() {
     assert_eq!(edited(&columns("32", "((float *)tile)[threadIdx.x + 40] = 0;")), None);
 }
 
+fn window_sums(block_width: u64, columns: u64) -> Reviewed {
+    let text = format!(
+        "// kerncast: grid=64,256 block={block_width},8 resident
+__global__ void k(float *a) {{
+    __shared__ float tile[24][{columns}];
+    for (int y = threadIdx.y; y < 24; y += 8) tile[y][threadIdx.x] = a[y * 4096 + threadIdx.x];
+    __syncthreads();
+    float sum = 0;
+    #pragma unroll
+    for (int k = 0; k < 225; k++) sum += tile[threadIdx.y + k / 15][threadIdx.x + k % 15];
+    a[(blockIdx.y * 8 + threadIdx.y) * 4096 + blockIdx.x * blockDim.x + threadIdx.x] = sum;
+}}"
+    );
+    review_all(&Source::new(text), &Launch::default(), "rtx-2080-ti").remove(0)
+}
+
+#[test]
+fn a_conflict_that_only_some_warps_have_costs_its_share() {
+    // Of the three warps in two rows of 48, one has lanes in both rows, and takes two passes.
+    let unpadded = window_sums(48, 62);
+    let padded = window_sums(48, 80);
+    let finding = &unpadded.review.findings[0];
+    assert!(finding.message.starts_with("in 1 of 3 warps, 2 lanes meet in one bank"), "{finding:?}");
+    assert_eq!(finding.fix, "pad `tile` to 80 columns");
+    assert!((1.2..=4.0 / 3.0).contains(&finding.speedup), "{finding:?}");
+    assert!(relative_error(unpadded.seconds() / padded.seconds(), finding.speedup) < 0.02);
+    assert_eq!(padded.places(), [""; 0]);
+
+    assert_eq!(window_sums(16, 30).review.findings[0].fix, "pad `tile` to 48 columns");
+    assert_eq!(window_sums(64, 78).places(), [""; 0]);
+}
+
 #[test]
 fn a_comment_silences_a_finding_on_its_line_or_in_its_kernel() {
     let text = settling("", "x * 0.9 + 0.1");

@@ -69,5 +69,5 @@ fn the_estimate_orders_pairs_that_differ_in_padding_or_in_the_block() {
         right as f64 / outcomes[kind].len() as f64
     };
     let shares = ["block", "padding", "padding, with a finding", "promise within a quarter"].map(share);
-    assert!(shares.iter().zip([0.85, 0.6, 0.85, 0.85]).all(|(&share, least)| share >= least), "{shares:?}");
+    assert!(shares.iter().zip([0.85, 0.75, 0.85, 0.85]).all(|(&share, least)| share >= least), "{shares:?}");
 }

@@ -15,9 +15,8 @@ const MOST_ARRAYS: usize = 3;
 
 struct Suspect<'a> {
     site: Site<'a>,
-    /// The passes that a warp takes, and those that it would take without conflicts.
-    passes: f64,
-    least_passes: f64,
+    /// For each sampled warp, the passes that it takes, and those that it would take without conflicts.
+    passes: Vec<(f64, f64)>,
 }
 
 pub fn find(case: &Case) -> Vec<Finding> {
@@ -35,13 +34,32 @@ impl<'a> Suspect<'a> {
             return None;
         }
         let banks = case.device.architecture.unit.local_banks;
-        let passes = Some(site.warp().bank_passes(banks)).filter(|&passes| passes > 1.0)?;
-        let least_passes = Warp { lanes: &side_by_side(&site), shift: 0, ..site.warp() }.bank_passes(banks);
-        (passes >= 2.0 * least_passes).then_some(Suspect { site, passes, least_passes })
+        let passes_of = |warp: Warp| {
+            let passes = warp.bank_passes(banks);
+            if passes == 1.0 {
+                return (1.0, 1.0);
+            }
+            (passes, Warp { lanes: &side_by_side(warp.lanes, warp.width), shift: 0, ..warp }.bank_passes(banks))
+        };
+        let suspect = Suspect { site, passes: Warp::all_of(site.request, site.spread).map(passes_of).collect() };
+        (suspect.most_lanes() >= 2.0).then_some(suspect)
+    }
+
+    /// How many lanes meet in one bank, in the warp where most do.
+    fn most_lanes(&self) -> f64 {
+        self.passes.iter().map(|(passes, least)| passes / least).fold(1.0, f64::max)
     }
 
     fn waste(&self) -> f64 {
-        self.site.count * (self.passes - self.least_passes)
+        let wasted: f64 = self.passes.iter().map(|(passes, least)| passes - least).sum();
+        self.site.count * wasted / self.passes.len() as f64
+    }
+
+    /// As in "in 1 of 3 warps, ", where some warps have no conflict.
+    fn which_warps(&self) -> String {
+        let slowed = self.passes.iter().filter(|(passes, least)| passes > least).count();
+        let all = self.passes.len();
+        if slowed < all { format!("in {slowed} of {all} warps, ") } else { String::new() }
     }
 }
 
@@ -50,8 +68,9 @@ fn examine(case: &Case, memory: Memory, suspects: &[&Suspect]) -> Finding {
     let worst = suspects[0];
     let name = case.name_of(memory);
     let message = format!(
-        "{} meet in one bank when they {} {name}{}, and are served one after another",
-        counted(worst.passes / worst.least_passes, "lane"),
+        "{}{} meet in one bank when they {} {name}{}, and are served one after another",
+        worst.which_warps(),
+        counted(worst.most_lanes(), "lane"),
         worst.site.verb(),
         case.proviso(&worst.site),
     );
@@ -59,7 +78,9 @@ fn examine(case: &Case, memory: Memory, suspects: &[&Suspect]) -> Finding {
 
     let mut counts = case.counts.clone();
     for Suspect { site, .. } in suspects {
-        counts.spreads[site.request.address].lanes = side_by_side(site);
+        for lanes in counts.spreads[site.request.address].sampled_warps_mut() {
+            *lanes = side_by_side(lanes, site.request.width);
+        }
     }
     let at_best = case.speedup_as(case.summary, &counts);
     let mut finding = Finding::new(BankConflict, position, message, describe_relayout(case, worst, &name), at_best);
@@ -88,11 +109,11 @@ fn describe_relayout(case: &Case, worst: &Suspect, name: &str) -> String {
     fix
 }
 
-/// The addresses that a site's lanes would have with no gaps between them.
-fn side_by_side(site: &Site) -> Vec<Option<i64>> {
-    let places = Warp { shift: 0, ..site.warp() }.places();
-    let packed = |lane: i64| places.partition_point(|&place| place < lane) as i64 * site.request.width as i64;
-    site.spread.lanes.iter().map(|lane| lane.map(packed)).collect()
+/// The addresses that these lanes would have with no gaps between them. Each moves `width` bytes.
+fn side_by_side(lanes: &[Option<i64>], width: u64) -> Vec<Option<i64>> {
+    let places = Warp { lanes, shift: 0, width }.places();
+    let packed = |lane: i64| places.partition_point(|&place| place < lane) as i64 * width as i64;
+    lanes.iter().map(|lane| lane.map(packed)).collect()
 }
 
 /// The elements to add to each row, the length that this gives it, and the gain.
@@ -102,7 +123,11 @@ fn best_padding(case: &Case, array: &LocalArray) -> Option<(u64, u64, f64)> {
     let element_bytes = array.bytes.checked_div(elements).filter(|&bytes| bytes > 0)?;
     let mut best: Option<(u64, u64, f64)> = None;
     // Less than a word would leave the rows in their banks.
-    for padding in PADDINGS.map(|padding| padding * (4 / element_bytes).max(1)) {
+    let small = PADDINGS.map(|padding| padding * (4 / element_bytes).max(1));
+    // Where a warp has lanes in several rows, those of one row should go on in the bank after the row above.
+    let elements_in_banks = (4 * u64::from(case.device.architecture.unit.local_banks) / element_bytes).max(1);
+    let continuing = (case.launch.local[0] + elements_in_banks - columns % elements_in_banks) % elements_in_banks;
+    for padding in small.into_iter().chain([continuing]).filter(|&padding| padding > 0).sorted().dedup() {
         let Some(speedup) = speedup_with_padding(case, array, columns * element_bytes, padding * element_bytes) else {
             break;
         };
@@ -124,8 +149,9 @@ fn speedup_with_padding(case: &Case, array: &LocalArray, row_bytes: u64, added_b
     counts.local_bytes += growth;
     let padded = |lane: i64| lane.wrapping_add(lane.div_euclid(row_bytes as i64).wrapping_mul(added_bytes as i64));
     for site in case.sites().filter(|site| site.address.memory == array.memory) {
-        let lanes = site.spread.lanes.iter().map(|lane| lane.map(padded));
-        counts.spreads[site.request.address].lanes = lanes.collect();
+        let mut spread = site.spread.clone();
+        spread.sampled_warps_mut().flatten().flatten().for_each(|lane| *lane = padded(*lane));
+        counts.spreads[site.request.address] = spread;
         // Rows that lose their alignment are no longer read in wide pieces.
         let request = &mut summary.code.requests[site.index];
         let width = request.width.min(1 << added_bytes.trailing_zeros());

@@ -85,15 +85,20 @@ impl Pricer<'_> {
         let architecture = &launched.device.architecture;
         let banks = architecture.unit.local_banks;
         let pass_cycles = f64::from(banks) * WORD_BYTES / launched.rates.local_bytes;
-        let mut cycles = self.tempered(1.0, self.warp.bank_passes(banks)) * pass_cycles;
+        let mut atomic_cycles = 0.0;
         if let Direction::Atomic { is_float } = self.request.direction {
             // Floats are added by a loop of comparing and swapping.
             let each = if is_float { architecture.latency.local } else { architecture.latency.local_atomic };
             let is_joined = !is_float && self.warp.places().len() == 1;
             let meeting = self.warp.most_at_one_place().min(self.usual_lanes());
-            cycles += each * if is_joined { 1.0 } else { meeting };
+            atomic_cycles = each * if is_joined { 1.0 } else { meeting };
         }
-        let cycles = cycles.max(launched.rates.request_cycles) * self.instructions;
+        let cycles_of = |warp: Warp| {
+            let passing = self.tempered(1.0, warp.bank_passes(banks)) * pass_cycles;
+            (passing + atomic_cycles).max(launched.rates.request_cycles)
+        };
+        let of_sampled: f64 = Warp::all_of(self.request, self.spread).map(cycles_of).sum();
+        let cycles = of_sampled / self.spread.sampled_warps().count() as f64 * self.instructions;
         Traffic { instructions: self.instructions, cycles, ..Traffic::default() }
     }
 

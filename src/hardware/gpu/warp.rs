@@ -22,6 +22,11 @@ impl<'a> Warp<'a> {
         Warp { lanes: &spread.lanes, shift: request.span.start, width: request.width }
     }
 
+    /// This one, and those of its group that lie across the rows in another way.
+    pub fn all_of(request: &'a Request, spread: &'a Spread) -> impl Iterator<Item = Self> {
+        spread.sampled_warps().map(|lanes| Warp { lanes, ..Warp::of(request, spread) })
+    }
+
     /// How many aligned blocks of this size it touches.
     pub fn blocks(&self, block_bytes: u64) -> f64 {
         blocks(&self.places(), self.width, block_bytes)

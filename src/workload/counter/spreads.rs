@@ -5,9 +5,12 @@ use super::lanes::Lanes;
 use super::witnesses::{Spot, Witnesses};
 use crate::workload::counts::{Counts, Spread, Stride};
 use crate::workload::fill::FullLaunch;
+use crate::workload::trace::Memory;
 
 /// No device has wider warps, though a profile may say so.
 const MAX_LANES: u64 = 1024;
+/// The most warps of one group that are sampled.
+const MAX_WARPS: u64 = 16;
 
 /// A warp that runs a region, and the work-items beside it that show how addresses go on.
 struct Sample {
@@ -22,6 +25,15 @@ struct Sample {
     groups: [[Option<Neighbour>; 2]; 3],
     /// The ids of its group.
     group: [u64; 3],
+}
+
+/// Where a warp lies in the launch.
+#[derive(Clone, Copy)]
+struct WarpPlace {
+    /// The ids of its group.
+    group: [u64; 3],
+    /// How many warps of that group come before it.
+    number: u64,
 }
 
 #[derive(Clone, Copy)]
@@ -92,17 +104,10 @@ fn across_items(
 ) {
     let summary = evaluator.summary;
     let item = [0, 1, 2].map(|dimension| witnesses.value(part, dimension, Spot::Middle));
-    let sample = Sample::around(item, evaluator.launch);
+    let warp = WarpPlace::of(item, evaluator.launch);
+    let sample = Sample::around(item, warp, evaluator.launch);
     let mut lanes = Lanes::new(&sample.items);
-
-    let entries = summary.loops_around(region).map(|id| summary.loops[id as usize].entry);
-    let mut is_active = vec![true; sample.lanes];
-    for region in [region].into_iter().chain(entries) {
-        let holds = lanes.compute(evaluator, summary.regions[region].condition);
-        for (lane, is_active) in is_active.iter_mut().enumerate() {
-            *is_active &= lanes.get(holds, lane).holds() || sample.items[lane] == item;
-        }
-    }
+    let is_active = running_lanes(evaluator, &mut lanes, region, sample.lanes);
 
     for &index in indices {
         let values = lanes.compute(evaluator, summary.code.addresses[index].offset);
@@ -110,7 +115,8 @@ fn across_items(
         let stride =
             |neighbour: Neighbour| neighbour.sign * (offset(neighbour.item) as f64 - offset(sample.lanes) as f64);
         let spread = &mut spreads[index];
-        spread.lanes = (0..sample.lanes).map(|lane| is_active[lane].then(|| offset(lane))).collect();
+        let runs = |lane: usize| is_active[lane] || sample.items[lane] == item;
+        spread.lanes = (0..sample.lanes).map(|lane| runs(lane).then(|| offset(lane))).collect();
         spread.origin += offset(0) as f64;
         for dimension in 0..3 {
             let shortest =
@@ -125,23 +131,100 @@ fn across_items(
             spread.origin -= group_stride * sample.group[dimension] as f64 + warp_stride * warps_before;
         }
     }
+    across_warps(evaluator, warp, region, indices, spreads);
 }
 
-impl Sample {
-    fn around(item: [u64; 3], launch: &FullLaunch) -> Sample {
+/// Lanes on both sides of a row's end may meet in a bank of local memory, and only some warps have such lanes.
+fn across_warps(
+    evaluator: &mut Evaluator,
+    sampled: WarpPlace,
+    region: usize,
+    indices: &[usize],
+    spreads: &mut [Spread],
+) {
+    let addresses = &evaluator.summary.code.addresses;
+    let local = indices.iter().filter(|&&index| matches!(addresses[index].memory, Memory::Local(_)));
+    if local.clone().next().is_none() {
+        return;
+    }
+    for warp in sampled.others(evaluator.launch) {
+        let items = warp.items(evaluator.launch);
+        let mut lanes = Lanes::new(&items);
+        let is_active = running_lanes(evaluator, &mut lanes, region, items.len());
+        if !is_active.contains(&true) {
+            continue;
+        }
+        for &index in local.clone() {
+            let values = lanes.compute(evaluator, addresses[index].offset);
+            let offset = |lane: usize| is_active[lane].then(|| lanes.get(values, lane).integer() as i64);
+            spreads[index].other_warps.push((0..items.len()).map(offset).collect());
+        }
+    }
+}
+
+/// For each of the first `count` lanes, whether it runs the region.
+fn running_lanes(evaluator: &mut Evaluator, lanes: &mut Lanes, region: usize, count: usize) -> Vec<bool> {
+    let summary = evaluator.summary;
+    let entries = summary.loops_around(region).map(|id| summary.loops[id as usize].entry);
+    let mut is_active = vec![true; count];
+    for region in [region].into_iter().chain(entries) {
+        let holds = lanes.compute(evaluator, summary.regions[region].condition);
+        for (lane, is_active) in is_active.iter_mut().enumerate() {
+            *is_active &= lanes.get(holds, lane).holds();
+        }
+    }
+    is_active
+}
+
+impl WarpPlace {
+    fn of(item: [u64; 3], launch: &FullLaunch) -> WarpPlace {
         let local = launch.local;
-        let width = launch.sub_group_width.clamp(1, MAX_LANES);
-        let group = [0, 1, 2].map(|dimension| item[dimension] / local[dimension]);
         let inside = [0, 1, 2].map(|dimension| item[dimension] % local[dimension]);
         let plane = local[0].saturating_mul(local[1]);
         let number = (inside[0] + inside[1] * local[0]).saturating_add(inside[2].saturating_mul(plane));
-        let first = number - number % width;
-        let last = first.saturating_add(width).min(plane.saturating_mul(local[2]));
+        let group = [0, 1, 2].map(|dimension| item[dimension] / local[dimension]);
+        WarpPlace { group, number: number / warp_width(launch) }
+    }
+
+    /// The global ids of its lanes.
+    fn items(&self, launch: &FullLaunch) -> Vec<[u64; 3]> {
+        let local = launch.local;
+        let plane = local[0].saturating_mul(local[1]);
+        let first = self.number * warp_width(launch);
+        let last = first.saturating_add(warp_width(launch)).min(plane.saturating_mul(local[2]));
         let global_ids = |number: u64| {
             let inside = [number % local[0], number % plane / local[0], number / plane];
-            [0, 1, 2].map(|dimension| group[dimension] * local[dimension] + inside[dimension])
+            [0, 1, 2].map(|dimension| self.group[dimension] * local[dimension] + inside[dimension])
         };
-        let items: Vec<[u64; 3]> = (first..last).map(global_ids).chain([item]).collect();
+        (first..last).map(global_ids).collect()
+    }
+
+    /// With this one, they are all the ways in which the group's warps lie across its rows.
+    /// There are none where each warp has whole rows, or each row whole warps.
+    fn others(self, launch: &FullLaunch) -> Vec<WarpPlace> {
+        let [row, height, depth] = launch.local;
+        let width = warp_width(launch);
+        let rows = height.saturating_mul(depth);
+        if rows == 1 || row.is_multiple_of(width) {
+            return Vec::new();
+        }
+        let warps = row.saturating_mul(rows).div_ceil(width);
+        let starts_a_row = |count: &u64| (count * width).is_multiple_of(row);
+        let period = (1..MAX_WARPS).find(starts_a_row).unwrap_or(MAX_WARPS).min(warps);
+        let first = (self.number - self.number % period).min(warps - period);
+        let numbers = (first..first + period).filter(|&number| number != self.number);
+        numbers.map(|number| WarpPlace { number, ..self }).collect()
+    }
+}
+
+impl Sample {
+    /// `warp` is that of `item`.
+    fn around(item: [u64; 3], warp: WarpPlace, launch: &FullLaunch) -> Sample {
+        let local = launch.local;
+        let group = warp.group;
+        let inside = [0, 1, 2].map(|dimension| item[dimension] % local[dimension]);
+        let mut items = warp.items(launch);
+        items.push(item);
         let mut sample = Sample {
             lanes: items.len() - 1,
             items,
@@ -184,6 +267,10 @@ impl Sample {
     fn warps_before(&self, dimension: usize, launch: &FullLaunch) -> f64 {
         (self.items[0][dimension] % launch.local[dimension]) as f64 / warp_side(launch, dimension) as f64
     }
+}
+
+fn warp_width(launch: &FullLaunch) -> u64 {
+    launch.sub_group_width.clamp(1, MAX_LANES)
 }
 
 /// How many work-items a warp covers along a dimension.
