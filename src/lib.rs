@@ -52,6 +52,7 @@ mod workload;
 
 // Ground
 mod system;
+mod words;
 
 #[doc(hidden)]
 pub mod internals;

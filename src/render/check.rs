@@ -6,9 +6,10 @@ use itertools::Itertools;
 
 use super::table::Table;
 use super::terminal::{BOLD, fields, plain};
-use super::units::{self, counted};
+use super::units;
 use crate::baseline::{Cause, Status};
 use crate::wire::{CheckResponse, CheckedKernel};
+use crate::words::counted;
 
 /// A pull request's table has at most this many kernels, and as many files that failed.
 const MAX_ROWS: usize = 20;

@@ -6,6 +6,7 @@ use super::phrases::Field;
 use super::units;
 use crate::frontend::Language;
 use crate::wire::{Finding, KernelPrediction, Resources};
+use crate::words::counted;
 use crate::workload::Terms;
 
 /// The advised group where it is another, and then each finding with its fix.
@@ -45,7 +46,7 @@ pub fn resources(kernel: &KernelPrediction) -> Vec<Field> {
         "local_memory" => terms.local_memory.into(),
         other => other.to_owned(),
     };
-    let groups = format!("{resident_groups} {}{}", terms.group, if resident_groups == 1 { "" } else { "s" });
+    let groups = counted(resident_groups, terms.group);
     let occupancy = format!("{:.0}%, with {groups} on a compute unit; limited by {limit}", 100.0 * occupancy);
     vec![("resources", taken), ("occupancy", occupancy)]
 }

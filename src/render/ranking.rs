@@ -5,10 +5,11 @@ use itertools::Itertools;
 
 use super::table::Table;
 use super::terminal::{BOLD, fields, plain};
-use super::units::{self, counted};
+use super::units;
 use crate::hardware::DeviceKind;
 use crate::space::Values;
 use crate::wire::{DroppedCandidate, RankResponse, TunedSpace};
+use crate::words::counted;
 
 /// The table has the first `shown` candidates.
 pub fn ranking(response: &RankResponse, shown: usize) -> String {

@@ -12,11 +12,6 @@ pub fn bytes(bytes: f64) -> String {
     prefixed(bytes, "B")
 }
 
-/// As in `1 kernel` and `2 kernels`.
-pub fn counted(count: usize, thing: &str) -> String {
-    format!("{count} {thing}{}", if count == 1 { "" } else { "s" })
-}
-
 /// With a decimal prefix, as in `2.1 Mflop`.
 pub fn prefixed(amount: f64, unit: &str) -> String {
     let power = (amount.max(1.0).log10() / 3.0).floor().min(6.0);

@@ -8,7 +8,7 @@ use syn::{Item, UseTree};
 
 /// The floors of `docs/architecture.md`, from the ground up. Each module may use only those before it.
 const FLOORS: [&[&str]; 5] = [
-    &["system"],
+    &["system", "words"],
     &["launch", "builtins", "frontend", "workload", "graph", "hardware", "model"],
     &["rewrite", "balance", "space", "analysis", "advice", "baseline", "plan", "machine", "train"],
     &["app"],

@@ -2,9 +2,10 @@
 
 use itertools::Itertools;
 
-use super::words::{amount, listed};
+use super::words::listed;
 use super::{Case, Finding, Site};
 use crate::analysis::FindingCode::AtomicContention;
+use crate::words::amount;
 use crate::workload::{Direction, Memory, Mix, Request, Summary, Unit, Waits};
 
 /// More addresses than this do not fit in local memory beside other groups' copies.

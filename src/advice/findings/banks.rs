@@ -2,10 +2,10 @@
 
 use itertools::Itertools;
 
-use super::words::counted;
 use super::{Case, Finding, Site};
 use crate::analysis::FindingCode::BankConflict;
 use crate::hardware::Warp;
+use crate::words::counted;
 use crate::workload::{Direction, LocalArray, Memory};
 
 /// The elements that may be added to each row. An even number keeps wide accesses aligned.

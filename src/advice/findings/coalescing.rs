@@ -2,11 +2,12 @@
 
 use itertools::Itertools;
 
-use super::words::{counted, listed};
+use super::words::listed;
 use super::{Case, Finding, Site, is_worthwhile};
 use crate::analysis::FindingCode::Uncoalesced;
 use crate::hardware::Warp;
 use crate::system::deadline::Stopped;
+use crate::words::counted;
 use crate::workload::{Direction, Effort, Memory, Request, Terms};
 
 /// Fewer lanes than this have little to coalesce.

@@ -2,10 +2,10 @@
 //!
 //! Where data decides a branch, nothing is known of which lanes take it, so that is no finding.
 
-use super::words::percent;
 use super::{Case, Finding};
 use crate::analysis::FindingCode::Divergence;
 use crate::frontend::Position;
+use crate::words::percent;
 use crate::workload::{Line, Operation};
 
 /// A region whose lanes could be packed less than this much tighter than its parent's is no cause.

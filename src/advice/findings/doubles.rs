@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
-use super::words::{amount, listed};
+use super::words::listed;
 use super::{Case, Finding};
 use crate::analysis::FindingCode::DoublePrecision;
 use crate::analysis::{DoubleLiteral, Edit};
 use crate::frontend::Position;
+use crate::words::amount;
 use crate::workload::Unit;
 
 pub fn find(case: &Case) -> Option<Finding> {

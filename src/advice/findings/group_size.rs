@@ -1,11 +1,12 @@
 //! The advised group size, and `group_size`: the finding where the launch's own is much slower.
 
 use super::group_search::{Search, USUAL_ITEMS, most_items};
-use super::words::{counted, percent, sides};
+use super::words::sides;
 use super::{Case, Finding, WorkGroup, is_worthwhile};
 use crate::analysis::FindingCode::{GroupSize, Uncoalesced};
 use crate::hardware::{DeviceKind, OccupancyLimit, Resources};
 use crate::system::deadline::Stopped;
+use crate::words::{counted, percent};
 use crate::workload::{Effort, FullLaunch};
 
 /// For a smaller gain, the launch keeps its own group.
@@ -118,7 +119,7 @@ fn describe_cause(case: &Case) -> Option<String> {
             percent(time.fill)
         )
     } else if let Some(resources) = time.resources.filter(is_thin) {
-        let groups = counted(resources.resident_groups.into(), terms.group);
+        let groups = counted(resources.resident_groups, terms.group);
         let items = counted(counts.group_items, terms.item);
         format!("a compute unit holds only {groups} of {items}, an occupancy of {}", percent(resources.occupancy))
     } else if counts.group_items < 128.0 {

@@ -1,8 +1,8 @@
 //! `too_few_items`: a few work-items loop for long, and leave most of the GPU idle.
 
-use super::words::{amount, counted};
 use super::{Case, Finding};
 use crate::analysis::FindingCode::TooFewItems;
+use crate::words::{amount, counted};
 use crate::workload::Operation;
 
 /// A launch that is within this factor of filling the device has enough work-items.

@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::words::{counted, listed, percent};
+use super::words::listed;
 use super::{Case, Finding, Site};
 use crate::analysis::FindingCode::{LowOccupancy, Spill};
 use crate::hardware::{OccupancyLimit, Resources};
+use crate::words::{counted, percent};
 use crate::workload::{Memory, Unit};
 
 /// A compiler may keep an array this small in registers whatever its indices, and choose among them.
@@ -140,7 +141,7 @@ fn low_occupancy(case: &Case, resources: &Resources) -> Option<Finding> {
     };
     let message = format!(
         "{cause} leave room for {} on a compute unit, an occupancy of {}",
-        counted(resources.resident_groups.into(), terms.group),
+        counted(resources.resident_groups, terms.group),
         percent(resources.occupancy),
     );
     let fix = format!("make room for {groups}: use at most {most}");

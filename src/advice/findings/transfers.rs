@@ -1,8 +1,8 @@
 //! `transfer_bound`: copying the data takes longer than the kernel does.
 
-use super::words::amount;
 use super::{Case, Finding};
 use crate::analysis::FindingCode::TransferBound;
+use crate::words::amount;
 
 /// Nearly every kernel would have it at a guessed size, so it needs one that was given.
 pub fn find(case: &Case) -> Option<Finding> {

@@ -21,24 +21,6 @@ pub fn listed(names: impl IntoIterator<Item = String>) -> String {
     }
 }
 
-/// A whole number, in words where it is long.
-pub fn amount(count: f64) -> String {
-    match count {
-        1e9.. => format!("{:.1} billion", count / 1e9),
-        1e6.. => format!("{:.1} million", count / 1e6),
-        _ => format!("{count:.0}"),
-    }
-}
-
-/// As in "1 block" and "2 blocks".
-pub fn counted(count: f64, noun: &str) -> String {
-    format!("{} {noun}{}", amount(count), if count.round() == 1.0 { "" } else { "s" })
-}
-
-pub fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
-}
-
 /// As `--local` takes them.
 pub fn sides(sides: &[u64]) -> String {
     sides.iter().join(",")

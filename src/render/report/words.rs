@@ -8,6 +8,7 @@ use crate::render::units;
 use crate::wire::{
     Finding, KernelForecast, NeedlessCopies, ProgramFinding, ProgramForecast, ReportResponse, SmallLaunches,
 };
+use crate::words::{counted, percent};
 
 /// A change that gains the whole program less than this is left to the JSON.
 const LEAST_SPEEDUP: f64 = 1.01;
@@ -27,8 +28,8 @@ pub struct Change {
 
 pub fn recorded(response: &ReportResponse) -> String {
     let facts = &response.recording;
-    let launches = counted(facts.launches as f64, "launch", "launches");
-    let kernels = counted(response.first.kernels.len() as f64, "kernel", "kernels");
+    let launches = counted(facts.launches, "launch");
+    let kernels = counted(response.first.kernels.len(), "kernel");
     let mut text = format!("Recorded {launches} of {kernels}");
     if !facts.devices.is_empty() {
         text += &format!(" on {}", facts.devices.join(" and "));
@@ -135,7 +136,7 @@ fn finding(kernel: &KernelForecast, found: &ProgramFinding) -> Change {
 }
 
 fn needless_copies(copies: &NeedlessCopies) -> Change {
-    let mut subject = format!("{} ({})", counted(copies.count.0, "copy", "copies"), units::bytes(copies.bytes.0));
+    let mut subject = format!("{} ({})", counted(copies.count.0, "copy"), units::bytes(copies.bytes.0));
     if let Some((kernel, argument)) = copies.kernel.as_ref().zip(copies.argument.as_ref()) {
         subject += &format!(" for `{argument}` of {kernel}");
     }
@@ -154,7 +155,7 @@ fn needless_copies(copies: &NeedlessCopies) -> Change {
 }
 
 fn small_launches(small: &SmallLaunches) -> Change {
-    let launches = counted(small.launches as f64, "launch", "launches");
+    let launches = counted(small.launches, "launch");
     Change {
         speedup: small.program_speedup,
         cause: format!("{launches} of {} would spend over a third of the time on starting", small.kernel),
@@ -168,14 +169,6 @@ fn place(kernel: &KernelForecast) -> String {
 
 fn time(seconds: Option<f64>) -> String {
     seconds.map_or("unknown".into(), units::seconds)
-}
-
-fn percent(share: f64) -> String {
-    format!("{:.0}%", 100.0 * share)
-}
-
-fn counted(count: f64, one: &str, several: &str) -> String {
-    format!("{count:.0} {}", if count == 1.0 { one } else { several })
 }
 
 fn cells<const N: usize>(texts: [&str; N]) -> Vec<String> {
