@@ -26,7 +26,14 @@ DATASETS = Path(__file__).resolve().parents[2] / "datasets"
 # Training holds out the last of so many kernels, in the order of their first timings.
 FOLDS = 5
 ROUNDS = 7
-SCALARS = {"int": np.int32, "uint": np.uint32, "long": np.int64, "ulong": np.uint64, "float": np.float32}
+SCALARS = {
+    "int": np.int32,
+    "uint": np.uint32,
+    "long": np.int64,
+    "ulong": np.uint64,
+    "float": np.float32,
+    "double": np.float64,
+}
 # By the number of dimensions.
 GROUPS: dict[int, list[Group]] = {
     1: [(1,), (8,), (32,), (64,), (256,), (1024,), (4096,)],

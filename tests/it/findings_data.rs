@@ -53,9 +53,17 @@ fn the_estimate_orders_pairs_that_differ_in_padding_or_in_the_block() {
             for [faster, slower] in sample.into_iter().take(SAMPLED_PAIRS) {
                 let (of_faster, wrong_promise) = estimate(&space, faster);
                 let (of_slower, promise) = estimate(&space, slower);
+                let gain = slower.seconds.unwrap() / faster.seconds.unwrap();
+                if of_faster >= of_slower {
+                    let [better, worse] = [faster, slower].map(|row| row.configuration.values().join(","));
+                    let estimated = of_slower / of_faster;
+                    say(&format!(
+                        "{kind} on {}: {better} is {gain:.2}× as fast as {worse}, not {estimated:.2}×",
+                        space.device
+                    ));
+                }
                 outcomes.entry(kind).or_default().push(of_faster < of_slower);
                 if kind == "padding" && promise.or(wrong_promise).is_some() {
-                    let gain = slower.seconds.unwrap() / faster.seconds.unwrap();
                     let is_kept = promise.is_some_and(|promise| relative_error(gain, promise) <= 0.25);
                     outcomes.entry("padding, with a finding").or_default().push(of_faster < of_slower);
                     outcomes.entry("promise within a quarter").or_default().push(is_kept);
