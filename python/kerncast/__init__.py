@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal, Unpack
 
 from ._answers import Candidate, Coarsened, Diagnostic, Finding, Kernel, Prediction, Ranking, Record, Time
-from ._command import CompileError, Error, Settings, Source, flags, run
+from ._command import CompileError, Error, Settings, Source, flags, plain, run
 
 __all__ = [
     "Candidate",
@@ -62,7 +62,7 @@ def rank(
     if candidates is None:
         return Ranking(run("rank", source, settings, own))
     with tempfile.NamedTemporaryFile("w", suffix=".json") as listed:
-        json.dump(list(candidates), listed)
+        json.dump(list(candidates), listed, default=plain)
         listed.flush()
         return Ranking(run("rank", source, settings, own + flags(candidates=listed.name)))
 

@@ -1,9 +1,10 @@
 """The command's JSON, with its fields as attributes. The classes declare the main fields for type checkers."""
 
 import html
+import inspect
 import json
 from collections.abc import Iterable, Iterator
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 # A notebook shows this many candidates.
 SHOWN_CANDIDATES = 10
@@ -14,15 +15,21 @@ class Record:
 
     def __init__(self, fields: dict[str, Any]) -> None:
         self._fields = fields
-        self.__dict__.update(
-            {"global_" if name == "global" else name: wrapped(value) for name, value in fields.items()}
-        )
+        declared = inspect.get_annotations(type(self))
+        for name, value in fields.items():
+            attribute = "global_" if name == "global" else name
+            self.__dict__[attribute] = wrapped(value, declared.get(attribute))
 
     def __getattr__(self, name: str) -> Any:
         raise AttributeError(f"there is no field `{name}`")
 
-    def __getitem__(self, name: str) -> Any:
-        return wrapped(self._fields[name])
+    def __getitem__(self, key: str | int) -> Any:
+        # JSON spells a key that is a number, such as a coarsening factor, as a string.
+        name = str(key)
+        return wrapped(self._fields[name], inspect.get_annotations(type(self)).get(name))
+
+    def __len__(self) -> int:
+        return len(self._fields)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._fields)
@@ -50,9 +57,14 @@ class Diagnostic(Record):
 
 
 class Time(Record):
-    """In seconds. `copies` comes on top of `seconds`, and `launch` is a part of it."""
+    """In seconds. Four of five real times lie between `low` and `high`.
+
+    `copies` comes on top of `seconds`, and `launch` is a part of it.
+    """
 
     seconds: float
+    low: float
+    high: float
     launch: float
     copies: float
 
@@ -67,6 +79,27 @@ class Times(Record):
 class DeviceChoice(Record):
     device: Literal["cpu", "gpu", "none"]
     confidence: float
+    gpu_speedup: float | None
+
+
+class Coarsening(Record):
+    """The factor is for `device`, which is the chosen one."""
+
+    device: Literal["cpu", "gpu"]
+    factor: int
+    dimension: int
+
+
+class WorkGroup(Record):
+    size: list[int]
+    speedup: float
+
+
+class Resources(Record):
+    registers: int
+    local_bytes: int
+    spilled_bytes: int
+    occupancy: float
 
 
 class Finding(Record):
@@ -82,6 +115,9 @@ class Kernel(Record):
     line: int
     time: Times
     mapping: DeviceChoice
+    coarsening: Coarsening
+    work_group: WorkGroup
+    resources: Resources | None
     findings: list[Finding]
     assumptions: list[str]
     warnings: list[str]
@@ -94,15 +130,18 @@ class Prediction(Record):
     def _repr_html_(self) -> str:
         rows = []
         for kernel in self.kernels:
-            times = [in_milliseconds(time.seconds) if time else "" for time in (kernel.time.cpu, kernel.time.gpu)]
+            times = [described(time) if time else "" for time in (kernel.time.cpu, kernel.time.gpu)]
             findings = "\n".join(f"line {found.line}: {found.message}; {found.fix}" for found in kernel.findings)
-            rows.append([kernel.name, kernel.mapping.device, *times, findings, "\n".join(kernel.assumptions)])
-        return table(self.platform.name, ["Kernel", "Device", "CPU", "GPU", "Findings", "Assumed"], rows)
+            doubts = ["\n".join(texts) for texts in (kernel.assumptions, kernel.warnings)]
+            rows.append([kernel.name, kernel.mapping.device, *times, findings, *doubts])
+        return table(self.platform.name, ["Kernel", "Device", "CPU", "GPU", "Findings", "Assumed", "Warnings"], rows)
 
 
 class Candidate(Record):
     values: Record
     seconds: float
+    low: float
+    high: float
     options: str
     global_: list[int]
     local: list[int]
@@ -137,20 +176,36 @@ class Coarsened(Record):
     options: str
     global_: list[int] | None
     local: list[int] | None
+    factor: int
+    dimension: int
+    divides_local: bool
 
     def _repr_html_(self) -> str:
-        launch = table(self.kernel, ["Global size", "Local size"], [[self.global_ or "", self.local or ""]])
+        divided = f"yours, divided by {self.factor} in dimension {self.dimension}"
+        local = self.local or (divided if self.divides_local else "any that divides the global size")
+        launch = table(self.kernel, ["Global size", "Local size"], [[self.global_ or divided, local]])
         return f"{launch}<pre>{html.escape(self.source)}</pre>"
 
 
-def wrapped(value: Any) -> Any:
+def wrapped(value: Any, declared: Any) -> Any:
+    """An object gets the class that is declared for it, as in `Time | None` or `list[Finding]`, or else `Record`."""
+    kind = next(iter(get_args(declared)), declared)
     if isinstance(value, dict):
-        return Record(value)
-    return [wrapped(each) for each in value] if isinstance(value, list) else value
+        return (kind or Record)(value)
+    return [wrapped(each, kind) for each in value] if isinstance(value, list) else value
+
+
+def described(time: Time) -> str:
+    """With the copies, since the choice of a device counts them."""
+    lines = [in_milliseconds(time.seconds), f"({in_milliseconds(time.low)} to {in_milliseconds(time.high)})"]
+    if time.copies > 0:
+        lines.append(f"+ {in_milliseconds(time.copies)} of copies")
+    return "\n".join(lines)
 
 
 def in_milliseconds(seconds: float) -> str:
-    return f"{1e3 * seconds:.4g} ms"
+    rounded = float(f"{1e3 * seconds:.3g}")
+    return f"{rounded:g} ms"
 
 
 def table(caption: str, header: Iterable[object], rows: Iterable[Iterable[object]]) -> str:

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, cast
 
-from ._answers import Diagnostic
+from ._answers import Diagnostic, Record
 
 Source = str | os.PathLike[str]
 Sizes = int | str | Sequence[int | str]
@@ -25,7 +25,7 @@ class Settings(TypedDict, total=False):
     platform: str | os.PathLike[str] | None
     kernel: str | None
     language: Literal["opencl", "cuda", "hip"] | None
-    options: str | None
+    options: str | Sequence[str] | None
     global_size: Sizes | None
     local_size: Sizes | None
     grid: Sizes | None
@@ -58,11 +58,18 @@ class CompileError(Error):
 def run(command: str, source: Source, settings: Settings, own_flags: Sequence[str] = ()) -> dict[str, Any]:
     for name in settings.keys() - Settings.__annotations__.keys():
         raise TypeError(f"{command}() got an unexpected keyword argument '{name}'")
+    if not isinstance(source, str | os.PathLike):
+        raise TypeError(f"a source is a str or a pathlib.Path, and not {type(source).__name__}")
     if not isinstance(source, str) and os.path.isdir(source):
         raise Error(f"{os.fspath(source)} is a folder; give one of its files", "bad_file")
+    if isinstance(source, str) and os.path.isfile(source):
+        raise Error(f"a string is taken for the source itself; give the file as pathlib.Path({source!r})", "bad_file")
     file, text = ("-", source) if isinstance(source, str) else (os.path.abspath(source), "")
     arguments = [program(), command, file, "--json", *flags(**settings), *own_flags]
-    finished = subprocess.run(arguments, input=text.encode(errors="replace"), capture_output=True, check=False)
+    try:
+        finished = subprocess.run(arguments, input=text.encode(errors="replace"), capture_output=True, check=False)
+    except OSError as cause:
+        raise Error(f"the kerncast command cannot be started: {cause}") from cause
     remarks = finished.stderr.decode(errors="replace").strip()
 
     if finished.returncode == 0:
@@ -70,7 +77,9 @@ def run(command: str, source: Source, settings: Settings, own_flags: Sequence[st
             warnings.warn(remarks, stacklevel=3)
         return cast(dict[str, Any], json.loads(finished.stdout))
     if finished.returncode == 2:
-        raise Error(remarks.splitlines()[0].removeprefix("error: "), "bad_request")
+        # The command's usage follows the first paragraph.
+        complaint = remarks.split("\n\n")[0].removeprefix("error: ")
+        raise Error(" ".join(complaint.split()), "bad_request")
     if finished.returncode != 1 or not finished.stdout:
         raise Error(f"kerncast ended with the status {finished.returncode}: {remarks}")
     failure = json.loads(finished.stdout)
@@ -85,6 +94,9 @@ def flags(**settings: object) -> list[str]:
         flag = FLAG_NAMES.get(name, name).replace("_", "-")
         if isinstance(value, Mapping):
             words += [f"--{flag}={key}={spelled(each)}" for key, each in value.items()]
+        elif name == "options" and isinstance(value, Sequence) and not isinstance(value, str):
+            # As in pyopencl and Kernel Tuner, one item may hold several words, such as "-D N=4".
+            words.append(f"--options={' '.join(value)}")
         elif value is not None:
             words.append(f"--{flag}={spelled(value)}")
     return words
@@ -96,6 +108,15 @@ def spelled(value: object) -> str:
     if isinstance(value, Iterable) and not isinstance(value, str):
         return ",".join(map(spelled, value))
     return str(value)
+
+
+def plain(value: Any) -> Any:
+    """For `json`, which takes neither NumPy's numbers and arrays nor the parts of an earlier answer."""
+    if isinstance(value, Record):
+        return value.to_dict()
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"a candidate cannot hold a {type(value).__name__}")
 
 
 @functools.cache

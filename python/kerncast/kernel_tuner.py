@@ -1,12 +1,13 @@
 """A strategy for Kernel Tuner that runs the configurations in the order of their predicted times."""
 
 import re
+from collections.abc import Iterable
 from typing import Any, Literal
 
 import numpy
 from kernel_tuner import util
 
-from . import rank
+from . import Error, rank
 
 # Without `max_fevals` or `time_limit`, this many configurations are run.
 DEFAULT_RUNS = 20
@@ -45,9 +46,9 @@ class Ranked:
         options = runner.kernel_options
         if source.lang not in LANGUAGES or callable(source.kernel_sources[0]):
             raise ValueError("kerncast takes OpenCL, CUDA or HIP as a file or a string, and no code generator")
-        text = source.get_kernel_string()
-        files = [source.get_kernel_string(index) for index in range(len(source.kernel_sources))]
-        words = set(re.findall(r"\w+", " ".join(files)))
+        text, kernel = with_instance(source.get_kernel_string(), options.kernel_name, searchspace.param_names)
+        headers = [source.get_kernel_string(index) for index in range(1, len(source.kernel_sources))]
+        words = set(re.findall(r"\w+", " ".join([text, *headers])))
 
         configurations = {}
         candidates = []
@@ -57,18 +58,31 @@ class Ranked:
             )
             configurations[frozenset(described["values"].items())] = configuration
             candidates.append(described)
-        ranking = rank(
-            text,
-            candidates=candidates,
-            budget=self.budget,
-            platform=self.platform or runner.get_device_info().name,
-            kernel=options.kernel_name,
-            language=LANGUAGES[source.lang],
-            options=compiler_options(runner) if self.options is None else self.options,
-            resident=True,
-        )
+        try:
+            ranking = rank(
+                text,
+                candidates=candidates,
+                budget=self.budget,
+                platform=self.platform or runner.get_device_info().name,
+                kernel=kernel,
+                language=LANGUAGES[source.lang],
+                options=compiler_options(runner) if self.options is None else self.options,
+                resident=True,
+            )
+        except Error as error:
+            if error.code == "bad_platform" and not self.platform:
+                error.add_note('Name the device, or one like it, as in strategy=Ranked("rtx-4070").')
+            raise
         ranked = [configurations.pop(frozenset(each.values.to_dict().items())) for each in ranking.candidates]
         return ranked + list(configurations.values())
+
+
+def with_instance(text: str, kernel: str, parameters: Iterable[str]) -> tuple[str, str]:
+    """The source and the kernel's name. An instance such as `add<float, TILE>` goes where its macros are expanded."""
+    template, _, arguments = kernel.partition("<")
+    if set(re.findall(r"\w+", arguments)).isdisjoint(parameters):
+        return text, kernel
+    return f"{text}\nvoid launched_by_kerncast(int grid, int block) {{ {kernel}<<<grid, block>>>(); }}\n", template
 
 
 def candidate(parameters: dict[str, Any], source: Any, options: Any, words: set[str]) -> dict[str, Any]:
@@ -77,7 +91,9 @@ def candidate(parameters: dict[str, Any], source: Any, options: Any, words: set[
     divisors = (options.grid_div_x, options.grid_div_y, options.grid_div_z)
     block, grid = util.setup_block_and_grid(options.problem_size, divisors, parameters, names)
     _, prefix = util.prepare_kernel_string("", "", parameters, grid, block, names, "OpenCL", source.defines)
-    macros = dict(re.findall(r"^#define (\w+) (.+)$", prefix.replace("\\\n", " "), re.MULTILINE))
+    definitions = re.findall(r"^#define (\w+) (.*)$", prefix.replace("\\\n", " "), re.MULTILINE)
+    # `rank` takes no empty value, and a comment expands to nothing.
+    macros = {name: text.strip() or "/**/" for name, text in definitions}
 
     # A search steps from one value of a parameter to the next, so macros that only follow from them are left out
     # where nothing needs them. A parameter that is no macro gets a name that no source has.

@@ -1,5 +1,6 @@
 """The strategy in the real Kernel Tuner, on an OpenCL device and then in its simulation mode."""
 
+import json
 import tempfile
 import unittest
 from pathlib import Path
@@ -13,6 +14,11 @@ from kerncast.kernel_tuner import Ranked
 
 TILED = Path(__file__).parents[2] / "examples/tuning/tiled_matmul.cl"
 SIDE = 128
+SQUARE = """template <int N> __global__ void square(float *x) {
+    float value = x[blockIdx.x * blockDim.x + threadIdx.x];
+    for (int round = 0; round < N; round++) value = value * value + 0.5f;
+    x[blockIdx.x * blockDim.x + threadIdx.x] = value;
+}"""
 
 
 def tune(strategy: Ranked | None, **options: Any) -> list[tuple[int, int]]:
@@ -37,6 +43,21 @@ def tune(strategy: Ranked | None, **options: Any) -> list[tuple[int, int]]:
     return [(result["block_size_x"], result["rows"]) for result in results]
 
 
+def simulate(device: str, name: str, source: str, parameter: str, values: list[Any]) -> list[Any]:
+    """The values of one parameter of a CUDA kernel, in the order in which they are tried on this device."""
+    parameters = {"block_size_x": [256], parameter: values}
+    times = {f"256,{value}": {"block_size_x": 256, parameter: value, "time": 1.0} for value in values}
+    recorded: dict[str, Any] = {"device_name": device, "kernel_name": name, "problem_size": [1 << 20]}
+    recorded |= {"objective": "time", "tune_params_keys": list(parameters), "tune_params": parameters, "cache": times}
+    with tempfile.TemporaryDirectory() as folder:
+        cache = Path(folder) / "cache.json"
+        cache.write_text(json.dumps(recorded))
+        arguments = [numpy.zeros(1, numpy.float32)]
+        options = {"strategy": Ranked(), "cache": cache, "simulation_mode": True, "quiet": True}
+        results, _ = tune_kernel(name, source, 1 << 20, arguments, parameters, **options)
+    return [result[parameter] for result in results]
+
+
 class Strategy(unittest.TestCase):
     def test_it_runs_the_order_of_rank_on_a_device_and_in_a_simulation(self) -> None:
         ranking = kerncast.rank(
@@ -56,6 +77,20 @@ class Strategy(unittest.TestCase):
             self.assertCountEqual(tune(None, cache=cache), expected)
             self.assertEqual(tune(strategy, cache=cache, simulation_mode=True), expected)
             self.assertCountEqual(tune(Ranked("a100", budget=2), cache=cache, simulation_mode=True), expected)
+
+    def test_a_parameter_may_be_an_argument_of_a_template(self) -> None:
+        order = simulate("NVIDIA A100-PCIE-40GB", "square<ROUNDS>", SQUARE, "ROUNDS", [9000, 90, 900])
+        self.assertEqual(order, [90, 900, 9000])
+
+    def test_a_parameter_keeps_its_spelling_and_may_be_empty(self) -> None:
+        source = SQUARE.replace("+ 0.5f", "TERM")
+        terms = ["", "+010", "+0x10", "+16", "+ 1.0f"]
+        self.assertCountEqual(simulate("NVIDIA RTX A4000", "square<4>", source, "TERM", terms), terms)
+
+    def test_an_unknown_device_says_how_to_name_another(self) -> None:
+        with self.assertRaises(kerncast.Error) as raised:
+            simulate("Mystery 9", "square<ROUNDS>", SQUARE, "ROUNDS", [1, 2])
+        self.assertIn("Ranked(", raised.exception.__notes__[0])
 
     def test_the_parameters_and_the_grid_are_macros(self) -> None:
         source = """kernel void fill(global int *x) {
