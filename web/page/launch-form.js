@@ -13,9 +13,11 @@ const { resident, ...textFields } = fields;
 /** These show the value that the service used. */
 const FILLED_IN_FIELDS = [...LANGUAGE_FIELDS, "data_bytes"];
 
-function readFields() {
+/** @param {HTMLInputElement} edited */
+function readFields(edited) {
   const entries = Object.entries(textFields).map(([name, { value }]) => [name, value]);
-  entries.push(["resident", resident.checked ? "true" : ""]);
+  // Until the user clicks the box, it only shows what the comment says.
+  entries.push(["resident", edited === resident ? String(resident.checked) : (chosenLaunch(chosenWork()).resident ?? "")]);
   return Object.fromEntries(entries.filter(([, value]) => value));
 }
 
@@ -28,11 +30,12 @@ function showLaunch() {
     field.value = value;
     if (value) field.closest("details")?.toggleAttribute("open", true);
   }
-  resident.checked = Boolean(launch.resident);
+  if (launch.resident) resident.checked = launch.resident === "true";
 }
 
 function clearUsedLaunch() {
   for (const name of FILLED_IN_FIELDS) fields[name].placeholder = "";
+  resident.checked = chosenLaunch(chosenWork()).resident === "true";
   byId("resident-note", HTMLElement).textContent = "";
 }
 
@@ -67,14 +70,16 @@ export function showUsedLaunch({ launch }) {
   fields.global.placeholder = launch.global.join(",");
   fields.local.placeholder = launch.local.join(",");
   fields.data_bytes.placeholder = String(launch.data_bytes);
-  byId("resident-note", HTMLElement).textContent = launch.resident && !resident.checked ? "(on, by the comment)" : "";
+  resident.checked = launch.resident;
+  const isByComment = launch.resident && !chosenLaunch(chosenWork()).resident;
+  byId("resident-note", HTMLElement).textContent = isByComment ? "(by the comment)" : "";
 }
 
 /** @param {() => void} listener */
 export function onLaunchEdit(listener) {
   for (const field of Object.values(fields)) {
     field.addEventListener("input", () => {
-      changeWork((work) => setChosenLaunch(work, readFields()));
+      changeWork((work) => setChosenLaunch(work, readFields(field)));
       listener();
     });
   }

@@ -52,6 +52,12 @@ export async function readAddress() {
   }
 }
 
+/** A link sets the platform, so Back must set it too. */
+export async function readHardware() {
+  const shared = await unpack(location.hash);
+  if (shared) workspace.changeHardware(shared.hardware);
+}
+
 /** A reload that comes before the next address is written must find the draft that was just chosen. */
 export function noteChosenDraft() {
   if (isAllSaved()) history.replaceState({ draft: workspace.chosenDraft().name }, "");

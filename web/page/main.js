@@ -9,7 +9,7 @@ import { colourAs, onEdit, replaceSource } from "./editor.js";
 import { showFindings } from "./findings.js";
 import { GraphPanel } from "./graph-panel.js";
 import { onKernelChoice, onLaunchEdit, showKernels, showUsedLaunch } from "./launch-form.js";
-import { noteChosenDraft, readAddress, writeAddress } from "./link.js";
+import { noteChosenDraft, readAddress, readHardware, writeAddress } from "./link.js";
 import { markAllPanels, Panel } from "./panel.js";
 import { loadPlatforms, onPlatformChoice, platformName, showPlatforms } from "./platform-picker.js";
 import { showFailure, showWarnings } from "./problems.js";
@@ -141,6 +141,7 @@ async function update() {
 }
 
 function updateAfterPause() {
+  showDrafts();
   startWaiting();
   timer = setTimeout(update, TYPING_PAUSE_MS);
 }
@@ -170,7 +171,6 @@ byId("question", HTMLElement).inert = false;
 
 onEdit((source) => {
   changeWork((work) => (work.source = source));
-  showDrafts();
   updateAfterPause();
 });
 onBuildChange(updateAfterPause);
@@ -180,4 +180,8 @@ onPlatformChoice(update);
 onComparedChange(writeAddress);
 onToken(update);
 onPick(showChosenDraft);
-addEventListener("hashchange", followAddress);
+addEventListener("hashchange", async () => {
+  startWaiting();
+  await readHardware();
+  await followAddress();
+});

@@ -26,7 +26,7 @@ const besideField = html("div", { id: "field-problem", class: "wide" });
 /** @param {Diagnostic} diagnostic */
 const missingMacro = ({ message }) => message.match(/ pass -D (\w+)=/)?.[1];
 /** @param {Diagnostic} diagnostic */
-const missingHeader = ({ message }) => message.match(/^'(.+)' file not found/)?.[1];
+const missingHeader = ({ message }) => message.match(/^['`](.+)['`] (?:file|was) not found/)?.[1];
 
 /** @param {Diagnostic} diagnostic */
 function remedy(diagnostic) {

@@ -6,6 +6,7 @@ import { html } from "./dom.js";
 const REWORDINGS = [
   [/^impossible launch: /, ""],
   [/give its folder with -I DIR, or send it in `headers` as ".*"/, "add it under the build options"],
+  [/give its folder with -I$/, "add it under the build options"],
   [/pass that source with --prelude FILE, or in a request .*/, "add that source as a header, and include it"],
   [/, or its source with --prelude FILE/, ", or include its source as a header"],
   [/pass -D (\w+=[A-Z]+)/, "add `-D$1` to the build options"],

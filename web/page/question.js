@@ -8,13 +8,14 @@ import { chosenLaunch } from "./draft.js";
 const SIZE_FIELDS = ["global", "local", "grid", "block"];
 
 /**
- * The service wants commas between the items of a list, and people also type spaces.
+ * The service wants commas between the items of a list. People also type spaces and semicolons, and paste sizes in brackets.
+ * A star is left for the service to refuse, since `1024*1024` may mean one dimension or two.
  * @param {string} field
  * @param {string} text
  */
 function tidied(field, text) {
-  const joined = SIZE_FIELDS.includes(field) ? text.replace(/\s*[x×*]\s*/gi, "x") : text.replace(/\s*=\s*/g, "=");
-  return joined.split(/[\s,]+/).filter(Boolean).join(",");
+  const spelled = SIZE_FIELDS.includes(field) ? text.replace(/[()[\]{}]/g, "").replace(/\s*[x×]\s*/gi, "x") : text;
+  return spelled.replace(/\s*([=*])\s*/g, "$1").split(/[\s,;]+/).filter(Boolean).join(",");
 }
 
 /**

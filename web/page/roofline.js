@@ -30,7 +30,7 @@ export function showRoofline(kernel) {
     note = "No device can run this launch, so it has no point on this plot.";
   } else if (intensity) {
     const reached = roofs.map(({ name, flops }) => `${prefixed(flops, "flop/s")} on the ${name}`).join(" and ");
-    note = `At ${digits(intensity)} flop for each byte, the kernel is predicted to reach ${reached}.`;
+    note = `At ${digits(intensity)} flop for each byte, the estimate before the model's correction reaches ${reached}.`;
     if (roofs.some(({ flops, bandwidth }) => flops > 1.05 * intensity * bandwidth)) note += " Caches can lift a point above its roof.";
   }
   byId("roofline-note", HTMLElement).textContent = note;

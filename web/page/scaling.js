@@ -30,14 +30,19 @@ const workItems = (global) => global.reduce((product, size) => product * size, 1
 
 /**
  * @param {Kernel} kernel
+ * @param {number[]} global
+ */
+const launchSize = (kernel, global) => `a ${termsOf(kernel).extent.toLowerCase()} of ${extentOf(kernel, global)}`;
+
+/**
+ * @param {Kernel} kernel
  * @param {BreakEven} breakEven
  */
 function describe(kernel, breakEven) {
   if (breakEven.gpu_wins !== "above") {
     return breakEven.gpu_wins === "always" ? "the GPU wins at every size" : "the GPU does not take over as the launch grows";
   }
-  const extent = termsOf(kernel).extent.toLowerCase();
-  return `the GPU wins from a ${extent} of ${extentOf(kernel, breakEven.global)} (${bytes(breakEven.data_bytes)})`;
+  return `the GPU wins from ${launchSize(kernel, breakEven.global)} (${bytes(breakEven.data_bytes)})`;
 }
 
 /** @param {Kernel} kernel */
@@ -50,7 +55,7 @@ function describeCeiling(kernel) {
     argument: `${largest.argument} overflows`,
     index: "an index overflows",
   }[largest.limit];
-  return ` Soon after ${extentOf(kernel, largest.global)}, ${cause}.`;
+  return ` Soon after ${launchSize(kernel, largest.global)}, ${cause}.`;
 }
 
 /** @param {Kernel} kernel */

@@ -32,6 +32,19 @@ export function loadAll() {
 }
 
 /**
+ * What any tab saved last. Null where there is nothing, or it is damaged.
+ * @param {string} key
+ * @returns {unknown}
+ */
+export function loadLasting(key) {
+  try {
+    return JSON.parse(localStorage.getItem(PREFIX + key) ?? "null");
+  } catch {
+    return null;
+  }
+}
+
+/**
  * @param {string} key
  * @param {unknown} value
  */

@@ -5,23 +5,30 @@ import { bytes, digits, interval, percent, prefixed, seconds, sizes } from "./fo
 import { phrase } from "./prose.js";
 import { termsOf } from "./terms.js";
 
-/** @import { Device, Kernel, Platform } from "./wire.js" */
+/** @import { Device, Kernel, Platform, Time } from "./wire.js" */
+
+/** @param {Time} time */
+const withCopies = (time) => time.seconds + time.copies;
 
 /** @param {Kernel} kernel */
-function deviceReason({ gpu, mapping }) {
+function deviceReason({ mapping, time: { cpu, gpu } }) {
   if (mapping.device === "none") return "no device can run this launch";
   const [other] = mapping.ruled_out;
   if (other) return `the ${other.device.toUpperCase()} cannot run this launch`;
-  if (!gpu || mapping.gpu_speedup === null) return "the only device";
+  if (!cpu || !gpu || mapping.gpu_speedup === null) return "the only device";
   const ratio = mapping.device === "gpu" ? mapping.gpu_speedup : 1 / mapping.gpu_speedup;
-  return `${percent(mapping.confidence)} sure, about ${digits(ratio)}× as fast`;
+  const reason = `${percent(mapping.confidence)} sure, about ${digits(ratio)}× as fast`;
+  if (cpu.copies === 0 && gpu.copies === 0) return reason;
+  // The times in the table leave the copies out, and so may favour the other device.
+  const [faster, slower] = (mapping.device === "gpu" ? [gpu, cpu] : [cpu, gpu]).map(withCopies);
+  return `${reason}: ${seconds(faster)} against ${seconds(slower)} with the copies`;
 }
 
 /** @param {Kernel} kernel */
 function factorReason(kernel) {
-  const { factor, dimension, speedups, by_hand } = kernel.coarsening;
+  const { device, factor, dimension, speedups, by_hand } = kernel.coarsening;
   if (factor === 1) return "leave the kernel as it is";
-  const gain = `about ${speedups[factor].toFixed(2)}× as fast on the ${kernel.gpu ? "GPU" : "CPU"}`;
+  const gain = `about ${speedups[factor].toFixed(2)}× as fast on the ${device.toUpperCase()}`;
   return `along ${termsOf(kernel).axes[dimension]}, ${gain}${by_hand ? "; apply it by hand" : ""}`;
 }
 
@@ -127,5 +134,7 @@ export function showVerdict(kernel, platform) {
 /** @param {Kernel} kernel */
 export function verdictInBrief({ name, mapping: { device }, time }) {
   const advised = device !== "none" && time[device];
-  return advised ? `${name}: ${seconds(advised.seconds)} on the ${device.toUpperCase()}` : `${name}: no device can run this launch`;
+  if (!advised) return `${name}: no device can run this launch`;
+  const copies = advised.copies > 0 ? `, and ${seconds(advised.copies)} of copies` : "";
+  return `${name}: ${seconds(advised.seconds)} on the ${device.toUpperCase()}${copies}`;
 }

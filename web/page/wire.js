@@ -33,7 +33,8 @@
  * @property {Finding[]} findings
  * @property {{device: Device | "none", confidence: number, gpu_speedup: number | null,
  *   ruled_out: {device: Device}[]}} mapping
- * @property {{factor: number, dimension: number, speedups: Record<string, number>, by_hand?: boolean}} coarsening
+ * @property {{device: Device, factor: number, dimension: number, learned_on: string | null,
+ *   speedups: Record<string, number>, by_hand?: boolean}} coarsening
  * @property {{global: number[], local: number[], grid?: number[], block?: number[], shared_bytes?: number,
  *   data_bytes: number, resident: boolean}} launch
  * @property {Workload} workload

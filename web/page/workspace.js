@@ -1,7 +1,7 @@
 // All of the user's work: a draft for each source, and the hardware. Every change is saved as it is made.
 
 import { isEdited, toDraft, toHardware, toWork } from "./draft.js";
-import { forget, loadAll, save } from "./storage.js";
+import { forget, loadAll, loadLasting, save } from "./storage.js";
 
 /** @import { Draft, Hardware, Work } from "./draft.js" */
 
@@ -38,11 +38,32 @@ export function chooseDraft(name) {
 export function changeWork(change) {
   const draft = chosenDraft();
   const before = JSON.stringify(draft.work);
+  const sourceBefore = draft.work.source;
   change(draft.work);
   // A tab that only looks must not write over what another one has saved.
   if (JSON.stringify(draft.work) === before) return;
+  keepOtherTabsEdits(draft.name, sourceBefore);
   save(DRAFT_KEY + draft.name, draft);
   chooseDraft(draft.name);
+}
+
+/**
+ * Another tab may have saved its own text under this name, and may be closed by now. That text becomes an entry of its own.
+ * @param {string} name
+ * @param {string} ownSource As this tab knew it.
+ */
+function keepOtherTabsEdits(name, ownSource) {
+  const other = toDraft(loadLasting(DRAFT_KEY + name));
+  const { source } = other.work;
+  if (!isEdited(other) || source === ownSource) return;
+  // Two tabs that take turns share one entry, since this tab's own earlier text is no loss.
+  for (let number = 1; ; number++) {
+    const entry = numbered(`${name}, from another tab`, number);
+    const kept = loadLasting(DRAFT_KEY + entry);
+    if (kept && ![ownSource, source].includes(toDraft(kept).work.source)) continue;
+    addOpened(entry, other.work);
+    return;
+  }
 }
 
 /** @param {Partial<Hardware>} changes */
@@ -75,7 +96,12 @@ export function openFile(fileName, source) {
   const name = freeName(fileName, isReplaceable);
   const earlier = drafts.get(name) ?? drafts.get(fileName);
   const settings = earlier?.kind === "opened" ? earlier.work : {};
-  addOpened(name, toWork({ ...settings, source }));
+  const work = toWork({ ...settings, source });
+  // HIP may read just like CUDA, so only its name tells.
+  if (/\.hip$/i.test(fileName)) work.language ||= "hip";
+  keepOtherTabsEdits(name, drafts.get(name)?.work.source ?? source);
+  addOpened(name, work);
+  chooseDraft(name);
 }
 
 /**
@@ -85,8 +111,9 @@ export function openFile(fileName, source) {
 export function openLinked(work) {
   const json = JSON.stringify(work);
   const same = [chosenDraft(), ...drafts.values()].find((draft) => JSON.stringify(toWork(draft.work)) === json);
-  if (same) chooseDraft(same.name);
-  else addOpened(freeName(LINKED, () => false), work);
+  const name = same?.name ?? freeName(LINKED, () => false);
+  if (!same) addOpened(name, work);
+  chooseDraft(name);
 }
 
 export function removeChosenDraft() {
@@ -103,8 +130,13 @@ function addOpened(name, work) {
   const draft = toDraft({ name, kind: "opened", original: work.source, work });
   drafts.set(name, draft);
   save(DRAFT_KEY + name, draft);
-  chooseDraft(name);
 }
+
+/**
+ * @param {string} name
+ * @param {number} number From 1.
+ */
+const numbered = (name, number) => (number === 1 ? name : `${name} (${number})`);
 
 /**
  * @param {string} wanted
@@ -114,7 +146,7 @@ function freeName(wanted, isReplaceable) {
   // Another tab may have taken a name since this one was loaded.
   const savedNow = loadAll();
   for (let number = 1; ; number++) {
-    const name = number === 1 ? wanted : `${wanted} (${number})`;
+    const name = numbered(wanted, number);
     const draft = drafts.get(name);
     if (draft ? isReplaceable(draft) : !savedNow.has(DRAFT_KEY + name)) return name;
   }

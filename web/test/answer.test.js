@@ -40,6 +40,20 @@ describe("the answer", () => {
     assert.equal(await textOf(page, ".group h2"), plain(`Local size ${sizes(group.size)}`));
   }));
 
+  it("gives a verdict that follows from the times that it shows", inTab(async (page) => {
+    await choose(page, "#draft", "saxpy.cl");
+    for (const size of [256, 1 << 20, 1 << 26]) {
+      await enter(page, "Global size", String(size));
+      const { time } = await explained(page, `global=${size}`);
+      const [cpu, gpu] = [time.cpu, time.gpu].map((each) => each.seconds + each.copies);
+      const [faster, slower] = [Math.min(cpu, gpu), Math.max(cpu, gpu)];
+      const verdict = await textOf(page, ".decision >> nth=0");
+      assert.ok(verdict.startsWith(`Run on the ${gpu < cpu ? "GPU" : "CPU"}`), verdict);
+      assert.ok(verdict.endsWith(plain(`${seconds(faster)} against ${seconds(slower)} with the copies`)), verdict);
+      assert.ok(Math.abs(Number(verdict.match(/about ([\d.]+)×/)[1]) / (slower / faster) - 1) < 0.01, verdict);
+    }
+  }));
+
   it("puts each finding beside its line", inTab(async (page) => {
     await choose(page, "#draft", "particles.cu");
     const { findings } = await explained(page);
@@ -65,7 +79,9 @@ describe("the answer", () => {
     await enter(page, "Global size", "16 16");
     await enter(page, "Scalar arguments", "n = 16");
     await choose(page, "#platform", "tahiti");
-    assert.match(await textOf(page, "#verdict"), /Run on the CPU[^]*Radeon HD 7970[^]*global 16 × 16/);
+    const { mapping } = await explained(page, "platform=tahiti&global=16,16&arg=n=16");
+    const expected = `Run on the ${mapping.device.toUpperCase()}\\s+${percent(mapping.confidence)} sure[^]*Radeon HD 7970[^]*global 16 × 16`;
+    assert.match(await textOf(page, "#verdict"), new RegExp(expected));
   }));
 
   it("gives no time to a device that cannot run the launch", inTab(async (page) => {
@@ -74,6 +90,7 @@ describe("the answer", () => {
     await enter(page, "Local size", "64 32");
     assert.match(await textOf(page, "#verdict"), /Run on the CPU\s+the GPU cannot run this launch[^]*the limit is 1024/);
     assert.equal(await page.locator(".plot .gpu").count(), 0);
+    assert.match(await textOf(page, "#speedups"), /on (the|such a) CPU/);
     await isSound();
     await enter(page, "Local size", "256 256");
     assert.match(await textOf(page, "#verdict"), /Runs nowhere\s+no device can run this launch/);
@@ -101,6 +118,17 @@ describe("the answer", () => {
     assert.match(await textOf(page, "#verdict"), /global 8192, local 32/);
   }));
 
+  it("shows that a comment makes the data resident, and lets the user turn that off", inTab(async (page) => {
+    await choose(page, "#draft", "transpose.cl");
+    await enter(page, "Local size", "8,8");
+    assert.ok(await page.isChecked("#resident"));
+    assert.equal(await textOf(page, "#resident-note"), "(by the comment)");
+    await page.uncheck("#resident");
+    await page.reload();
+    await shows(page, "#verdict", /local 8\s×\s8, .* copied/);
+    assert.ok(!(await page.isChecked("#resident")));
+  }));
+
   it("colours the dearest line most, and gives its share in figures", inTab(async (page) => {
     const { lines } = await explained(page);
     const dearest = lines.reduce((a, b) => (a.gpu > b.gpu ? a : b));
@@ -126,8 +154,15 @@ describe("the answer", () => {
   }));
 
   it("plots time against size, with the break-even point", inTab(async (page) => {
-    await choose(page, "#platform", "tahiti");
-    const { scaling, break_even: { copied } } = await explained(page, "platform=tahiti");
+    // One long chain of arithmetic is faster on a CPU, and millions of them on a GPU.
+    await enter(page, "Source", `kernel void chain(global float *x) {
+      float value = x[get_global_id(0)];
+      for (int round = 0; round < 100000; round++) value = value * value + 0.5f;
+      x[get_global_id(0)] = value;
+    }`);
+    await enter(page, "Global size", "65536");
+    await enter(page, "Local size", "1");
+    const { scaling, break_even: { copied } } = await explained(page, "global=65536&local=1");
     assert.equal(copied.gpu_wins, "above");
     const plot = page.getByRole("img", { name: /^Predicted time/ });
     assert.equal(await plot.locator(".gpu rect").count(), scaling.copied.length);
@@ -147,7 +182,7 @@ describe("a platform with no GPU", () => {
 
   it("shows the CPU alone", inTab(async (page) => {
     assert.match(await textOf(page, "#verdict"), /Run on the CPU\s+the only device/);
-    assert.match(await textOf(page, "#speedups"), /on the CPU/);
+    assert.match(await textOf(page, "#speedups"), /on (the|such a) CPU/);
     assert.equal(await page.locator(".plot .gpu").count(), 0);
     assert.equal(await page.locator(".plot > svg .cpu polyline").count(), 2);
     assert.doesNotMatch(await page.locator("main").innerHTML(), /NaN|Infinity|undefined|null/);

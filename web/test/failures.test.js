@@ -26,6 +26,7 @@ describe("failures", () => {
     await page.locator("details").evaluateAll((all) => all.forEach((details) => (details.open = true)));
     const faults = [
       ["Local size", "many", /^many is not a whole number\.$/],
+      ["Global size", "1024 * 1024", /^1024\*1024 is not a whole number\.$/],
       ["Global size", "0", /^The global size is zero/],
       ["Scalar arguments", "m=4", /^Unknown argument m; the scalar arguments are n/],
       ["Scalar arguments", "a=4", /under “Bytes copied”/],
@@ -44,7 +45,7 @@ describe("failures", () => {
   }));
 
   it("understands sizes as people type them", inTab(async (page) => {
-    for (const text of ["1920x1080", "1920 x 1080", "1920×1080", "1920 * 1080", "1920, 1080", "0x780 1080"]) {
+    for (const text of ["1920x1080", "1920 x 1080", "1920×1080", "(1920, 1080)", "{1920; 1080}", "1920, 1080", "0x780 1080"]) {
       await enter(page, "Global size", text);
       assert.match(await textOf(page, "#verdict[data-panel=fresh]"), /global 1920 × 1080/, text);
     }
@@ -71,6 +72,14 @@ describe("failures", () => {
     await shows(page, "#rewrite", "typedef float real");
     await allSettled(page);
     assert.equal(await page.locator(".failure").count(), 0);
+  }));
+
+  it("offers to add a header that CUDA has skipped", inTab(async (page) => {
+    await enter(page, "Source", '#include "real.h"\n__global__ void f(real *x) { x[threadIdx.x] *= 2; }');
+    assert.doesNotMatch(await textOf(page, "#problems"), / -I/);
+    await page.getByRole("button", { name: "Add real.h" }).click();
+    await page.keyboard.type("typedef float real;");
+    await shows(page, "#verdict[data-panel=fresh]", "f, grid");
   }));
 
   it("shows markup in a source or a message as text", inTab(async (page) => {

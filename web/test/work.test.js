@@ -63,6 +63,22 @@ describe("the user's work", () => {
     assert.equal(await page.inputValue("#global"), "64,64");
   }));
 
+  it("is not written over by an older tab once its own is closed", inTab(async (page) => {
+    const kernelNamed = (name) => `kernel void ${name}() {}`;
+    await choose(page, "#draft", OWN);
+    const other = await openTab(page.context(), withoutFragment(page));
+    for (const turn of [1, 2, 3]) {
+      await enter(other, "Source", kernelNamed(`newer${turn}`));
+      if (turn === 3) await other.close();
+      await enter(page, "Source", kernelNamed(`older${turn}`));
+    }
+    const later = await openTab(page.context(), withoutFragment(page));
+    assert.equal(await later.inputValue("#source"), kernelNamed("older3"));
+    assert.deepEqual(await later.locator("#draft > option").allTextContents(), [OWN, `${OWN}, from another tab`]);
+    await choose(later, "#draft", `${OWN}, from another tab`);
+    assert.equal(await later.inputValue("#source"), kernelNamed("newer3"));
+  }));
+
   it("travels in the fragment of a link", inTab(async (page, openAsAnother) => {
     await doSomeWork(page);
     await page.getByRole("link", { name: "Skip to the verdict" }).press("Enter");
@@ -77,11 +93,12 @@ describe("the user's work", () => {
   it("is not replaced by a link, and Back returns to it", inTab(async (page) => {
     await choose(page, "#draft", OWN);
     await enter(page, "Source", TWO_KERNELS);
+    await choose(page, "#platform", "tahiti");
     const link = linkTo(page, { work: { source: "kernel void linked() {}", kernel: "linked" } });
     await page.goto(link);
     await shows(page, "#verdict", "linked,");
     await page.goBack();
-    await shows(page, "#verdict", "first,");
+    await shows(page, "#verdict", /HD 7970[^]*first,/);
     const again = await openTab(page.context(), link);
     assert.equal(await again.locator("#draft option", { hasText: "from a link" }).count(), 1);
   }));
@@ -123,6 +140,12 @@ describe("the user's work", () => {
     page.once("dialog", (dialog) => dialog.accept());
     await page.getByRole("button", { name: "Restore" }).click();
     assert.equal(await page.inputValue("#source"), example);
+  }));
+
+  it("is read as HIP where its file is named so", inTab(async (page) => {
+    await openFile(page, "clear.hip", "__global__ void clear(float *x) { x[hipThreadIdx_x] = 0; }");
+    assert.equal(await page.inputValue("#language"), "hip");
+    assert.match(await textOf(page, "#verdict"), /clear, grid/);
   }));
 
   it("survives opening a file, and the same file again", inTab(async (page) => {
