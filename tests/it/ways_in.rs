@@ -61,7 +61,10 @@ fn the_python_package_passes_its_tests_and_serves_a_host() {
     };
     python(&["-m", "unittest", "test_package"]);
     let printed = python(&[&format!("{ROOT}/examples/pick_device.py")]);
-    assert!(printed.starts_with("kerncast says cpu") && printed.ends_with("= 3.0\n"), "{printed}");
+    let saxpy = format!("{ROOT}/examples/kernels/saxpy.cl");
+    let answer = sandbox.json(&["predict", &saxpy, "--global=1048576", "--arg=n=1048576"]);
+    let advised = answer["kernels"][0]["mapping"]["device"].as_str().unwrap();
+    assert!(printed.starts_with(&format!("kerncast says {advised}.")) && printed.ends_with("= 3.0\n"), "{printed}");
 }
 
 #[test]
