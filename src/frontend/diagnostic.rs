@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 const MAX_EXCERPT_BYTES: usize = 400;
 const PRELUDE_ADVICE: &str =
     "pass that source with --prelude FILE, or in a request make `source` a list that starts with it";
+/// For a template without an instance. An editor has no flags, and puts advice of its own in its place.
+pub const INSTANCE_ADVICE: &str = "name an instance, as in --kernel";
 const VENDOR_BUILTINS: [(&str, &str); 4] =
     [("__builtin_amdgcn_", "AMD"), ("__builtin_IB_", "Intel"), ("__nvvm_", "NVIDIA"), ("__builtin_nvvm_", "NVIDIA")];
 

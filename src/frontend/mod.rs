@@ -39,7 +39,7 @@ use self::clang::{Dialect, Purpose};
 pub use self::comments::{COMMENT_MARK, Comment};
 pub use self::conditionals::{Reliance, Test, TestedMacro, as_operand};
 pub use self::device::{DeviceMacros, MacroValues, NamedMacros, device_macros_in, is_device_macro, other_values};
-pub use self::diagnostic::{Diagnostic, Severity};
+pub use self::diagnostic::{Diagnostic, INSTANCE_ADVICE, Severity};
 pub use self::foreign::read_source;
 pub use self::language::{Language, UNNAMED_SOURCE};
 pub use self::lines::LineStarts;

@@ -63,16 +63,28 @@ fn rewrites(call: &Call, view: &View, line: u32, gets_edits_later: bool) -> Vec<
         return launch_comment(view, shown).into_iter().collect();
     }
     let coarsening = &shown.advice.coarsening;
-    let coarsenings = coarsening.possible.iter().take(if gets_edits_later { usize::MAX } else { 1 }).filter_map(|&factor| {
-        let action = json!({
-            "title": format!("Add {} coarsened ×{factor} (about {:.2}× as fast)", shown.kernel.name, coarsening.speedup(factor)),
-            "kind": REWRITE,
-            "isPreferred": factor == coarsening.factor,
-            "data": Wish { uri: view.uri.clone(), version: view.version, line, factor },
+    let coarsenings =
+        coarsening.possible.iter().take(if gets_edits_later { usize::MAX } else { 1 }).filter_map(|&factor| {
+            let action = json!({
+                "title": coarsening_title(shown, factor),
+                "kind": REWRITE,
+                "isPreferred": factor == coarsening.factor,
+                "data": Wish { uri: view.uri.clone(), version: view.version, line, factor },
+            });
+            if gets_edits_later { Some(action) } else { resolve(call, view, action).ok() }
         });
-        if gets_edits_later { Some(action) } else { resolve(call, view, action).ok() }
-    });
     coarsenings.chain(launch_comment(view, shown)).collect()
+}
+
+/// It gives a gain only where one is predicted.
+fn coarsening_title(ShownKernel { kernel, advice, .. }: ShownKernel, factor: u32) -> String {
+    let title = format!("Add {} coarsened ×{factor}", kernel.name);
+    let coarsening = &advice.coarsening;
+    if coarsening.learned_on.is_none() || advice.mapping.advised().is_none() {
+        return title;
+    }
+    let device = <&str>::from(coarsening.device).to_uppercase();
+    format!("{title} (about {:.2}× as fast on the {device})", coarsening.speedup(factor))
 }
 
 pub fn outdated() -> (ErrorCode, String) {

@@ -12,6 +12,7 @@ use super::findings;
 use super::report::Report;
 use super::text::word_at;
 use crate::app::{Error, FILE_NAME, Prediction};
+use crate::frontend::INSTANCE_ADVICE;
 use crate::wire::{Diagnostic, Failure};
 
 const ERROR: u8 = 1;
@@ -100,7 +101,8 @@ impl Collector<'_> {
             if self.withholds(&group[0]) {
                 continue;
             }
-            let (main, severity) = (&group[0], if group[0].severity == "error" { ERROR } else { WARNING });
+            let main = &group[0];
+            let (severity, message) = severity_and_message(main);
             let related = |said: &[Diagnostic]| -> Value {
                 let located = said.iter().filter_map(|note| Some((self.locate(note)?, &note.message)));
                 located.map(|((uri, range), message)| json!({ "location": { "uri": uri, "range": range }, "message": message })).collect()
@@ -112,13 +114,12 @@ impl Collector<'_> {
             if place.as_ref().is_none_or(|(uri, _)| *uri != self.view.uri && matters_here) {
                 let name = Path::new(&main.file).file_name().unwrap_or_default().to_string_lossy();
                 let line = self.line_that_includes(&main.file, first_line);
-                let (uri, mut echo) =
-                    self.on_line(line, severity, &format!("in {name}:{}: {}", main.line, main.message));
+                let (uri, mut echo) = self.on_line(line, severity, &format!("in {name}:{}: {message}", main.line));
                 echo["relatedInformation"] = related(group);
                 found.push((uri, echo));
             }
             if let Some((uri, range)) = place {
-                let mut own = diagnostic(range, severity, &main.message);
+                let mut own = diagnostic(range, severity, &message);
                 own["relatedInformation"] = related(&group[1..]);
                 found.push((uri, own));
             }
@@ -143,6 +144,15 @@ impl Collector<'_> {
 
     fn on_line(&self, line: u32, severity: u8, message: &str) -> (Uri, Value) {
         (self.view.uri.clone(), diagnostic(self.view.text.range_of(line), severity, message))
+    }
+}
+
+/// A template that only other files launch is no fault.
+fn severity_and_message(Diagnostic { severity, message, .. }: &Diagnostic) -> (u8, String) {
+    match message.split_once(INSTANCE_ADVICE) {
+        Some((cause, _)) => (INFORMATION, format!("{cause}for a prediction, launch or instantiate it here")),
+        None if *severity == "error" => (ERROR, message.clone()),
+        None => (WARNING, message.clone()),
     }
 }
 

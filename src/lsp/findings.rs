@@ -25,8 +25,9 @@ pub fn quick_fixes(view: &View, range: Range) -> Vec<Value> {
     for program in view.programs.iter().filter(|program| !program.is_stale) {
         let prediction = &program.advised.prediction;
         for (kernel, finding) in findings(prediction).filter(|(_, finding)| !finding.edits.is_empty()) {
-            if wanted.contains(&line_of(kernel, finding).saturating_sub(1)) {
-                let edits = finding.edits.iter().map(|edit| text_edit(view, edit)).collect_vec();
+            if wanted.contains(&line_of(kernel, finding).saturating_sub(1))
+                && let Some(edits) = finding.edits.iter().map(|edit| text_edit(view, edit)).collect::<Option<Vec<_>>>()
+            {
                 actions.push(json!({
                     "title": format!("{} (about {} as fast)", as_sentence(&finding.fix), gain(finding.speedup)),
                     "kind": QUICK_FIX,
@@ -68,8 +69,10 @@ fn diagnostic(view: &View, prediction: &Prediction, kernel: &KernelAnalysis, fin
     })
 }
 
-fn text_edit(view: &View, edit: &Edit) -> Value {
-    json!({ "range": view.text.range_at(edit.line, edit.column, edit.old.chars().count()), "newText": edit.new })
+/// There is none where the editor's text differs from the compiler's, as it does after a byte order mark.
+fn text_edit(view: &View, edit: &Edit) -> Option<Value> {
+    let range = view.text.range_holding(edit.line, edit.column, &edit.old)?;
+    Some(json!({ "range": range, "newText": edit.new }))
 }
 
 fn as_sentence(text: &str) -> String {

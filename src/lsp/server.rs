@@ -54,6 +54,7 @@ pub struct Server {
     /// From the command line. The editor's setting comes before it.
     platform: Option<String>,
     settings: Settings,
+    initialization_options: Value,
     /// The latest request for the editor's settings.
     settings_request: Option<RequestId>,
     editor: Capabilities,
@@ -74,6 +75,7 @@ impl Server {
             advisor,
             platform,
             settings: Settings::default(),
+            initialization_options: Value::Null,
             settings_request: None,
             editor: Capabilities::default(),
             root: std::env::current_dir().unwrap_or_default(),
@@ -144,7 +146,8 @@ impl Server {
 
     fn initialize(&mut self, parameters: &Value) -> Value {
         self.stage = Stage::Running;
-        self.settings = Settings::new(&parameters["initializationOptions"]);
+        self.initialization_options = parameters["initializationOptions"].clone();
+        self.change_settings(&Value::Null);
         self.editor = Capabilities::new(&parameters["capabilities"]);
         if let Some(root) = Uri::deserialize(&parameters["rootUri"]).ok().and_then(|uri| uri.to_file_path().ok()) {
             self.root = root;
@@ -179,17 +182,18 @@ impl Server {
         }
     }
 
-    /// An editor that has no settings for kerncast answers null, and then those that it gave at the start stand.
+    /// An editor that keeps no settings for kerncast answers null, and then those that it has sent stand.
     fn take_response(&mut self, response: Response) {
         if self.settings_request.take_if(|id| *id == response.id).is_some()
             && let Ok(sections) = response.response_result
             && sections[0].is_object()
         {
-            self.change_settings(Settings::new(&sections[0]));
+            self.change_settings(&sections[0]);
         }
     }
 
-    fn change_settings(&mut self, settings: Settings) {
+    fn change_settings(&mut self, section: &Value) {
+        let settings = Settings::new(section, &self.initialization_options);
         if settings != self.settings {
             self.settings = settings;
             self.outdate(|_| true);
@@ -232,7 +236,7 @@ impl Server {
             "workspace/didChangeConfiguration" => match params["settings"].get(SECTION) {
                 Some(section) => {
                     self.settings_request = None;
-                    self.change_settings(Settings::new(section));
+                    self.change_settings(section);
                 }
                 None => self.ask_for_settings(),
             },

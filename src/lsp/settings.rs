@@ -26,10 +26,12 @@ pub enum CompilerDiagnostics {
 }
 
 impl Settings {
-    /// A value that is missing, or that cannot be understood, has its default.
-    pub fn new(section: &Value) -> Settings {
-        let platform = section["platform"].as_str().map(str::trim).filter(|name| !name.is_empty());
-        let compiler_diagnostics = CompilerDiagnostics::deserialize(&section["compilerDiagnostics"]);
+    /// What `section` leaves out comes from the options that the editor started the server with.
+    /// A value that is in neither, or that cannot be understood, has its default.
+    pub fn new(section: &Value, initial: &Value) -> Settings {
+        let value_of = |key: &str| if section[key].is_null() { &initial[key] } else { &section[key] };
+        let platform = value_of("platform").as_str().map(str::trim).filter(|name| !name.is_empty());
+        let compiler_diagnostics = CompilerDiagnostics::deserialize(value_of("compilerDiagnostics"));
         Settings {
             platform: platform.map(String::from),
             compiler_diagnostics: compiler_diagnostics.unwrap_or_default(),

@@ -59,11 +59,12 @@ impl Text {
         Range { start: position(line, &text[..text.len() - text.trim_start().len()]), end: self.end_of(line) }
     }
 
-    /// So many characters of a line, from a column on.
-    pub fn range_at(&self, line: u32, column: u32, length: usize) -> Range {
-        let up_to = |characters: usize| position(line, &self.line(line).chars().take(characters).collect::<String>());
-        let before = column.saturating_sub(1) as usize;
-        Range { start: up_to(before), end: up_to(before + length) }
+    /// The range of `expected`, if that is what stands at this column.
+    pub fn range_holding(&self, line: u32, column: u32, expected: &str) -> Option<Range> {
+        let text = self.line(line);
+        let (start, _) = text.char_indices().nth(column.checked_sub(1)? as usize)?;
+        let end = text[start..].starts_with(expected).then_some(start + expected.len())?;
+        Some(Range { start: position(line, &text[..start]), end: position(line, &text[..end]) })
     }
 
     pub fn shift_to(&self, new: &Text) -> Shift {

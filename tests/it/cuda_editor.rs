@@ -108,3 +108,19 @@ fn errors_come_and_go_with_the_build_s_options() {
     }
     assert!(errors(&editor.borrow(), &file).is_empty());
 }
+
+#[test]
+fn a_template_that_other_files_launch_is_no_error() {
+    let sandbox = Sandbox::with(&[]);
+    let mut editor = start(&sandbox);
+    let file = uri(&sandbox.path("sum.cuh"));
+    let template = format!("template <int N>\n{COLUMN_SUM}");
+    editor.open(&file, "cuda", &template);
+    assert!(editor.hints(&file).is_empty());
+    let [note] = &editor.diagnostics[&file][..] else { panic!("{:?}", editor.diagnostics) };
+    assert_eq!(note["severity"], 3);
+    assert!(note["message"].as_str().unwrap().ends_with("; for a prediction, launch or instantiate it here"), "{note}");
+
+    editor.edit(&file, &format!("{template}template __global__ void sum<1>(const float *, float *);"));
+    assert!(editor.hints(&file)[0].contains("sum<1>: "));
+}

@@ -178,3 +178,32 @@ fn a_quick_fix_in_a_host_s_string_is_right_or_is_not_offered() {
         }
     }
 }
+
+#[test]
+fn a_quick_fix_after_a_byte_order_mark_is_right_or_is_not_offered() {
+    let (comment, kernel) = DOUBLES.split_once('\n').unwrap();
+    let text = format!("\u{feff}{} {comment}", kernel.replace('\n', " "));
+    let sandbox = Sandbox::with(&[]);
+    let mut editor = start(&sandbox);
+    let file = uri(&sandbox.path("k.cl"));
+    editor.open(&file, "opencl", &text);
+    let fixes = quick_fixes(&mut editor, &file, 0);
+    assert!(findings(&editor, &file).iter().any(|finding| finding["code"] == "double_precision"));
+    for fix in &fixes {
+        assert_eq!(apply(&text, &file, fix), text.replace("0.25 + 0.5", "0.25f + 0.5f"));
+    }
+}
+
+#[test]
+fn a_coarsening_action_gives_a_gain_only_where_one_is_predicted() {
+    let sandbox = Sandbox::with(&[("k.cl", ROUNDS)]);
+    let mut editor = start(&sandbox);
+    let file = uri(&sandbox.path("k.cl"));
+    let mut title_with = |launch: &str| {
+        editor.open(&file, "opencl", &ROUNDS.replace("resident", launch));
+        actions(&mut editor, &file, 2)[0]["title"].as_str().unwrap().to_owned()
+    };
+    assert!(title_with("resident").ends_with("× as fast on the GPU)"));
+    // No device takes such a group.
+    assert!(!title_with("local=65536").contains("as fast"));
+}

@@ -132,6 +132,11 @@ fn the_settings_are_asked_for_at_the_start_and_after_each_change() {
     editor.tell("workspace/didChangeConfiguration", json!({ "settings": null }));
     answer(&mut editor, "workspace/configuration", json!([{ "platform": "tahiti" }]));
     assert!(hover(&mut editor, FILE, 2).contains("7970"));
+
+    // A key that the section leaves out has the value that the server was started with.
+    editor.tell("workspace/didChangeConfiguration", json!({ "settings": null }));
+    answer(&mut editor, "workspace/configuration", json!([{}]));
+    assert!(hover(&mut editor, FILE, 2).contains("K20c"));
 }
 
 #[test]

@@ -8,7 +8,7 @@ use super::kernels::Kernel;
 use super::launches::used_instances;
 use super::preprocess::Preprocessed;
 use super::request::{KernelName, path_of, spelled_instances};
-use crate::frontend::{CompileError, Diagnostic, Severity, clang};
+use crate::frontend::{CompileError, Diagnostic, INSTANCE_ADVICE, Severity, clang};
 
 pub struct Wanted {
     /// Every declaration of the kernels that were asked for.
@@ -150,7 +150,7 @@ fn no_instance(
     let name = declaration.head.names.first().copied().unwrap_or(declaration.tokens.start);
     let path = path_of(program, template);
     let message = format!(
-        "`{path}` is a template, and no launch in this file shows its arguments; name an instance, as in --kernel '{path}<…>'"
+        "`{path}` is a template, and no launch in this file shows its arguments; {INSTANCE_ADVICE} '{path}<…>'"
     );
     preprocessed.files.diagnostic_at(program.tokens.position(name), severity, message)
 }
