@@ -3,7 +3,7 @@
 //! The changes go through a shared mapping. They cost no system call, and are in the file even if the process is killed.
 //! No descriptor is kept, since the program could close it and give its number to a file of its own.
 
-use std::ffi::{c_int, c_void};
+use std::ffi::{c_int, c_ulong, c_void};
 use std::fs::File;
 use std::io::{self, Seek, Write};
 use std::os::fd::AsRawFd;
@@ -18,10 +18,12 @@ use crate::json::Object;
 const WINDOW_BYTES: u64 = 1 << 20;
 const READ_AND_WRITE: c_int = 3;
 const SHARED: c_int = 1;
+const FILE_SIZE_LIMIT: c_int = 1;
 
 unsafe extern "C" {
     fn mmap(address: *mut c_void, bytes: usize, access: c_int, flags: c_int, file: c_int, offset: isize)
     -> *mut c_void;
+    fn getrlimit(resource: c_int, soft_and_hard: *mut [c_ulong; 2]) -> c_int;
 }
 
 pub struct Journal {
@@ -75,6 +77,10 @@ impl Journal {
     /// One write in append mode keeps the lines of several processes apart.
     fn write_at_end(&mut self, lines: &str) -> io::Result<u64> {
         let mut file = self.open(true)?;
+        // A write beyond the limit would end the program with a signal.
+        if file.metadata()?.len() + lines.len() as u64 > most_file_bytes() {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
         if file.write(lines.as_bytes())? < lines.len() {
             return Err(io::ErrorKind::StorageFull.into());
         }
@@ -103,6 +109,12 @@ impl Journal {
         self.windows.insert(number, address);
         address
     }
+}
+
+fn most_file_bytes() -> u64 {
+    let mut limits = [c_ulong::MAX; 2];
+    unsafe { getrlimit(FILE_SIZE_LIMIT, &mut limits) };
+    limits[0]
 }
 
 fn line(record: &str, members: &str) -> String {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::ptr::null_mut;
 
-use crate::api::{self, Handle, SUCCESS, Status, driver};
+use crate::api::{self, COMPLETE, Handle, SUCCESS, Status, driver};
 use crate::commands::CommandId;
 use crate::digest::Table;
 use crate::summary::Snapshot;
@@ -13,7 +13,6 @@ use crate::with_recorder;
 const MOST_EVENTS: usize = 16_384;
 /// In a program that seldom waits, the events are polled each time that this many have been added.
 const POLL_EVERY: usize = 64;
-const COMPLETE: i32 = 0;
 
 #[derive(Default)]
 pub struct Pending {

@@ -11,7 +11,6 @@ functions! {
     20 clGetMemObjectInfo(object: Handle, name: u32, room: usize, value: Out, size: *mut usize) -> Status;
     21 clGetImageInfo(object: Handle, name: u32, room: usize, value: Out, size: *mut usize) -> Status;
     39 clGetKernelInfo(object: Handle, name: u32, room: usize, value: Out, size: *mut usize) -> Status;
-    42 clGetEventInfo(object: Handle, name: u32, room: usize, value: Out, size: *mut usize) -> Status;
     43 clRetainEvent(event: Handle) -> Status;
     44 clReleaseEvent(event: Handle) -> Status;
 
@@ -30,6 +29,9 @@ functions! {
     ) -> Status => queues::profiling_info;
     47 clFinish(queue: Handle) -> Status => queues::finish;
     41 clWaitForEvents(count: u32, events: *const Handle) -> Status => queues::wait;
+    42 clGetEventInfo(
+        object: Handle, name: u32, room: usize, value: Out, size: *mut usize
+    ) -> Status => queues::event_info;
 
     27 clCreateProgramWithBinary(
         context: Handle, count: u32, devices: *const Handle, lengths: Sizes, binaries: *const *const u8,

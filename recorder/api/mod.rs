@@ -60,6 +60,7 @@ const INVALID_OPERATION: Status = -59;
 
 pub const EVENT_QUEUE: u32 = 0x11d0;
 pub const EVENT_STATUS: u32 = 0x11d3;
+pub const COMPLETE: Status = 0;
 pub const PROFILING_START: u32 = 0x1282;
 pub const PROFILING_END: u32 = 0x1283;
 

@@ -116,6 +116,16 @@ pub unsafe extern "C" fn wait(count: u32, events: *const Handle) -> Status {
     status
 }
 
+/// Some programs wait by asking for an event's status until it is complete.
+pub unsafe extern "C" fn event_info(object: Handle, name: u32, room: usize, value: Out, size: *mut usize) -> Status {
+    let status = driver::clGetEventInfo(object, name, room, value, size);
+    let has_answer = status == SUCCESS && name == api::EVENT_STATUS && !value.is_null();
+    if has_answer && value.cast::<Status>().read_unaligned() == api::COMPLETE {
+        pending::collect();
+    }
+    status
+}
+
 unsafe fn create_timed(
     device: Handle,
     flags: u64,

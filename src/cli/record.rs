@@ -11,9 +11,9 @@ use crate::machine::recording::RecorderSettings;
 
 #[derive(Args)]
 pub struct Record {
-    /// The file to write. It holds the kernels' source
-    #[arg(long, value_name = "FILE", default_value = "run.jsonl")]
-    out: PathBuf,
+    /// The file to write. It holds the kernels' source [default: run.jsonl]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
     /// Also summarise what the buffers hold, for the loops and branches that depend on it
     #[arg(long)]
     data: bool,
@@ -28,6 +28,6 @@ pub struct Record {
 impl Record {
     pub fn run(&self) -> Result<(), Stop> {
         let settings = RecorderSettings { summarises_data: self.data, preloads: self.preload };
-        match app::record(&self.out, &self.command, settings)? {}
+        match app::record(self.out.as_deref(), &self.command, settings)? {}
     }
 }

@@ -99,6 +99,15 @@ sys.exit(7)
 }
 
 #[test]
+fn a_recorded_program_inherits_the_settings_of_its_caller() {
+    let sandbox = Sandbox::with(&[]);
+    let script = "grep -E '^(THP_enabled|SigBlk|Umask|Cpus_allowed):' /proc/self/status; cat /proc/self/limits";
+    let mut shell = sandbox.program("sh");
+    shell.args(["-c", script]);
+    assert_eq!(sandbox.run(&["record", "sh", "-c", script]).success(), run(shell).success());
+}
+
+#[test]
 fn repeats_are_counted_even_if_each_has_new_buffers() {
     let host = Host::recorded(
         "
@@ -259,6 +268,64 @@ assert download(y)[0] == 12
 }
 
 #[test]
+fn a_header_is_kept_even_if_a_macro_names_it() {
+    let host = Host::with(
+        r#"
+import os, shutil
+source = """
+#include "names.h"
+#include SECOND // A comment.
+#include QUOTED(FOLDER/third.h)
+kernel void k(global float *y) { y[0] = ONE + TWO + THREE; }"""
+build(source, f'-I inc -D FOLDER={os.getcwd()}/other').k(queue, (1,), None, empty()).wait()
+shutil.rmtree('inc')
+shutil.rmtree('other')
+"#,
+    );
+    let names =
+        "\u{feff}#include \"first.h\"\n#define SECOND \"second.h\"\n#define TEXT(x) #x\n#define QUOTED(x) TEXT(x)";
+    host.0.write("inc/names.h", names);
+    host.0.write("inc/first.h", "#define ONE 1");
+    host.0.write("inc/second.h", "#define TWO 2");
+    host.0.write("other/third.h", "#define THREE 3");
+    host.record(&[]).success();
+    assert_eq!(host.launches(), json!({"k": 1}));
+}
+
+#[test]
+fn a_program_that_only_polls_its_events_is_timed() {
+    let host = Host::recorded(
+        "
+import os
+event = build().spin(queue, (64,), None, empty(), np.int32(1))
+queue.flush()
+while event.command_execution_status != cl.command_execution_status.COMPLETE:
+    pass
+os._exit(0)
+",
+    );
+    assert_eq!(host.lines("launch")[0]["timed"], 1);
+}
+
+#[test]
+fn a_limit_on_the_size_of_files_ends_only_the_recording() {
+    let host = Host::with(
+        "
+import resource, signal
+spin, y = build().spin, upload(ramp())
+spin(queue, (64,), None, y, np.int32(1)).wait()
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+print(download(y)[0])
+",
+    );
+    let outcome = host.record(&[]);
+    assert!(outcome.stderr.contains("the recording stops here"));
+    assert_eq!(outcome.success(), "0.25\n");
+    assert_eq!(host.launches(), json!({"spin": 1}));
+}
+
+#[test]
 fn a_binary_leads_back_to_its_source_if_that_was_recorded() {
     let host = Host::with(
         "
@@ -317,14 +384,17 @@ print(download(y)[0] > 0.25)
 #[test]
 fn what_cannot_be_recorded_is_refused_before_anything_is_lost() {
     let sandbox = Sandbox::with(&[("run.jsonl", "earlier"), ("script.sh", "true")]);
-    sandbox.run(&["record", "--", "no-such-program"]).refused("no-such-program: there is no such program");
-    sandbox.run(&["record", "--", "./script.sh"]).refused("it is not a program");
+    sandbox
+        .run(&["record", "--out", "run.jsonl", "no-such-program"])
+        .refused("no-such-program: there is no such program");
+    sandbox.run(&["record", "--out", "run.jsonl", "./script.sh"]).refused("it is not a program");
     sandbox.run(&["record", "--out", "script.sh", "sh", "script.sh"]).refused("would destroy the input");
     sandbox.run(&["record", "--out", "-", "true"]).refused("needs a regular file");
+    sandbox.run(&["record", "true"]).refused("run.jsonl: it exists, and is not a recording");
     assert_eq!([sandbox.read("run.jsonl"), sandbox.read("script.sh")], ["earlier", "true"]);
 
     // A cache that cannot hold the recorder is no obstacle.
-    let mut record = sandbox.command(&["record", "--preload", "echo", "--out"]);
+    let mut record = sandbox.command(&["record", "--out", "run.jsonl", "--preload", "echo", "--out"]);
     record.env("XDG_CACHE_HOME", sandbox.path("a: b")).env("TMPDIR", sandbox.path(""));
     let outcome = run(record);
     assert_eq!([outcome.stdout, outcome.stderr], ["--out\n", ""]);

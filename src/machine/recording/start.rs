@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 use std::ffi::{CStr, OsStr, OsString};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, parent_id};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -54,7 +54,17 @@ pub fn run_recorded(
         add_to_list(&mut command, "LD_PRELOAD", &recorder);
     }
     command.envs(CACHE_SWITCHES.into_iter().filter(|(name, _)| env::var_os(name).is_none()));
+    restore_huge_pages();
     Err(FileError::new(program, command.exec()))
+}
+
+/// Our allocator turns huge pages off for the process. The program would inherit that, and run slower than it does alone.
+fn restore_huge_pages() {
+    let status_of_parent = fs::read_to_string(format!("/proc/{}/status", parent_id())).unwrap_or_default();
+    if !status_of_parent.contains("THP_enabled:\t0") {
+        // SAFETY: this call takes no pointer.
+        unsafe { libc::prctl(libc::PR_SET_THP_DISABLE, 0_u64, 0_u64, 0_u64, 0_u64) };
+    }
 }
 
 /// A misspelt name is found out before an earlier recording is replaced.
