@@ -129,7 +129,15 @@ fn self_contained(
 
 fn row_of(program: &Program, kernel: &str, candidate: &RankedCandidate, device: &Device, seconds: f64) -> Row {
     let Launch { global, local, args, .. } = candidate.launch.clone();
-    let case = Case { source: program.id.clone(), kernel: kernel.into(), global, local, args, setup: Setup::default() };
+    let case = Case {
+        source: program.id.clone(),
+        kernel: kernel.into(),
+        global,
+        local,
+        args,
+        setup: Setup::default(),
+        recorded: None,
+    };
     // Only the kernel was timed. Starting it is taken from the profile.
     let timing = Timing { kernel: seconds, launched: seconds + device.launch_seconds, runs: 1, ..Timing::default() };
     Row { case, device: device.name.clone(), factor: 1, dimension: 0, outcome: Outcome::Seconds(timing) }

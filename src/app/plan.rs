@@ -15,6 +15,7 @@ use crate::frontend::{CompileError, Source, rebase_options};
 use crate::hardware::{Device, Platform, Product};
 use crate::launch::Launch;
 use crate::machine::measurements::Measurements;
+use crate::machine::recording::starts_as_recording;
 use crate::machine::{DeviceChoice, Machine};
 use crate::plan::pipeline::{
     AnalysedPipeline, Devices, Pipeline, PipelineDevice, PipelineStep, PlanInput, StepKernel, plan_graph,
@@ -80,7 +81,11 @@ struct ProgramKey<'a> {
 /// Reads a pipeline or a task graph from a file, or from standard input for `-`.
 pub fn read_plan_input(path: &Path) -> Result<PlanInput, Error> {
     let bytes = read_data_file(path)?;
-    PlanInput::parse(&decode(&bytes)).map_err(|problem| Error::BadQuestion(problem).within(path.display()))
+    let text = decode(&bytes);
+    if starts_as_recording(&text) {
+        return Err(FileError::new(path, "a recording is planned from a file, and not from a pipe").into());
+    }
+    PlanInput::parse(&text).map_err(|problem| Error::BadQuestion(problem).within(path.display()))
 }
 
 pub fn plan(call: &Call, input: &PlanInput, files: PipelineFiles, hardware: Hardware) -> Result<Planned, Error> {

@@ -1,15 +1,15 @@
 //! `plan` for a recording: its ordered commands become the steps of a pipeline, joined by the buffers that they share.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::path::Path;
 
 use super::predict::advise;
-use super::recorded::{AnalysedRecording, KernelCode};
+use super::recorded::{AnalysedRecording, KernelCode, with_usual_group};
 use super::report::copy_seconds;
 use super::{Call, Error, Hardware, Planned, Project};
 use crate::advice::Advice;
-use crate::hardware::{Direction, Platform};
+use crate::hardware::{DeviceKind, Direction, Platform};
+use crate::launch::Launch;
 use crate::machine::recording::{Action, Memory, Movement, Process, RecordedCopy, RecordedLaunch};
 use crate::plan::pipeline::{
     AnalysedPipeline, Devices, End, MeasuredTimes, Pipeline, PipelineBuffer, PipelineStep, StepArgument, StepKernel,
@@ -137,6 +137,9 @@ impl<'a> Converter<'a> {
     fn advice_for(&mut self, command: usize) -> Result<Option<(&'a KernelCode, Advice)>, Error> {
         let recorded = self.recorded;
         let Some(kernel) = recorded.kernel_of(command).map(|kernel| &recorded.kernels[kernel]) else { return Ok(None) };
+        if let (Ok(code), Some(advice)) = (&kernel.code, self.advice.get(&command)) {
+            return Ok(Some((code, advice.clone())));
+        }
         let (code, launch) = match (&kernel.code, kernel.launch(&recorded.recording, command)) {
             (Ok(code), Ok(launch)) => (code, launch),
             (_, outcome) => {
@@ -144,16 +147,27 @@ impl<'a> Converter<'a> {
                 return Ok(None);
             }
         };
-        let advice = match self.advice.entry(command) {
-            Entry::Occupied(known) => known.get().clone(),
-            Entry::Vacant(free) => {
-                free.insert(advise(self.call, code.kernel(), launch, self.platform, &Project::default())?).clone()
-            }
-        };
+        let advice = self.advise(code, launch)?;
         for assumption in &advice.assumptions {
             self.assume(format!("{}: {assumption}", kernel.name));
         }
+        self.advice.insert(command, advice.clone());
         Ok(Some((code, advice)))
+    }
+
+    /// A group that is too large for the GPU gives way, as in the report.
+    fn advise(&mut self, code: &KernelCode, launch: Launch) -> Result<Advice, Error> {
+        let advise = |launch| advise(self.call, code.kernel(), launch, self.platform, &Project::default());
+        let advice = advise(launch)?;
+        let has_gpu = self.devices.0.iter().any(|device| device.kind == DeviceKind::Gpu);
+        let obstacle = advice.workload.ruled_out.gpu.filter(|_| has_gpu);
+        let Some(usual) = obstacle.and_then(|obstacle| with_usual_group(&advice.asked, obstacle, code.summary()))
+        else {
+            return Ok(advice);
+        };
+        let advice = advise(usual)?;
+        self.assume(format!("{}: a usual group, since the recorded one is too large for the GPU", code.kernel().name));
+        Ok(advice)
     }
 
     /// The plan decides what goes between the host and a device, so only a copy within the device is a step.

@@ -11,7 +11,7 @@ use super::launch::resolve;
 use super::{Call, Error, Project};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::frontend::Source;
-use crate::hardware::Device;
+use crate::hardware::{Device, Obstacle};
 use crate::launch::Launch;
 use crate::machine::recording::{Action, RecordedLaunch, Recording};
 use crate::system::files::FileError;
@@ -135,6 +135,18 @@ impl KernelCode {
     pub fn summary(&self) -> &Summary {
         &self.kernel().summary
     }
+}
+
+/// Programs ask the device how large a group and its local memory may be, and a CPU's driver allows more than any GPU.
+/// This is the launch with both left to the driver, where that may get past the obstacle.
+pub(super) fn with_usual_group(launch: &Launch, obstacle: Obstacle, summary: &Summary) -> Option<Launch> {
+    let is_too_large = match obstacle {
+        Obstacle::GroupSize(_) | Obstacle::GroupSide(..) | Obstacle::UndeclaredGroupSize(_) => true,
+        Obstacle::LocalMemory(_) => launch.shared_bytes.is_some(),
+        _ => false,
+    };
+    let may_change = is_too_large && summary.required_group.is_none();
+    may_change.then(|| Launch { local: Vec::new(), shared_bytes: None, ..launch.clone() })
 }
 
 /// `command` is one of a kernel's.

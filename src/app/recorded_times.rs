@@ -8,7 +8,6 @@ use super::recorded::{AnalysedRecording, RecordedKernel};
 use super::{Call, Error};
 use crate::frontend::Source;
 use crate::hardware::{Device, Platform, names};
-use crate::launch::Launch;
 use crate::machine::measurements::{Case, Measurements, Outcome, Program, Row};
 use crate::machine::probe::{Setup, Timing};
 use crate::machine::recording::RecordedDevice;
@@ -31,7 +30,7 @@ pub fn add_recorded_times(
     let earlier_rows = measurements.rows.len();
     for device in platform.devices() {
         for kernel in &recorded.kernels {
-            add_kernel(call, &recorded, kernel, device, measurements)?;
+            add_kernel(&recorded, kernel, device, measurements);
         }
     }
     if measurements.rows.len() == earlier_rows {
@@ -43,15 +42,9 @@ pub fn add_recorded_times(
     Ok(())
 }
 
-fn add_kernel(
-    call: &Call,
-    recorded: &AnalysedRecording,
-    kernel: &RecordedKernel,
-    device: &Device,
-    measurements: &mut Measurements,
-) -> Result<(), Error> {
+fn add_kernel(recorded: &AnalysedRecording, kernel: &RecordedKernel, device: &Device, measurements: &mut Measurements) {
     let recording = &recorded.recording;
-    let Ok(code) = &kernel.code else { return Ok(()) };
+    let Ok(code) = &kernel.code else { return };
     let timed = kernel.commands.iter().filter_map(|&place| {
         let command = &recording.commands[place];
         let ran_there = command.device.is_some_and(|used| is_device(&recording.devices[used], device));
@@ -64,20 +57,19 @@ fn add_kernel(
         .take(MOST_ROWS_OF_KERNEL)
         .collect_vec();
     if costliest.is_empty() {
-        return Ok(());
+        return;
     }
 
-    let source = Source { device: device.macros(), ..Source::clone(&code.source) };
-    let flattened = call.compile(|compiler| compiler.flatten(&source))?;
-    let program = Program::new(&source.name, flattened.text, flattened.options);
-    for (command, seconds, Launch { global, local, args, .. }) in costliest {
+    let program = Program::as_recorded(Source { device: device.macros(), ..Source::clone(&code.source) });
+    for (command, seconds, launch) in costliest {
         let case = Case {
             source: program.id.clone(),
             kernel: kernel.name.clone(),
-            global,
-            local,
-            args,
+            global: launch.global.clone(),
+            local: launch.local.clone(),
+            args: launch.args.clone(),
             setup: Setup::default(),
+            recorded: Some(Box::new(launch)),
         };
         // Only the kernel was timed. Starting it is taken from the profile.
         let launched = seconds + device.launch_seconds;
@@ -86,7 +78,6 @@ fn add_kernel(
         measurements.rows.push(Row { case, device: device.name.clone(), factor: 1, dimension: 0, outcome });
     }
     measurements.programs.insert(program.id.clone(), program);
-    Ok(())
 }
 
 /// A calibrated profile has the name that the driver prints, and a shipped one has the catalogue's.

@@ -39,6 +39,9 @@ pub struct Program {
     pub name: String,
     pub text: String,
     pub options: String,
+    /// A recording's source keeps its headers, since trips and shares refer to its lines. It is never stored.
+    #[serde(skip)]
+    pub recorded: Option<Box<Source>>,
 }
 
 /// One launch of one kernel. Equal cases on different machines pair up.
@@ -51,6 +54,9 @@ pub struct Case {
     pub args: Arguments,
     #[serde(flatten)]
     pub setup: Setup,
+    /// The whole launch of a recording, with its local memory and the trips and shares of its data. It is never stored.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub recorded: Option<Box<Launch>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -98,16 +104,29 @@ impl Program {
             name: name.into(),
             text,
             options,
+            recorded: None,
         }
     }
 
+    pub fn as_recorded(source: Source) -> Program {
+        let whole = serde_json::to_vec(&source).expect("a source is plain data");
+        let plain = Program::new(&source.name, source.text.clone(), source.options.clone());
+        Program { id: sha256(&[&whole])[..16].into(), recorded: Some(Box::new(source)), ..plain }
+    }
+
     pub fn source(&self) -> Source {
+        if let Some(recorded) = &self.recorded {
+            return Source::clone(recorded);
+        }
         Source { name: self.name.clone(), options: self.options.clone(), ..Source::new(&self.text) }
     }
 }
 
 impl Case {
     pub fn launch(&self) -> Launch {
+        if let Some(recorded) = &self.recorded {
+            return Launch::clone(recorded);
+        }
         Launch { global: self.global.clone(), local: self.local.clone(), args: self.args.clone(), ..Launch::default() }
     }
 

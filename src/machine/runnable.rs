@@ -49,7 +49,15 @@ impl Runnable {
             fit_buffers_to_any_sub_group(&kernel.summary, &mut workload);
         }
         let Launch { global, local, args, .. } = workload.launch.to_launch(&kernel.summary);
-        let case = Case { source: build.program.id.clone(), kernel: kernel.name.clone(), global, local, args, setup };
+        let case = Case {
+            source: build.program.id.clone(),
+            kernel: kernel.name.clone(),
+            global,
+            local,
+            args,
+            setup,
+            recorded: None,
+        };
         Runnable { build: build.clone(), kernel: kernel.clone(), asked, case, workload, at_every_factor: true }
     }
 

@@ -91,11 +91,16 @@ fn read_unpacked(path: &Path) -> io::Result<Vec<u8>> {
 
 /// All the bytes, through gzip where they are compressed.
 pub fn unpack(raw: impl Read) -> io::Result<Vec<u8>> {
+    unpack_start(raw, MAX_DATA_BYTES + 1)
+}
+
+/// The same, but only the first bytes.
+pub fn unpack_start(raw: impl Read, most_bytes: u64) -> io::Result<Vec<u8>> {
     let mut buffered = BufReader::new(raw);
     let is_gzipped = buffered.fill_buf()?.starts_with(&GZIP_MAGIC);
     let unpacked: Box<dyn Read> = if is_gzipped { Box::new(MultiGzDecoder::new(buffered)) } else { Box::new(buffered) };
     let mut bytes = Vec::new();
-    unpacked.take(MAX_DATA_BYTES + 1).read_to_end(&mut bytes)?;
+    unpacked.take(most_bytes).read_to_end(&mut bytes)?;
     Ok(bytes)
 }
 

@@ -179,7 +179,7 @@ impl KernelForecast {
             file: code.map(|code| files[code.kernel().position.file as usize].clone()),
             line: code.map(|code| code.kernel().position.line),
             launches: kernel.launches(recording),
-            seconds: cost.costliest.map(|_| rounded(cost.seconds)),
+            seconds: cost.costliest.as_ref().map(|_| rounded(cost.seconds)),
             launch_seconds: rounded(cost.launch_seconds),
             share: rounded(cost.seconds / forecast.seconds()),
             measured_seconds: kernel.measured_seconds(recording).map(rounded),

@@ -1,5 +1,9 @@
 //! What `report`, `plan` and `adapt` make of a recording.
 
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use itertools::Itertools;
 use kerncast::internals::app::{Call, add_recorded_times};
 use kerncast::internals::machine::measurements::Measurements;
@@ -8,7 +12,7 @@ use kerncast::{Advisor, Platform};
 use serde_json::{Value, json};
 
 use crate::recording::Host;
-use crate::support::{SAXPY, Sandbox};
+use crate::support::{Outcome, SAXPY, Sandbox};
 
 /// One long kernel, a few middling launches, and many tiny ones.
 const MIXED: &str = "
@@ -184,6 +188,44 @@ program.k(queue, (4096,), None, *map(upload, buffers), empty(), np.float32(0.75)
 }
 
 #[test]
+fn assumed_trips_are_doubted_where_the_recorded_times_speak_against_them() {
+    let source = "
+kernel void plain(int n, float a, global float *x, global float *y) { y[get_global_id(0)] = a; }
+kernel void search(int n, float a, global float *x, global float *y) {
+    for (int i = get_global_id(0); x[i] > a; i += n) y[i] = pow(y[i], x[i]);
+}";
+    let warnings = |nanoseconds_of_search: u64| {
+        let mut text = String::new();
+        for line in written_by_hand("search", 5).replace("[1024]", "[1048576]").lines() {
+            let mut line: Value = serde_json::from_str(line).unwrap();
+            match line["kernel"].as_str() {
+                Some("saxpy") => line["kernel"] = json!("plain"),
+                Some(_) => line["nanoseconds"] = json!(nanoseconds_of_search),
+                None if line["record"] == "program" => line["source"] = json!(source),
+                None => {}
+            }
+            text += &format!("{line}\n");
+        }
+        Sandbox::with(&[("run.jsonl", &text)]).json(&["report", "run.jsonl", "--platform", "a100"])["warnings"].take()
+    };
+    assert_eq!(warnings(30_000), json!([]));
+    let doubt = warnings(30)[0].to_string();
+    assert!(doubt.contains("`search` is probably too long") && doubt.contains("but was 1% as recorded"), "{doubt}");
+}
+
+#[test]
+fn a_launch_that_may_have_been_sized_for_the_recording_cpu_is_pointed_out() {
+    let host = Host::recorded(
+        "
+source = 'kernel void few(global float *y, int n) { for (int i = 0; i < n; i++) y[get_global_id(0) * n + i] *= 2; }'
+build(source).few(queue, (4,), (1,), empty(4 << 20), np.int32(1 << 18)).wait()
+",
+    );
+    assert!(host.report()["warnings"][0].as_str().unwrap().contains("may start more work-items of `few` on a GPU"));
+    assert_eq!(host.0.json(&["report", "run.jsonl", "--platform", "core-i7-6700k"])["warnings"], json!([]));
+}
+
+#[test]
 fn a_plan_follows_the_buffers() {
     let host = Host::recorded(
         "
@@ -302,6 +344,79 @@ program.wide(queue, (N,), (2048,), y).wait()
         "the recorded groups of `spin` are too large for NVIDIA RTX 3080, so usual ones stand in",
     ];
     assert_eq!(report["warnings"], json!(expected));
+
+    host.0.run(&["report", "run.jsonl", "--platform", "rtx-3080", "--extract", "out"]).success();
+    let extracted = host.0.json(&["predict", "out/program-1.cl", "--kernel", "spin", "--platform", "rtx-3080"]);
+    assert_eq!(extracted["kernels"][0]["time"]["gpu"]["seconds"], report["kernels"][0]["seconds"]);
+    let plan = host.0.json(&["plan", "run.jsonl", "--platform", "rtx-3080"]);
+    let warnings = plan["warnings"].to_string();
+    assert!(warnings.contains("wide#1") && !warnings.contains("spin#1"), "{plan}");
+}
+
+#[test]
+fn local_memory_that_only_a_cpu_has_gives_way() {
+    let host = Host::recorded(
+        "
+program = build('''kernel void k(global float *y, local float *tile) {
+    tile[get_local_id(0)] = y[get_global_id(0)];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    y[get_global_id(0)] = tile[0];
+}''')
+program.k(queue, (N,), (256,), empty(), cl.LocalMemory(128 << 10)).wait()
+",
+    );
+    let report = host.report();
+    assert_eq!(report["left_out"], 0);
+    assert!(report["warnings"][0].as_str().unwrap().contains("usual ones stand in"));
+}
+
+#[test]
+fn a_recording_is_read_however_it_was_saved() {
+    let text = written_by_hand("other", 5);
+    let sandbox = Sandbox::with(&[]);
+    let answers = |bytes: &[u8]| {
+        sandbox.write("run.jsonl", bytes);
+        [sandbox.json(&["report", "run.jsonl"]), sandbox.json(&["plan", "run.jsonl"])["tasks"].take()]
+    };
+    let plain = answers(text.as_bytes());
+    let from_windows = format!("\u{feff}\r\n{}", text.replace('\n', "\r\n"));
+    assert_eq!(answers(from_windows.as_bytes()), plain);
+    assert_eq!(answers(&from_windows.encode_utf16().flat_map(u16::to_le_bytes).collect_vec()), plain);
+    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
+    packer.write_all(text.as_bytes()).unwrap();
+    assert_eq!(answers(&packer.finish().unwrap()), plain);
+
+    let mut piped = sandbox.command(&["plan", "-"]);
+    piped.stdin(std::fs::File::open(sandbox.path("run.jsonl")).unwrap());
+    Outcome::from(piped.output().unwrap()).refused("a recording is planned from a file");
+}
+
+#[test]
+fn a_recorded_time_is_learned_with_the_trips_of_its_data_and_its_local_memory() {
+    let host = Host::with(
+        "
+program = build('''#include <twice.h>
+
+kernel void k(global const int *counts, global float *y, local float *tile) {
+    for (int t = 0; t < counts[get_global_id(0)]; t++) y[get_global_id(0)] *= twice(y[get_global_id(0)]);
+}''', '-I .')
+program.k(queue, (64,), (64,), upload(np.full(64, 700, np.int32)), empty(), cl.LocalMemory(256)).wait()
+",
+    );
+    host.0.write("twice.h", "float twice(float x) {\n    return 2 * x;\n}");
+    host.record(&["--data"]).success();
+    let mut platform = Platform::named("rtx-3080").unwrap();
+    platform.cpu.name = host.report()["recording"]["devices"][0].as_str().unwrap().into();
+    let advisor = Advisor::default();
+    let mut measurements = Measurements::default();
+    let call = Call::new(&advisor, Deadline::NONE);
+    add_recorded_times(&call, &host.0.path("run.jsonl"), &platform, &mut measurements).unwrap();
+
+    let [row] = &measurements.rows[..] else { panic!("{:?}", measurements.rows) };
+    let launch = row.case.launch();
+    assert_eq!(json!([launch.trips, launch.shared_bytes]), json!([{"4": 700.0}, 256]));
+    let analysis = advisor.analyze(&measurements.programs[&row.case.source].source()).unwrap();
+    assert!(analysis.kernels[0].summary.has_loop_at(4));
 }
 
 #[test]

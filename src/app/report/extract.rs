@@ -86,8 +86,8 @@ impl ExtractedProject {
 
         for cost in costs {
             let kernel = &report.recorded.kernels[cost.kernel];
-            if let Ok(launch) = kernel.launch(&report.recorded.recording, cost.costliest.unwrap_or(kernel.commands[0]))
-            {
+            let first_launch = || kernel.launch(&report.recorded.recording, kernel.commands[0]).ok();
+            if let Some(launch) = cost.costliest.clone().or_else(first_launch) {
                 self.kernels.insert(kernel.name.clone(), table([("launch", launch_table(&launch))]));
             }
         }

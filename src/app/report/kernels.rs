@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use crate::advice::{Advice, Assessment, Finding, PredictedTime, Review, Setting};
-use crate::app::recorded::{AnalysedRecording, recorded_launch};
+use crate::app::recorded::{AnalysedRecording, recorded_launch, with_usual_group};
 use crate::app::{Call, Error};
 use crate::hardware::{Obstacle, Platform};
 use crate::launch::Launch;
+use crate::workload::Basis;
 
 /// A launch is too small if starting takes more than this share of its time.
 const SMALL_LAUNCH_SHARE: f64 = 1.0 / 3.0;
@@ -28,10 +29,11 @@ pub struct KernelCost {
     pub problem: Option<String>,
     /// Some launch has a group that is too large for the device, and a usual one stands in.
     pub has_other_group: bool,
-    /// The command that takes most of the time, with its repeats.
-    pub costliest: Option<usize>,
-    /// These are of the costliest command.
+    /// The launch that takes most of the time, with its repeats.
+    pub costliest: Option<Launch>,
+    /// These are of the costliest launch.
     pub assumptions: Vec<String>,
+    pub assumes_trips: bool,
     pub findings: Vec<Finding>,
     /// For each of its commands that has a time, that of one launch.
     pub(super) each: Vec<(usize, f64)>,
@@ -102,8 +104,9 @@ impl KernelCost {
 
         if let Some((_, alike)) = costliest {
             let advice = Advice::new(setting, alike.launch.clone(), &call.deadline)?;
-            cost.costliest = Some(alike.commands[0]);
+            cost.costliest = Some(alike.launch.clone());
             cost.findings = Review::new(setting, &advice, &call.deadline)?.findings;
+            cost.assumes_trips = advice.workload.counts.loops.iter().any(|found| found.basis == Basis::Assumed);
             cost.assumptions = advice.assumptions;
             if !recorded_launch(recording, alike.commands[0]).offset.is_empty() {
                 cost.assumptions.push("the global offset is 0".into());
@@ -138,16 +141,11 @@ impl KernelCost {
 }
 
 impl Alike {
-    /// Programs ask the device how large a group may be, and a CPU's driver allows more than any GPU.
     fn time(&mut self, call: &Call, setting: Setting) -> Result<Result<PredictedTime, Obstacle>, Error> {
         let time = time_of(call, setting, &self.launch)?;
-        let is_too_large =
-            matches!(time, Err(Obstacle::GroupSize(_) | Obstacle::GroupSide(..) | Obstacle::UndeclaredGroupSize(_)));
-        if !is_too_large || setting.kernel.summary.required_group.is_some() {
-            return Ok(time);
-        }
-        self.launch.local.clear();
-        self.launch.shared_bytes = None;
+        let Err(obstacle) = time else { return Ok(time) };
+        let Some(usual) = with_usual_group(&self.launch, obstacle, &setting.kernel.summary) else { return Ok(time) };
+        self.launch = usual;
         self.has_other_group = true;
         time_of(call, setting, &self.launch)
     }

@@ -1,6 +1,7 @@
 //! `report`: what a recorded program would take on each platform, and where that time would go.
 
 mod copies;
+mod doubts;
 mod extract;
 mod kernels;
 mod needless;
@@ -140,7 +141,8 @@ impl Forecast {
         if left > 0.0 { self.seconds() / left } else { 1.0 }
     }
 
-    /// One for each reason that launches have no time, and one for those that were changed to get a time.
+    /// One for each reason that launches have no time, one for those that were changed to get a time, and one for each
+    /// time that is in doubt.
     pub fn warnings(&self, recorded: &AnalysedRecording) -> Vec<String> {
         let name = |cost: &KernelCost| format!("`{}`", recorded.kernels[cost.kernel].name);
         let mut names_by_problem = IndexMap::<&str, Vec<String>>::new();
@@ -159,6 +161,7 @@ impl Forecast {
             warnings
                 .push(format!("the recorded groups of {regrouped} are too large for {device}, so usual ones stand in"));
         }
+        warnings.extend(doubts::find(recorded, self));
         warnings
     }
 

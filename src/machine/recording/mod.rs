@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 pub use self::commands::{Action, Argument, Command, How, Memory, Movement, RecordedCopy, RecordedLaunch, Sample};
 pub use self::programs::{Part, Program};
-pub use self::reader::is_recording;
+pub use self::reader::{is_recording, starts_as_recording};
 pub use self::start::{RecorderSettings, run_recorded};
 
 /// The first line of a recording holds these two.
@@ -44,6 +44,8 @@ pub struct Process {
 pub struct RecordedDevice {
     pub name: String,
     pub driver: String,
+    /// `cpu` or `gpu`. Other devices have none.
+    pub kind: Option<String>,
 }
 
 impl Recording {
@@ -53,6 +55,12 @@ impl Recording {
             Action::Launch(launch) if command.count > 0 => Some((index, command, launch)),
             _ => None,
         })
+    }
+}
+
+impl RecordedDevice {
+    pub fn is_cpu(&self) -> bool {
+        self.kind.as_deref() == Some("cpu")
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use indexmap::IndexSet;
@@ -12,7 +11,7 @@ use super::{
     Action, Command, FORMAT_NAME, FORMAT_VERSION, Part, Process, Program, RecordedCopy, RecordedDevice, RecordedLaunch,
     Recording, Sample,
 };
-use crate::system::files::{FileError, read_data_file};
+use crate::system::files::{FileError, decode, read_data_file, unpack_start};
 
 /// The first line is shorter than this.
 const HEADING_BYTES: u64 = 1024;
@@ -104,24 +103,27 @@ struct ProcessIds {
 
 /// Whether a regular file starts as a recording of any version does.
 pub fn is_recording(path: &Path) -> bool {
-    let mut start = Vec::new();
-    path.is_file()
-        && File::open(path).and_then(|file| file.take(HEADING_BYTES).read_to_end(&mut start)).is_ok()
-        && heading(&start).is_some()
+    let read_start = || unpack_start(File::open(path)?, HEADING_BYTES);
+    path.is_file() && read_start().is_ok_and(|start| starts_as_recording(&decode(&start)))
+}
+
+pub fn starts_as_recording(text: &str) -> bool {
+    heading(text).is_some()
 }
 
 impl Recording {
     /// Reads a file, gzipped or not, or standard input for `-`.
     pub fn read(path: &Path) -> Result<Recording, FileError> {
         let bytes = read_data_file(path)?;
+        let text = decode(&bytes);
         let refuse = |problem: String| Err(FileError::new(path, problem));
-        match heading(&bytes).map(|heading| heading.version) {
+        match heading(&text).map(|heading| heading.version) {
             Some(FORMAT_VERSION) => {}
             Some(other) => return refuse(format!("it has version {other}, and this kerncast reads {FORMAT_VERSION}")),
             None => return refuse("it is not a recording, which `kerncast record` makes".into()),
         }
         let mut reader = Reader::default();
-        for (line, number) in bytes.split_inclusive(|&byte| byte == b'\n').zip(1..).skip(1) {
+        for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()).skip(1) {
             if let Err(problem) = reader.add_line(line) {
                 return Ok(reader.finish(Some(format!("line {number} {problem}"))));
             }
@@ -130,17 +132,14 @@ impl Recording {
     }
 }
 
-fn heading(bytes: &[u8]) -> Option<Heading> {
-    let heading: Heading = serde_json::from_slice(bytes.split(|&byte| byte == b'\n').next()?).ok()?;
+fn heading(text: &str) -> Option<Heading> {
+    let heading: Heading = serde_json::from_str(text.trim_start().lines().next()?).ok()?;
     (heading.format == FORMAT_NAME).then_some(heading)
 }
 
 impl Reader {
-    fn add_line(&mut self, line: &[u8]) -> Result<(), String> {
-        if line.trim_ascii().is_empty() {
-            return Ok(());
-        }
-        match serde_json::from_slice(line) {
+    fn add_line(&mut self, line: &str) -> Result<(), String> {
+        match serde_json::from_str(line) {
             Ok(line) => self.add(line).map_err(|problem| format!("is damaged: {problem}")),
             Err(error) if error.is_eof() => Err("is cut short".into()),
             Err(error) => {
