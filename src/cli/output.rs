@@ -82,7 +82,14 @@ pub fn print_raw(text: &str) -> Result<(), Stop> {
 }
 
 pub fn report(error: &Error) {
-    print_problem(&terminal::failure(&error.into()));
+    let failure = Failure::from(error);
+    print_problem(&terminal::failure(&failure));
+    // Diagnostics take the place of the message, which alone says what was being compiled.
+    if let Error::Within { place, .. } = error
+        && !failure.diagnostics.is_empty()
+    {
+        print_problem(&terminal::note(place));
+    }
 }
 
 /// Reports the failure of one of several files, which the message must then name.

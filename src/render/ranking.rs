@@ -39,15 +39,15 @@ pub fn tuned_space(tuned: &TunedSpace) -> String {
     let mut table = table_of(&tuned.trials[0].values, &["Predicted", "Measured", "Spread", "Output"]);
     for trial in &tuned.trials {
         let output = match &trial.problem {
-            Some(problem) => plain(problem),
-            None if trial.reference => "the reference".into(),
-            None => "matches".into(),
+            Some(_) => "fails",
+            None if trial.reference => "the reference",
+            None => "matches",
         };
         table.row(cells(trial.rank, &trial.values).chain([
             units::seconds(trial.predicted_seconds),
             trial.seconds.map(units::seconds).unwrap_or_default(),
             trial.spread.map(|spread| format!("{:.0}%", 100.0 * spread)).unwrap_or_default(),
-            output,
+            output.into(),
         ]));
     }
 
@@ -57,6 +57,9 @@ pub fn tuned_space(tuned: &TunedSpace) -> String {
         let gain = reference.and_then(|reference| Some(reference.seconds? / winner.seconds?));
         let remark = gain.map_or("the reference".into(), |gain| format!("{gain:.2}× as fast as the reference"));
         notes.push(("winner", format!("{}  {remark}", winner.values)));
+    }
+    for trial in &tuned.trials {
+        notes.extend(trial.problem.iter().map(|problem| ("failed", format!("{}: {problem}", trial.values))));
     }
     notes.push(("tried", format!("{} of {}", tuned.trials.len(), counted(tuned.ranked, "candidate"))));
     notes.extend(tuned.warnings.iter().map(|warning| ("warning", warning.clone())));

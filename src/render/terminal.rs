@@ -44,6 +44,10 @@ pub fn warning(message: &str) -> String {
     format!("{WARNING}warning{WARNING:#}: {}\n", plain(message))
 }
 
+pub fn note(message: &str) -> String {
+    format!("{BOLD}note{BOLD:#}: {}\n", plain(message))
+}
+
 pub fn diagnostic(Diagnostic { file, line, column, severity, message, excerpt, .. }: &Diagnostic) -> String {
     let level = match *severity {
         "error" => Level::ERROR,

@@ -113,6 +113,21 @@ fn candidates_that_differ_only_in_the_launch_share_a_compilation() {
 }
 
 #[test]
+fn a_ranking_that_compares_nothing_or_unlike_things_says_so() {
+    let looping = "kernel void k(global float *x) { for (int i = 0; i < N; i++) x[get_global_id(0)] *= x[0]; }";
+    let warnings = |source: &str, flags: &str| rank(&[("k.cl", source)], flags)["warnings"].clone();
+    assert_eq!(
+        warnings(&format!("\n#define N 4\n{looping}"), "--vary N=4,8 --global 4096"),
+        json!(["k.cl:2 defines `N` itself, so its values do not reach the kernel; put `#ifndef N` around that"])
+    );
+    assert_eq!(warnings(looping, "-DN=2 --vary N=4,8 --global 4096"), json!([]));
+
+    let unequal = warnings(TWICE, "--vary X=32,128 --grid 1000 --block X").to_string();
+    assert!(unequal.contains("X=128 goes through 4.0 times as much data as X=32"), "{unequal}");
+    assert_eq!(warnings(TWICE, "--vary X=32,128 --grid 4096/X --block X"), json!([]));
+}
+
+#[test]
 fn a_name_is_a_macro_wherever_the_source_has_it() {
     let kernel = "kernel void k(global float *x) { local float t[SIZE * 256];
         t[get_local_id(0)] = 1; barrier(CLK_LOCAL_MEM_FENCE); x[get_global_id(0)] = t[(int)x[0]]; }";
@@ -220,6 +235,7 @@ fn a_space_that_makes_no_sense_is_refused_with_its_cause() {
         ("k.cl --vary X=1 --arg m=X", "unknown argument `m`"),
         ("k.cl --vary X=4096 --local X --platform a100", "the limit is 1024"),
         ("two.cl --vary X=1", "name the kernel; there are twice, again"),
+        ("k.cl --vary x=32 --local x", "the first has x=32, and each name that the source has is a macro"),
         ("bad.cl --vary X=1,2", "undeclared identifier 'y'"),
     ] {
         sandbox.run(&words(&format!("rank {line}"))).refused(cause);

@@ -11,7 +11,7 @@ use itertools::Itertools;
 pub use self::kernel::CheckedKernel;
 use super::{Advisor, Call, Error, FileAnswer, Project, Reading, predict_files};
 use crate::baseline::{Baseline, Comparison, Entry, Pairing, Predictor, hash};
-use crate::frontend::split_line;
+use crate::frontend::{CompileError, split_line};
 use crate::hardware::Platform;
 use crate::system::deadline::Deadline;
 use crate::system::destination::Destination;
@@ -69,7 +69,8 @@ pub fn check(advisor: &Advisor, order: &CheckOrder) -> Result<Check, Error> {
     }
     let Some(platform) = platforms.first() else {
         let (path, error) = failures.remove(0);
-        return Err(error.within(path.display()));
+        let names_its_file = matches!(error, Error::File(_) | Error::Compile(CompileError::Source(_)));
+        return Err(if names_its_file { error } else { error.within(path.display()) });
     };
     let predictor = Predictor {
         platform: reading.platform.clone().unwrap_or_else(|| platform.name.clone()),

@@ -131,6 +131,7 @@ impl<'a> Judge<'a> {
         match outcome {
             Ok(analysis) => {
                 self.macros.read_headers(&analysis.headers);
+                self.macros.read_warnings(&analysis.diagnostics);
                 Ok(Ok(analysis))
             }
             Err(Error::Compile(error @ (CompileError::Source(_) | CompileError::Limit(_)))) => Ok(Err(error)),
@@ -162,11 +163,13 @@ impl<'a> Judge<'a> {
         }
         let time = setting.times(&workload).on(self.device.kind).expect("a device that is not ruled out has a time");
         let Launch { global, local, .. } = workload.launch.to_launch(&kernel.summary);
+        let known_buffers = workload.counts.buffers.iter().filter(|buffer| !buffer.assumed);
         Ok(Verdict::Ranked(Box::new(RankedCandidate {
             values: self.points.values(point),
             options: options.into(),
             assumptions: workload.assumptions(&kernel.summary, &launch),
             is_size_assumed: !launch.has_extent(),
+            reached_bytes: known_buffers.map(|buffer| buffer.bytes).sum(),
             launch: Launch { global, local, ..launch },
             time,
         })))

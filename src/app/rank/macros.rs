@@ -1,14 +1,14 @@
 //! Which of a space's names are macros. Candidates that agree in those share one compilation.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::frontend::{Source, code_words, quote_option};
-use crate::space::{Point, Points};
+use crate::frontend::{Diagnostic, Source, code_words, quote_option};
+use crate::space::{Parameter, Point, Points};
 use crate::system::files::read_text_file;
 
 /// Indices of parameters.
@@ -26,6 +26,8 @@ pub struct Macros<'a> {
 struct Known {
     names: Names,
     headers: HashSet<String>,
+    /// The names that the source defines itself, whatever their values. Each has the file and the line.
+    overridden: BTreeMap<usize, String>,
 }
 
 /// Candidates that have the same values for `macros`. There is at least one.
@@ -73,6 +75,35 @@ impl<'a> Macros<'a> {
                 known.names.extend(self.names_in(&text));
             }
         }
+    }
+
+    /// Looks for names that a compilation has found defined twice. The later definition holds, which is the source's.
+    pub fn read_warnings(&self, warnings: &[Diagnostic]) {
+        for (index, parameter) in self.points.parameters.iter().enumerate() {
+            let message = format!("'{}' macro redefined", parameter.name);
+            // A candidate's value also takes the place of one in the build options, whose file is `<command line>`.
+            let in_source =
+                warnings.iter().find(|warning| warning.message == message && !warning.file.starts_with('<'));
+            if let Some(Diagnostic { file, line, .. }) = in_source {
+                self.known().overridden.insert(index, format!("{file}:{line}"));
+            }
+        }
+    }
+
+    /// A sentence for each name whose values do not reach the kernel.
+    pub fn without_effect(&self) -> Vec<String> {
+        let known = self.known();
+        let mut sentences = Vec::new();
+        for (index, Parameter { name, .. }) in self.points.parameters.iter().enumerate() {
+            if let Some(place) = known.overridden.get(&index) {
+                sentences.push(format!(
+                    "{place} defines `{name}` itself, so its values do not reach the kernel; put `#ifndef {name}` around that"
+                ));
+            } else if !known.names.contains(&index) && !self.points.is_in_launch(index) && !self.points.is_listed() {
+                sentences.push(format!("neither the source nor the launch has `{name}`, so it changes nothing"));
+            }
+        }
+        sentences
     }
 
     /// The groups keep the order of their first candidates.

@@ -23,6 +23,8 @@ use crate::system::deadline::Stopped;
 /// By default, a space with more candidates than this is sampled.
 pub const DEFAULT_BUDGET: usize = 2000;
 pub const MAX_BUDGET: usize = 200_000;
+/// Padding and partial results make candidates differ in their data, but by less than this factor.
+const UNEQUAL_REACH: f64 = 1.75;
 
 /// What to rank, and how much work that may take.
 #[derive(Clone, Debug)]
@@ -60,6 +62,8 @@ pub struct RankedCandidate {
     pub time: PredictedTime,
     pub assumptions: Vec<String>,
     is_size_assumed: bool,
+    /// Of the buffers that data does not index.
+    reached_bytes: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -105,17 +109,8 @@ pub fn rank(call: &Call, question: &Question, order: &RankOrder, progress: &Prog
     }
     let Some(first_listed) = standings.first_listed() else { return Err(standings.why_none_is_left()) };
 
-    let macros = judge.macros.names();
-    for (index, parameter) in points.parameters.iter().enumerate() {
-        if !macros.contains(&index) && !points.is_in_launch(index) && !points.is_listed() {
-            warnings.push(format!("neither the source nor the launch has `{}`, so it changes nothing", parameter.name));
-        }
-    }
-    let assumed = standings.ranked.values().filter(|candidate| candidate.is_size_assumed);
-    if !assumed.map(|candidate| &candidate.launch.global).all_equal() {
-        warnings
-            .push("the assumed global size differs between candidates; give it, so that they do the same work".into());
-    }
+    warnings.extend(judge.macros.without_effect());
+    warnings.extend(standings.unequal_work());
     Ok(Ranking {
         model: call.advisor.model.clone(),
         platform: question.platform.clone(),
@@ -184,16 +179,37 @@ impl Standings {
         }
     }
 
+    /// A warning where the candidates do not solve the same problem, so that the smallest would come first.
+    fn unequal_work(&self) -> Option<String> {
+        let assumed = self.ranked.values().filter(|candidate| candidate.is_size_assumed);
+        if !assumed.map(|candidate| &candidate.launch.global).all_equal() {
+            return Some(
+                "the assumed global size differs between candidates; give it, so that they do the same work".into(),
+            );
+        }
+        let by_reach = self.ranked.values().minmax_by_key(|candidate| OrderedFloat(candidate.reached_bytes));
+        let (least, most) = by_reach.into_option()?;
+        let ratio = most.reached_bytes / least.reached_bytes;
+        (ratio.is_finite() && ratio >= UNEQUAL_REACH).then(|| {
+            format!(
+                "{} goes through {ratio:.1} times as much data as {}; if they should do the same work, write the launch in their names",
+                most.values, least.values
+            )
+        })
+    }
+
     fn first_listed(&self) -> Option<usize> {
         let points = self.ranked.keys().map(|(_, point)| point);
         points.enumerate().min_by_key(|&(_, point)| point).map(|(place, _)| place)
     }
 
     fn why_none_is_left(self) -> Error {
-        match self.dropped.into_values().next() {
-            Some(first) => first.error.within(format!("no candidate can run; the first has {}", first.values)),
-            None => Error::BadQuestion("no candidate was found that meets all conditions".into()),
-        }
+        let Some(DroppedCandidate { values, error, .. }) = self.dropped.into_values().next() else {
+            return Error::BadQuestion("no candidate was found that meets all conditions".into());
+        };
+        let macros =
+            if matches!(error, Error::Compile(_)) { ", and each name that the source has is a macro" } else { "" };
+        error.within(format!("no candidate can run; the first has {values}{macros}"))
     }
 }
 
