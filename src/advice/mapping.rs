@@ -1,7 +1,7 @@
 //! The choice between the CPU and the GPU, and how sure it is.
 
 use super::RuledOut;
-use crate::hardware::{DeviceKind, Estimate};
+use crate::hardware::{DeviceKind, Estimate, Platform};
 use crate::model::comparison::Comparison;
 use crate::model::heads::{MappingHead, MappingInput};
 use crate::workload::{Summary, Terms};
@@ -79,6 +79,11 @@ impl Mapping {
     pub fn seconds(&self, estimate: &Estimate) -> [f64; 2] {
         let [cpu, gpu] = estimate.with_copies();
         [cpu * self.corrections[0], gpu * self.corrections[1]]
+    }
+
+    /// The device that the user has in mind, whichever is advised.
+    pub(crate) fn wanted_device(&self, platform: &Platform) -> DeviceKind {
+        if self.pinned { self.device } else { platform.named_device().kind }
     }
 
     /// Overrides the device. The confidence stays the chance that the device is the faster one.

@@ -12,9 +12,10 @@ use crate::workload::Terms;
 /// The advised group where it is another, and then each finding with its fix.
 pub fn changes(kernel: &KernelPrediction, most_findings: usize) -> Vec<Field> {
     let mut fields = Vec::from_iter(work_group(kernel));
+    let device = other_device(kernel);
     for finding in kernel.findings.iter().take(most_findings) {
         let Finding { code, place, message, fix, .. } = finding;
-        fields.push(("finding", format!("{}  {code} at {place}: {message}", gain(finding.speedup))));
+        fields.push(("finding", format!("{}  {code} at {place}{device}: {message}", gain(finding.speedup))));
         fields.push(("  fix", fix.clone()));
     }
     let hidden = kernel.findings.len().saturating_sub(most_findings);
@@ -22,6 +23,12 @@ pub fn changes(kernel: &KernelPrediction, most_findings: usize) -> Vec<Field> {
         fields.push(("", format!("and {hidden} more, which `kerncast explain` lists")));
     }
     fields
+}
+
+/// As in " on the GPU", where the findings are not for the advised device.
+pub fn other_device(kernel: &KernelPrediction) -> String {
+    let reviewed = kernel.work_group.device;
+    if reviewed == kernel.mapping.device { String::new() } else { format!(" on the {}", reviewed.to_uppercase()) }
 }
 
 pub fn gain(speedup: f64) -> String {
@@ -60,5 +67,9 @@ fn work_group(kernel: &KernelPrediction) -> Option<Field> {
     let [advised, own] = [&group.size, &kernel.launch.local].map(|sides| sides.iter().join(","));
     let device = group.device.to_uppercase();
     let label = if kernel.launch.block.is_some() { "block" } else { "local size" };
-    Some((label, format!("{advised}  about {:.2}× as fast as {own} on the {device}", group.speedup)))
+    let reason = match group.speedup {
+        ..1.05 => format!("suits the {device} better than the assumed {own}"),
+        speedup => format!("about {speedup:.2}× as fast as {own} on the {device}"),
+    };
+    Some((label, format!("{advised}  {reason}")))
 }

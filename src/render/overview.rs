@@ -74,6 +74,7 @@ impl Entry<'_> {
     fn cells(&self) -> [String; 6] {
         let kernel = self.kernel;
         let file = kernel.place.file.clone().unwrap_or_else(|| self.path.display().to_string());
+        let device = findings::other_device(kernel);
         let finding = kernel.findings.first();
         let mut flags = kernel.guesses.iter().take(MOST_FLAGS).map(|guess| flag(kernel, guess)).join(" ");
         if kernel.guesses.len() > MOST_FLAGS {
@@ -84,7 +85,9 @@ impl Entry<'_> {
             kernel.mapping.device.to_uppercase(),
             kernel.name.clone(),
             format!("{file}:{}", kernel.place.line),
-            finding.map(|found| format!("{} {}", findings::gain(found.speedup), found.code)).unwrap_or_default(),
+            finding
+                .map(|found| format!("{} {}{device}", findings::gain(found.speedup), found.code))
+                .unwrap_or_default(),
             flags,
         ];
         cells.map(|cell| plain(&cell).replace('\n', " "))

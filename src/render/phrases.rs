@@ -140,7 +140,7 @@ fn device(kernel: &KernelPrediction) -> String {
 fn coarsening(kernel: &KernelPrediction) -> String {
     let coarsening = &kernel.coarsening;
     if coarsening.factor == 1 {
-        return "×1  leave the kernel as it is".into();
+        return "×1  no other factor gains clearly".into();
     }
     let target = coarsening.device.to_uppercase();
     let speedup = coarsening.speedups[&coarsening.factor];

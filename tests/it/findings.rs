@@ -270,6 +270,35 @@ fn the_ids_of_a_matrix_product_are_to_be_swapped() {
 }
 
 #[test]
+fn the_id_to_swap_with_is_the_one_along_which_memory_lies() {
+    let reviewed = review(
+        "// kerncast: global=256,256,256 local=32,4,2 n=256 resident
+        kernel void k(global const float *a, global float *b, int n) {
+            int i = (get_global_id(0) * n + get_global_id(1)) * n + get_global_id(2);
+            b[i] = a[i] + a[i + n];
+        }",
+    );
+    let finding = reviewed.review.findings.iter().find(|finding| finding.code == FindingCode::Uncoalesced).unwrap();
+    assert!(finding.fix.starts_with("swap the two ids, of dimensions 0 and 2"), "{finding:?}");
+}
+
+#[test]
+fn a_kernel_that_strides_over_its_data_needs_only_a_larger_grid() {
+    let on_grid = |grid: u32| {
+        review(&format!(
+            "// kerncast: grid={grid} block=256 n=16777216 resident
+            __global__ void k(const float *a, float *b, int n) {{
+                for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) b[i] = 2 * a[i];
+            }}"
+        ))
+    };
+    let alone = on_grid(1);
+    let finding = &alone.review.findings[0];
+    assert!(finding.fix.starts_with("launch with a grid of 256:"), "{finding:?}");
+    assert!(relative_error(alone.seconds() / on_grid(256).seconds(), finding.speedup) < 0.02, "{finding:?}");
+}
+
+#[test]
 fn values_that_outnumber_the_registers_spill() {
     let text = |length: u32| {
         format!(

@@ -1,7 +1,7 @@
 //! The advised group is legal, gains what it says, and is about the best of all that the estimate knows.
 
 use itertools::{Itertools, iproduct};
-use kerncast::{Advisor, Launch, Platform, Source};
+use kerncast::{Advisor, DeviceKind, Launch, Platform, Source};
 
 use crate::findings::{Reviewed, review, review_all};
 use crate::support::{MATMUL, SAXPY, launch, relative_error};
@@ -89,6 +89,35 @@ fn a_prime_global_size_is_to_be_rounded_up() {
     let review = reviewed(SAXPY, launch(&[1_000_003], &[1], &[]), "rtx-3080").review;
     assert_eq!(review.work_group.size, [1]);
     assert!(review.findings[0].fix.starts_with("round the global size up to 1000192"), "{:?}", review.findings);
+}
+
+#[test]
+fn a_prime_global_size_is_to_be_rounded_up_on_a_cpu_too() {
+    let text = "kernel void k(global float *a) { a[get_global_id(0)] *= 2; }";
+    let findings = reviewed(text, launch(&[1000003], &[1], &[]), "core-i7-6700k").review.findings;
+    assert!(findings[0].fix.starts_with("round the global size up to 1000192"), "{findings:?}");
+}
+
+#[test]
+fn a_cpu_gets_a_wide_group_unless_one_is_given() {
+    let text = "kernel void k(global float *a) {
+        int i = get_global_id(1) * 1024 + get_global_id(0);
+        a[i] = sin(a[i]);
+    }";
+    let advised = |local: &[u64]| {
+        let review = reviewed(text, launch(&[1024, 1024], local, &[]), "core-i7-6700k").review;
+        assert_eq!(review.device, DeviceKind::Cpu);
+        review.work_group.size
+    };
+    assert_eq!(advised(&[]), [64, 4]);
+    assert_eq!(advised(&[16, 16]), [16, 16]);
+}
+
+#[test]
+fn a_group_that_lies_across_the_rows_is_blamed_for_that() {
+    let across = reviewed(STENCIL, launch(&[256, 256, 256], &[1, 64, 1], &[("n", 256.0)]), "rtx-3080");
+    let message = &across.review.findings[0].message;
+    assert_eq!(message, "with a local size of 1,64,1, the work-items that run together use memory far apart");
 }
 
 #[test]

@@ -6,18 +6,24 @@ use super::words::listed;
 use super::{Case, Finding, Site};
 use crate::analysis::FindingCode::AtomicContention;
 use crate::words::amount;
-use crate::workload::{Direction, Memory, Mix, Request, Summary, Unit, Waits};
+use crate::workload::{Counts, Direction, Memory, Mix, Request, Spread, Stride, Summary, Unit, Waits};
 
 /// More addresses than this do not fit in local memory beside other groups' copies.
 const MOST_PLACES: f64 = 4096.0;
 /// With fewer updates for each address, a group has nothing to join.
 const LEAST_UPDATES: f64 = 4.0;
+/// Where groups are to take on more work, each address of a group is to get this many.
+const WANTED_UPDATES: f64 = 16.0;
+/// That must still leave this many groups for each compute unit.
+const LEAST_GROUPS_ON_UNIT: f64 = 8.0;
 
 struct Suspect<'a> {
     site: Site<'a>,
     /// The addresses that one warp updates at a time, and those that one group ever does.
     in_warp: f64,
     in_group: f64,
+    /// How many times as much work a group must take, so that it has updates to join.
+    batch: f64,
 }
 
 pub fn find(case: &Case) -> Option<Finding> {
@@ -43,6 +49,12 @@ pub fn find(case: &Case) -> Option<Finding> {
         case.proviso(&worst.site),
     );
     let fix = match is_sum {
+        false if worst.batch > 1.0 => format!(
+            "give each {group} {} times as much work, update a copy of {names} in {}, and merge it once for each {group}",
+            worst.batch,
+            terms.local_memory,
+            group = terms.group,
+        ),
         true => {
             format!("reduce the values within each {} first, and let one {} update {names}", terms.group, terms.item)
         }
@@ -77,13 +89,28 @@ impl<'a> Suspect<'a> {
         };
         // In local memory, only floats at one address are slow enough to be worth a tree.
         let can_be_joined = site.address.memory.is_global() || is_float && in_group == 1.0;
-        let is_crowded = site.count / case.counts.groups() >= LEAST_UPDATES * in_group;
-        (can_be_joined && is_crowded && in_group <= MOST_PLACES).then_some(Suspect { site, in_warp, in_group })
+        let updates_each = site.count / case.counts.groups() / in_group;
+        // The sampled warp lies in the middle of the launch, so a table of its own group would lie further on.
+        let is_one_table =
+            site.address.is_indirect && *places.last()? as f64 <= MOST_PLACES * site.request.width as f64;
+        let batch = if is_one_table && in_group > 1.0 { batch_for(case, updates_each) } else { 1.0 };
+        let is_crowded = batch * updates_each >= LEAST_UPDATES;
+        (can_be_joined && is_crowded && in_group <= MOST_PLACES).then_some(Suspect { site, in_warp, in_group, batch })
     }
 
     fn updates_each(&self) -> f64 {
         self.site.count / self.in_group
     }
+}
+
+/// A histogram with one element for each work-item has about as many bins as a group has updates.
+fn batch_for(case: &Case, updates_each: f64) -> f64 {
+    if updates_each >= LEAST_UPDATES {
+        return 1.0;
+    }
+    let room = case.counts.groups() / (LEAST_GROUPS_ON_UNIT * f64::from(case.device.compute_units));
+    let wanted = (WANTED_UPDATES / updates_each).log2().round();
+    wanted.min(room.log2().floor()).exp2().max(1.0)
 }
 
 /// A loop of comparing and swapping that data may skip, as that of a minimum mostly does.
@@ -107,24 +134,51 @@ fn places_over_loops(case: &Case, site: &Site) -> f64 {
 fn speedup_when_joined(case: &Case, suspects: &[Suspect]) -> f64 {
     let mut summary = case.summary.clone();
     let mut counts = case.counts.clone();
-    for Suspect { site, in_warp, in_group } in suspects {
+    for suspect in suspects {
+        let Suspect { site, in_warp, in_group, batch } = suspect;
         let lanes = counts.regions[site.address.region].efficiency * counts.group_items / case.warps_in_group();
-        let made_by_group = site.count / lanes.max(1.0) / counts.groups();
+        let made_by_group = batch * site.count / lanes.max(1.0) / counts.groups();
         let request = &mut summary.code.requests[site.index];
         request.instructions *= (in_group / in_warp / made_by_group).min(1.0);
         if *in_group == 1.0 {
             // One lane makes the update, which costs what the joined update of an integer does.
             request.direction = Direction::Atomic { is_float: false };
-        } else {
-            summary.code.requests.push(Request { address: counts.spreads.len(), ..site.request.clone() });
-            summary.code.addresses.push(site.address.moved_to(Memory::Local(0)));
-            counts.spreads.push(site.spread.clone());
-            counts.local_bytes = counts.local_bytes.saturating_add(*in_group as u64 * site.request.width);
+            continue;
         }
+        if site.address.is_indirect {
+            merge_in_order(suspect, &mut summary, &mut counts);
+        }
+        summary.code.requests.push(Request { address: counts.spreads.len(), ..site.request.clone() });
+        summary.code.addresses.push(site.address.moved_to(Memory::Local(0)));
+        counts.spreads.push(site.spread.clone());
+        counts.local_bytes = counts.local_bytes.saturating_add(*in_group as u64 * site.request.width);
     }
     let has_sum = suspects.iter().any(|suspect| suspect.in_group == 1.0);
-    add_steps(&mut summary, if has_sum { counts.group_items.log2().ceil() as f32 + 1.0 } else { 2.0 });
+    let steps = if has_sum { counts.group_items.log2().ceil() + 1.0 } else { 2.0 };
+    let batch = suspects.iter().map(|suspect| suspect.batch).fold(1.0, f64::max);
+    add_steps(&mut summary, (steps / batch) as f32);
+    // Fewer groups start, and each runs the code more often.
+    counts.items /= batch;
+    counts.grid[0] /= batch;
+    counts.regions.iter_mut().for_each(|region| region.repeats *= batch);
     case.speedup_as(&summary, &counts)
+}
+
+/// A group merges its copy of a table from one end to the other, wherever the data sent the updates.
+fn merge_in_order(Suspect { site, in_warp, in_group, .. }: &Suspect, summary: &mut Summary, counts: &mut Counts) {
+    let width = site.request.width;
+    let mut spread = Spread { loops: vec![0.0; site.spread.loops.len()], ..Spread::default() };
+    spread.lanes = (0..*in_warp as u64).map(|lane| Some((lane * width) as i64)).collect();
+    spread.warps = [Stride { bytes: in_warp * width as f64, count: in_group / in_warp }, Stride::NONE, Stride::NONE];
+    let mut address = site.address.clone();
+    address.is_indirect = false;
+
+    if let Some(access) = site.request.access {
+        counts.accesses[access].extent = in_group * width as f64;
+    }
+    summary.code.requests[site.index].address = counts.spreads.len();
+    summary.code.addresses.push(address);
+    counts.spreads.push(spread);
 }
 
 /// Adds the steps of a tree in local memory, each with its barrier, to the code that every work-item runs.

@@ -94,7 +94,9 @@ impl<'a> Suspect<'a> {
         let sector = case.device.memory.line_bytes;
         let warp = Warp { width: span as u64, ..site.warp() };
         let sectors = warp.blocks(sector);
-        let least_sectors = (warp.places().len() as f64 * span / sector as f64).ceil();
+        // The fields between those that it takes are not needed either.
+        let used = span.min(site.request.instructions.ceil() * site.request.width as f64);
+        let least_sectors = (warp.places().len() as f64 * used / sector as f64).ceil();
         let is_next = |stride: f64| stride > 0.0 && stride <= span.max(pitch / LEAST_LANES).min(sector as f64);
         let is_across = (0..3).any(|other| other != along && is_next(case.counts.item_stride(site.spread, other)));
         let shape = match () {
@@ -157,8 +159,13 @@ fn dimension_to_swap(case: &Case, worst: &Suspect) -> Option<usize> {
         !has_gaps(&worst.site, dimension)
             || LEAST_LANES * case.counts.item_stride(worst.site.spread, dimension) < worst.pitch
     };
-    let mut others = (1..3).filter(|&dimension| case.launch.global[dimension] as f64 >= LEAST_LANES);
-    others.find(is_closer).filter(is_safe).filter(|_| case.lane_dimension() == 0)
+    // Lanes side by side come before lanes at one address.
+    let distance = |&dimension: &usize| {
+        let stride = case.counts.item_stride(worst.site.spread, dimension);
+        (has_gaps(&worst.site, dimension), stride == 0.0, stride as u64)
+    };
+    let others = (1..3).filter(|&dimension| case.launch.global[dimension] as f64 >= LEAST_LANES);
+    others.filter(is_closer).filter(is_safe).min_by_key(distance).filter(|_| case.lane_dimension() == 0)
 }
 
 fn describe_swap(case: &Case, dimension: usize) -> String {

@@ -69,7 +69,12 @@ fn describe_fix(case: &Case, literals: &[&DoubleLiteral]) -> String {
         Some(name) => format!("`{}f` in `{name}`", literal.spelling),
         None => format!("`{}f`", literal.spelling),
     };
-    let constants = listed(literals.iter().map(mended));
+    let mut constants = listed(literals.iter().map(mended));
+    // One that is left keeps its whole expression double, so the reader must be able to find them all.
+    let lines = literals.iter().map(|literal| literal.position.line).sorted().dedup().collect_vec();
+    if lines.len() > 1 {
+        constants += &format!(", on lines {}", listed(lines.iter().map(u32::to_string)));
+    }
     match (case.summary.needs_doubles, literals.is_empty()) {
         (true, true) => "use `float` where its accuracy is enough".into(),
         (true, false) => format!("use `float` where its accuracy is enough, and write {constants}"),

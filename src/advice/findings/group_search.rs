@@ -6,8 +6,11 @@ use crate::workload::Counts;
 
 /// The work-items of the groups whose shapes are compared. Among equally fast sizes, the nearest to it wins.
 pub const USUAL_ITEMS: u64 = 256;
-/// Times within this factor of each other are equal, as far as the model can tell.
-const TIE: f64 = 1.01;
+/// Among equally fast shapes, a CPU gets the nearest to this width. The model does not see that its prefetcher
+/// follows only a few rows at once, nor that a driver starts single rows slowly.
+const CPU_WIDTH: u64 = 64;
+/// A CPU's group gets at least this many work-items, to fill its vectors, if that leaves groups for all cores.
+const CPU_LEAST_ITEMS: u64 = 16;
 
 pub struct Search<'a> {
     case: &'a Case<'a>,
@@ -50,7 +53,11 @@ impl<'a> Search<'a> {
     fn try_sizes(&mut self, shape: [u64; 3]) {
         let sizes = match self.case.device.kind {
             DeviceKind::Gpu => powers(u64::from(self.case.device.warp_width).min(self.most_items), self.most_items, 2),
-            DeviceKind::Cpu => powers(1, self.most_items, 4),
+            DeviceKind::Cpu => {
+                let for_each_core = self.case.counts.items / f64::from(self.case.device.compute_units);
+                let is_plenty = for_each_core >= (4 * CPU_LEAST_ITEMS) as f64;
+                powers(if is_plenty { CPU_LEAST_ITEMS.min(self.most_items) } else { 1 }, self.most_items, 4)
+            }
         };
         for items in sizes {
             match shape {
@@ -88,9 +95,18 @@ impl<'a> Search<'a> {
 
     fn best(&self) -> Option<([u64; 3], f64)> {
         let least = self.priced.iter().map(|&(_, seconds)| seconds).fold(f64::MAX, f64::min);
-        let tied = self.priced.iter().filter(|&&(_, seconds)| seconds <= TIE * least);
+        let tied = self.priced.iter().filter(|&&(_, seconds)| seconds <= tie(self.case) * least);
         let oddness = |group: &[u64; 3]| group.iter().product::<u64>().ilog2().abs_diff(USUAL_ITEMS.ilog2());
-        tied.min_by_key(|(group, _)| (oddness(group), std::cmp::Reverse(group[0]))).copied()
+        let best_width = if self.case.device.kind == DeviceKind::Cpu { CPU_WIDTH } else { self.most_items };
+        tied.min_by_key(|(group, _)| (oddness(group), group[0].abs_diff(best_width))).copied()
+    }
+}
+
+/// Times within this factor of each other are equal, as far as the model can tell.
+pub fn tie(case: &Case) -> f64 {
+    match case.device.kind {
+        DeviceKind::Gpu => 1.01,
+        DeviceKind::Cpu => 1.05,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The advised group size, and `group_size`: the finding where the launch's own is much slower.
 
-use super::group_search::{Search, USUAL_ITEMS, most_items};
+use super::group_search::{Search, USUAL_ITEMS, most_items, tie};
 use super::words::sides;
 use super::{Case, Finding, WorkGroup, is_worthwhile};
 use crate::analysis::FindingCode::{GroupSize, Uncoalesced};
@@ -11,6 +11,8 @@ use crate::workload::{Effort, FullLaunch};
 
 /// For a smaller gain, the launch keeps its own group.
 const LEAST_GAIN: f64 = 1.05;
+/// A CPU's vectors take neighbours along the first dimension, and have at least this many floats.
+const SHORT_ROW: u64 = 8;
 
 pub fn unchanged(case: &Case) -> WorkGroup {
     let size = case.launch.local[..case.launch.dimensions].to_vec();
@@ -18,16 +20,21 @@ pub fn unchanged(case: &Case) -> WorkGroup {
 }
 
 pub fn advise(case: &Case) -> Result<WorkGroup, Stopped> {
+    // An assumed group is made for a GPU, and nobody has to change anything to leave it.
+    let is_open = case.device.kind == DeviceKind::Cpu && !case.launch.given.local;
+    let least_gain = if is_open { 1.0 / tie(case) } else { LEAST_GAIN };
     if !case.summary.depends_on_group
         && !is_plainly_good(case)
         && let Some((local, promise)) = Search::run(case)
-        && promise >= LEAST_GAIN
+        && promise >= least_gain
+        && local != case.launch.local
     {
         let mut launch = case.launch.clone();
         launch.local = local;
         let speedup = speedup_with(case, &launch)?;
-        if speedup >= LEAST_GAIN {
-            return Ok(WorkGroup { size: local[..launch.dimensions].to_vec(), speedup, is_fixed: false });
+        if speedup >= least_gain {
+            let size = local[..launch.dimensions].to_vec();
+            return Ok(WorkGroup { size, speedup: speedup.max(1.0), is_fixed: false });
         }
     }
     Ok(unchanged(case))
@@ -42,9 +49,14 @@ pub fn find(case: &Case, advised: &WorkGroup, others: &[Finding]) -> Result<Opti
         return Ok(None);
     }
     let Case { terms, launch, summary, .. } = case;
-    let finding = |fix, speedup| Some(Finding::new(GroupSize, case.position, describe_cause(case)?, fix, speedup));
-    let is_tiny = case.device.kind == DeviceKind::Gpu && 2.0 * case.counts.group_items <= case.warp_width();
-    if is_tiny && summary.depends_on_group {
+    let finding =
+        |fix, speedup| Some(Finding::new(GroupSize, case.position, describe_cause(case, advised)?, fix, speedup));
+    let has_tiny_group = is_tiny(case, case.counts.group_items);
+    if has_tiny_group && summary.depends_on_group {
+        // A kernel for a CPU may well loop in groups of one.
+        if case.device.kind == DeviceKind::Cpu {
+            return Ok(None);
+        }
         return Ok(Search::run(case).and_then(|(local, speedup)| {
             let size = sides(&local[..launch.dimensions]);
             finding(format!("make the kernel work with a larger {}, such as {size}", terms.group_size), speedup)
@@ -53,7 +65,7 @@ pub fn find(case: &Case, advised: &WorkGroup, others: &[Finding]) -> Result<Opti
 
     // No good size divides a global size such as a prime.
     let advised_items: u64 = advised.size.iter().product();
-    if is_tiny && 2.0 * advised_items as f64 <= case.warp_width() {
+    if has_tiny_group && is_tiny(case, advised_items as f64) {
         let rounded = rounded_up(case);
         let speedup = speedup_with(case, &rounded)?;
         if speedup > 1.5 * advised.speedup {
@@ -75,6 +87,14 @@ pub fn find(case: &Case, advised: &WorkGroup, others: &[Finding]) -> Result<Opti
         fix += &format!(" and a grid of {}", sides(&grid));
     }
     Ok(finding(fix, advised.speedup))
+}
+
+/// Whether so few work-items leave most lanes of a warp or of a vector idle.
+fn is_tiny(case: &Case, items: f64) -> bool {
+    match case.device.kind {
+        DeviceKind::Gpu => 2.0 * items <= case.warp_width(),
+        DeviceKind::Cpu => items < SHORT_ROW as f64,
+    }
 }
 
 /// Whether no other group can gain much, so that none needs to be priced.
@@ -101,7 +121,7 @@ fn rounded_up(case: &Case) -> FullLaunch {
 }
 
 /// There is none where a smaller group only eases the crowding of a cache, which the model sees roughly.
-fn describe_cause(case: &Case) -> Option<String> {
+fn describe_cause(case: &Case, advised: &WorkGroup) -> Option<String> {
     let Case { counts, terms, time, device, .. } = case;
     let group = format!("a {} of {}", terms.group, counted(counts.group_items, terms.item));
     let units = if device.kind == DeviceKind::Cpu { "cores" } else { "compute units" };
@@ -109,6 +129,8 @@ fn describe_cause(case: &Case) -> Option<String> {
     let is_thin = |resources: &Resources| {
         resources.occupancy < 0.75 && (resources.limit != OccupancyLimit::Registers || resources.resident_groups < 3)
     };
+    let is_flat = case.launch.global[1..] == [1, 1];
+    let shape = format!("with a {} of {}", terms.group_size, sides(&case.launch.local[..case.launch.dimensions]));
     let cause = if device.kind == DeviceKind::Gpu && counts.group_items < 0.9 * lanes {
         format!("{group} uses {} of the {lanes} lanes of its warps", counts.group_items)
     } else if time.fill < 0.8 {
@@ -118,17 +140,20 @@ fn describe_cause(case: &Case) -> Option<String> {
             device.compute_units,
             percent(time.fill)
         )
+    } else if device.kind == DeviceKind::Cpu && case.launch.local[0] < SHORT_ROW.min(advised.size[0]) {
+        format!("{shape}, too few {}s lie side by side to fill the CPU's vectors", terms.item)
+    } else if !is_flat && 2.0 * time.scattered > time.kernel() {
+        format!("{shape}, the {}s that run together use memory far apart", terms.item)
     } else if let Some(resources) = time.resources.filter(is_thin) {
         let groups = counted(resources.resident_groups, terms.group);
         let items = counted(counts.group_items, terms.item);
         format!("a compute unit holds only {groups} of {items}, an occupancy of {}", percent(resources.occupancy))
     } else if counts.group_items < 128.0 {
         format!("{group} is so small that the launch starts {}", counted(counts.groups(), terms.group))
-    } else if case.launch.global[1..] == [1, 1] {
+    } else if is_flat {
         return None;
     } else {
-        let shape = sides(&case.launch.local[..case.launch.dimensions]);
-        format!("with a {} of {shape}, the {}s that run together share few cache lines", terms.group_size, terms.item)
+        format!("{shape}, the {}s that run together share few cache lines", terms.item)
     };
     Some(cause)
 }

@@ -28,7 +28,7 @@ const LEAST_SPEEDUP: f64 = 1.1;
 /// What to change, for one kernel and one launch.
 #[derive(Clone, Debug)]
 pub struct Review {
-    /// The GPU, unless there is none that can run the launch, or the kernel is pinned to the CPU.
+    /// The GPU, unless there is none that can run the launch, the kernel is pinned to the CPU, or only a CPU was named.
     pub device: DeviceKind,
     pub work_group: WorkGroup,
     /// The largest gain comes first.
@@ -51,7 +51,7 @@ pub struct Finding {
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct WorkGroup {
-    /// The launch's own, unless another is clearly faster.
+    /// The launch's own, unless another is clearly faster, or it was only assumed and the device is a CPU.
     pub size: Vec<u64>,
     pub speedup: f64,
     /// The kernel's results may depend on its group, so no other size is advised.
@@ -103,7 +103,7 @@ impl Review {
             findings.extend(doubles::find(&case));
             findings.extend(resources::find(&case));
             findings.extend(divergence::find(&case));
-            findings.extend(parallelism::find(&case));
+            findings.extend(parallelism::find(&case)?);
             findings.extend(transfers::find(&case));
         }
         findings.extend(group_size::find(&case, &work_group, &findings)?);
@@ -124,8 +124,8 @@ impl<'a> Case<'a> {
     fn new(Setting { kernel, platform, .. }: Setting<'a>, advice: &'a Advice, deadline: &'a Deadline) -> Self {
         let workload = &advice.workload;
         let mapping = &advice.mapping;
-        let is_pinned_to_cpu = mapping.pinned && mapping.device == DeviceKind::Cpu;
-        let is_for_cpu = platform.gpu.is_some() && (is_pinned_to_cpu || !mapping.can_run_on(DeviceKind::Gpu));
+        let wanted = mapping.wanted_device(platform);
+        let is_for_cpu = platform.gpu.is_some() && (wanted == DeviceKind::Cpu || !mapping.can_run_on(DeviceKind::Gpu));
         // Beside a GPU, the CPU's own estimate may be of another form of the kernel, which the gains are not.
         let (device, time) = match is_for_cpu {
             true => (&platform.cpu, DeviceTime::new(&platform.cpu, &kernel.summary, &workload.counts)),

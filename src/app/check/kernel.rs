@@ -88,7 +88,7 @@ fn entry(prediction: &Prediction, index: usize, file: &str, source_hash: &str) -
     let kernel = &prediction.analysis.kernels[index];
     let Advice { mapping, asked, workload, time, .. } = &prediction.advice[index];
     let pin: Option<DeviceKind> = mapping.pinned.then_some(mapping.device);
-    let device = pin.unwrap_or(prediction.platform.named_device().kind);
+    let device = mapping.wanted_device(&prediction.platform);
     let launch = asked.to_comment();
     let rows = asked.rows.map(|rows| (rows.rows, rows.mean));
     let beyond_comment = format!("{:?} {:?} {rows:?} {pin:?}", asked.trips, asked.shares);
