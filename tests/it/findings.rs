@@ -347,6 +347,22 @@ fn guesses_make_no_findings() {
         atomic_inc(&bins[index[i]]);
     }";
     assert_eq!(review(text).places(), [""; 0]);
+
+    let last_block = "// kerncast: grid=4096 block=256 resident
+    __global__ void k(const float *parts, const int *is_last, float *total) {
+        __shared__ float sum;
+        if (is_last[blockIdx.x]) for (int i = threadIdx.x; i < gridDim.x; i += 256) atomicAdd(&sum, parts[i]);
+        __syncthreads();
+        if (threadIdx.x == 0) total[blockIdx.x] = sum;
+    }";
+    assert_eq!(review(last_block).places(), [""; 0]);
+
+    let retrying = "// kerncast: grid=2 block=256 resident
+    __global__ void k(const int *lengths, volatile float *a) {
+        int i = blockIdx.x * blockDim.x + threadIdx.x;
+        for (int j = 0; j < lengths[i]; j++) for (int attempt = 0; attempt < 10; attempt++) a[i] = a[i] * a[i];
+    }";
+    assert!(review(retrying).review.findings.iter().all(|finding| finding.code != FindingCode::TooFewItems));
 }
 
 #[test]

@@ -88,7 +88,9 @@ impl<'a> Suspect<'a> {
             at_a_time * places_over_loops(case, &site)
         };
         // In local memory, only floats at one address are slow enough to be worth a tree.
-        let can_be_joined = site.address.memory.is_global() || is_float && in_group == 1.0;
+        // Behind a branch on data, that is often the work of one last group.
+        let is_slow_in_local = is_float && in_group == 1.0 && !is_behind_a_guess(case, site.address.region);
+        let can_be_joined = site.address.memory.is_global() || is_slow_in_local;
         let updates_each = site.count / case.counts.groups() / in_group;
         // The sampled warp lies in the middle of the launch, so a table of its own group would lie further on.
         let is_one_table =
