@@ -294,10 +294,30 @@ impl Builtin {
         use MathFunction::*;
         match self.formula {
             _ if self.cost == Cost::Math => self.length,
-            Some(Formula::Pair(PairFunction::Power)) => 2 * USUAL_LENGTH,
-            Some(Formula::Math(Sin | Cos | Tan | Exp | Exp2 | Exp10 | Log | Log2 | Log10)) => USUAL_LENGTH,
+            _ if self.is_inlined() => USUAL_LENGTH / 2,
+            Some(Formula::Pair(PairFunction::Power)) => 3 * USUAL_LENGTH,
+            Some(Formula::Math(Tan | Exp2 | Exp10 | Log | Log2 | Log10)) => USUAL_LENGTH,
             _ => 0,
         }
+    }
+
+    /// Whether a CPU's library has it as a few instructions without a branch, which go into vector code.
+    pub fn is_inlined(&self) -> bool {
+        use MathFunction::*;
+        match self.formula {
+            Some(Formula::Math(Exp | Tanh)) => true,
+            Some(Formula::Math(Sin | Cos)) => self.cost == Cost::NativeMath,
+            _ => false,
+        }
+    }
+
+    pub fn is_power(&self) -> bool {
+        matches!(self.formula, Some(Formula::Pair(PairFunction::Power) | Formula::PowerOfInteger))
+    }
+
+    /// Whether it converts to an integer, and rounds otherwise than a cast does.
+    pub fn rounds(&self) -> bool {
+        matches!(self.formula, Some(Formula::ConvertToInteger(rounding, _)) if rounding != MathFunction::Trunc)
     }
 
     pub fn query(&self) -> Option<Query> {

@@ -132,6 +132,12 @@ constants! {
         integer_division: 1.5 to 40.0,
         /// The cycles of an average math call, over `costs.math`.
         math: 0.3 to 8.0,
+        /// The time of an instruction in a function that is inlined, over that in an average one.
+        inlined_math: 0.05 to 2.0,
+        /// The same in a power.
+        power: 0.3 to 6.0,
+        /// Cycles to round a float to an integer.
+        rounding: 0.2 to 20.0,
         /// What each further lane of a vector adds to a math call, as a share of the first.
         vector_math: 0.02 to 1.0,
         /// How many times longer a math call takes where the work-items are not in vector code.

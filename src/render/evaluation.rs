@@ -96,7 +96,7 @@ pub fn coarsening_report(answers: &[CoarseningAnswer]) -> String {
         let own = answers.iter().filter(|answer| answer.kind == kind).cloned().collect_vec();
         format!("On {}s:\n\n{}", <&str>::from(kind).to_uppercase(), factor_table(&own))
     };
-    answers.iter().map(|answer| answer.kind).dedup().map(report).join("\n")
+    answers.iter().map(|answer| answer.kind).unique_by(|&kind| <&str>::from(kind)).map(report).join("\n")
 }
 
 fn factor_table(answers: &[CoarseningAnswer]) -> String {

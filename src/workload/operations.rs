@@ -32,6 +32,12 @@ pub enum Operation {
     LibraryInstructions,
     /// The same if a call on a vector took as long as one on a single value.
     LibrarySteps,
+    /// Those among the library's instructions that belong to functions which are short enough to be inlined.
+    InlinedInstructions,
+    /// Those that belong to powers.
+    PowerInstructions,
+    /// Conversions of a float to an integer that round otherwise than toward zero. They are among the integer work.
+    Rounding,
     Branch,
     Barrier,
     Atomic,

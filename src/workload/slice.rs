@@ -33,6 +33,8 @@ pub enum Node {
     Leaves(LoopId, NodeId),
     /// Read from memory, or computed in a way that is not followed, from these two values.
     Data(NodeId, NodeId),
+    /// Data from a table that the kernel itself sets, at an offset that all work-items share.
+    TableEntry(NodeId),
     Binary(BinaryOp, NodeId, NodeId),
     Signed(NodeId, u8),
     Unsigned(NodeId, u8),
@@ -142,6 +144,7 @@ impl Node {
             | SubGroupWidth | Iteration(_) | Carried(..) => [None, None, None],
             AtExit(_, a)
             | Leaves(_, a)
+            | TableEntry(a)
             | Signed(a, _)
             | Unsigned(a, _)
             | ToFloat(a, _)

@@ -119,6 +119,8 @@ pub(super) struct Loop {
     pub is_copy: bool,
     /// It repeats a compare-and-swap until that succeeds, which it mostly does at once.
     pub is_retry: bool,
+    /// The whole group repeats a loop around it until data ends that, and shares the work of each round.
+    pub is_in_work_list: bool,
     pub reading: DataReading,
     pub carried: Vec<Carried>,
     pub chain: Chain,
@@ -337,7 +339,7 @@ impl Summary {
             }
             match self.slice.node(next) {
                 Node::Carried(..) if self.is_counter(next) => {}
-                Node::Data(..) | Node::Carried(..) => return true,
+                Node::Data(..) | Node::TableEntry(_) | Node::Carried(..) => return true,
                 node => pending.extend(node.operands()),
             }
         }

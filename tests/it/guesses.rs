@@ -47,6 +47,13 @@ fn a_compare_and_swap_succeeds_at_once() {
     check(body, 1.0);
 }
 
+#[test]
+fn a_group_shares_the_work_of_a_list() {
+    let round = "for (int j = 0; j < a[i]; j++) y[i + j] += 1; barrier(CLK_GLOBAL_MEM_FENCE);";
+    check(&format!("do {{ {round} }} while (*counter > 0);"), 8.0);
+    check(&format!("for (int k = 0; k < 16; k++) {{ {round} }}"), 256.0);
+}
+
 /// The value that each argument of a filter gets on an image of 1920 by 1080.
 fn assumed(parameters: &str, body: &str) -> Vec<f64> {
     let kernel = kernel(&format!(

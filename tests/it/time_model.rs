@@ -74,3 +74,23 @@ fn older_gpus_do_not_join_the_atomics_of_a_warp() {
         assert!(seconds("b") > seconds("b + (i & 65535)"), "{platform}");
     }
 }
+
+#[test]
+fn a_table_of_offsets_leaves_a_stencil_a_stencil() {
+    let sum = |offsets: &str| {
+        let body = format!("int at[4] = {offsets}; for (int k = 0; k < n % 5; k++) b[i] += a[i + at[k]];");
+        over_all(&body, 256)
+    };
+    let copy = over_all("b[i] += a[i];", 256);
+    for offsets in ["{0, 2, n % 7, n % 9}", "{3, 0, 2, 7}"] {
+        assert!(on_gpu(sum(offsets)) < 1.5 * on_gpu(copy), "{offsets}");
+    }
+    assert!(on_gpu(sum("{0, 2, table[i], table[i] / 2}")) > 2.0 * on_gpu(copy));
+}
+
+#[test]
+fn a_power_costs_a_cpu_far_more_than_an_exponential() {
+    let [power, exponential] = ["pow(as_float(a[i]), 0.4f + n)", "exp(as_float(a[i]))"]
+        .map(|value| over_all(&format!("b[i] = as_int({value});"), 256).cpu.compute);
+    assert!(power > 20.0 * exponential, "{power} against {exponential}");
+}

@@ -123,14 +123,22 @@ impl Launched<'_> {
             + work[SimpleMath] * fitted.simple_math
             + work[Barrier] * fitted.barrier;
         let dividing = work.sum(&[Division, DoubleDivision, NativeMath]) * fitted.division
-            + work[IntegerDivision] * fitted.integer_division;
+            + work[IntegerDivision] * fitted.integer_division
+            + work[Rounding] * fitted.rounding;
         // The measured cost of a call already has what the driver gains by vectors of work-items.
         let steps = work[LibrarySteps] + (work[LibraryInstructions] - work[LibrarySteps]) * fitted.vector_math;
         let slowed = if self.lanes.fills_vectors() { 1.0 } else { fitted.scalar_math };
-        let calls = costs.math * fitted.math * slowed * steps / f64::from(USUAL_LENGTH);
+        let calls = costs.math * fitted.math * slowed * self.math_weight(work) * steps / f64::from(USUAL_LENGTH);
         let one_by_one = fitted.image * work[ImageAccess];
         let each = at_peak.max((plain + dividing) / self.lanes.of(region)) + calls + one_by_one;
         self.counts.regions[region].executions * each
+    }
+
+    /// How slow the driver's code for this mix of math functions is, beside that for an average one.
+    fn math_weight(&self, work: &Tally) -> f64 {
+        let of_inlined = work[InlinedInstructions] * (self.fitted.inlined_math - 1.0);
+        let of_powers = work[PowerInstructions] * (self.fitted.power - 1.0);
+        1.0 + (of_inlined + of_powers) / work[LibraryInstructions].max(1.0)
     }
 
     /// What belongs to no line: starting groups, work-items and loops, and the branches that are mispredicted.

@@ -177,7 +177,8 @@ fn hindrances(summary: &Summary, counts: &Counts, fitted: &CpuFitted) -> (Hindra
     for (index, region) in counts.regions.iter().enumerate().filter(|(_, region)| region.executions > 0.0) {
         let work = summary.region_work(index);
         for found in [&mut whole].into_iter().chain(region.within.map(|id| &mut in_loops[id])) {
-            found.has_calls |= work.sum(&[LibraryInstructions, IntegerDivision, Atomic, ImageAccess]) > 0.0;
+            found.has_calls |=
+                work.sum(&[LibraryInstructions, IntegerDivision, Atomic, ImageAccess]) > work[InlinedInstructions];
             found.has_branches_on_data |= region.is_guessed && branch_share(work, fitted) > 0.5;
         }
         if work[Barrier] > 0.0 {

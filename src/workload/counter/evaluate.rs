@@ -169,6 +169,7 @@ impl<'a> Evaluator<'a> {
             Node::InTeam(condition, items) => Value::truth(self.holds_in_team(condition, items)?),
             Node::Leaves(id, condition) => self.at_exit(id, condition)?,
             Node::Data(a, b) => stand_in(self.value(a)?, self.value(b)?),
+            Node::TableEntry(offset) => table_entry(self.value(offset)?),
             Node::Binary(op, a, b) => {
                 let (a, b) = (self.value(a)?, self.value(b)?);
                 let result = self.domain.variables.binary(op, a, b)?;
@@ -233,6 +234,11 @@ pub fn stand_in(a: Value, b: Value) -> Value {
         Value::Float(float) => f64::to_bits(float),
     };
     Value::integer(scatter(bits(a), bits(b)))
+}
+
+/// Such a table mostly holds the distances to a place's neighbours, so its stand-ins are small.
+fn table_entry(offset: Value) -> Value {
+    Value::integer(scatter(offset.affine().constant as u64, 0) % 3)
 }
 
 pub fn scatter(a: u64, b: u64) -> u64 {

@@ -86,7 +86,10 @@ impl From<Number> for Value {
 /// Whether a node's value follows from those of its operands alone.
 pub fn is_operator(node: Node) -> bool {
     node.operands().next().is_some()
-        && !matches!(node, Node::AtExit(..) | Node::Leaves(..) | Node::Data(..) | Node::InTeam(..))
+        && !matches!(
+            node,
+            Node::AtExit(..) | Node::Leaves(..) | Node::Data(..) | Node::TableEntry(_) | Node::InTeam(..)
+        )
 }
 
 /// The value of the low `bits` bits.

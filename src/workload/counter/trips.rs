@@ -100,6 +100,9 @@ impl Evaluator<'_> {
             (_, None) if found.is_retry => Trips::whole(1, Basis::Assumed),
             // An exit on data is as likely early as late.
             (End::After(bound), None) => Trips::whole(bound.count.div_ceil(2), Basis::Assumed),
+            (_, None) if found.is_in_work_list && self.summary.slice.inputs(found.continues).data => {
+                Trips::whole(1, Basis::Assumed)
+            }
             (End::Never, None) => Trips::whole(ASSUMED_TRIPS, Basis::Assumed),
             (End::Unknown, None) => Trips { is_guess: true, ..Trips::whole(ASSUMED_TRIPS, Basis::Assumed) },
         };

@@ -1,8 +1,9 @@
 //! Finds what each node depends on, and drops those that no count needs.
 
 use super::arena::ZERO;
-use super::{InstructionFacts, data_tests};
+use super::{InstructionFacts, data_tests, tables};
 use crate::workload::code;
+use crate::workload::operations::Operation;
 use crate::workload::slice::{Inputs, Node, NodeId, Slice};
 use crate::workload::summary::{Advance, Loop, Summary};
 use crate::workload::trace::Trace;
@@ -42,11 +43,32 @@ pub fn finish(
     for line in &summary.lines {
         summary.regions[line.region].work.add_scaled(&line.work, 1.0);
     }
+    mark_work_lists(&mut summary, &slice);
+    // This is a guess that serves the time, so it comes after the facts that a rewrite relies on.
+    if tables::mark(&mut slice, &summary, trace) {
+        find_inputs(&mut slice, &summary.loops);
+    }
     summary.slice = slice;
     summary.code = code::compile(&summary, trace, has_exact_division);
     let slice = std::mem::take(&mut summary.slice);
     prune(&mut summary, &slice);
     (summary, facts)
+}
+
+/// A group that repeats a barrier until data ends that, with no counter, works through a list together.
+fn mark_work_lists(summary: &mut Summary, slice: &Slice) {
+    let mut has_barrier = vec![false; summary.loops.len()];
+    for region in summary.regions.iter().filter(|region| region.work[Operation::Barrier] > 0.0) {
+        region.within.into_iter().for_each(|id| has_barrier[id as usize] = true);
+    }
+    // An outer loop comes before those in it.
+    for id in 0..summary.loops.len() {
+        let Some(parent) = summary.loops[id].parent.map(|parent| parent as usize) else { continue };
+        let outer = &summary.loops[parent];
+        let has_counter = outer.carried.iter().any(|carried| matches!(carried.advance, Advance::By(_)));
+        let is_list = has_barrier[parent] && slice.inputs(outer.continues).data && !has_counter;
+        summary.loops[id].is_in_work_list = is_list || outer.is_in_work_list;
+    }
 }
 
 /// The nodes that a node's value is computed from, through loops too.
@@ -70,7 +92,7 @@ fn find_inputs(slice: &mut Slice, loops: &[Loop]) {
         for (index, &node) in slice.nodes.iter().enumerate() {
             let mut own = Inputs::default();
             match node {
-                Node::Data(..) => own.data = true,
+                Node::Data(..) | Node::TableEntry(_) => own.data = true,
                 Node::GlobalId(dimension) => own.ids = 1 << dimension,
                 Node::GlobalSize(_) | Node::LocalSize(_) => own.sizes = true,
                 Node::Argument(argument) => own.arguments = Inputs::argument_bit(argument as usize),
@@ -78,7 +100,7 @@ fn find_inputs(slice: &mut Slice, loops: &[Loop]) {
             }
             let mut inputs =
                 sources(node, loops).fold(own, |inputs, source| inputs.union(slice.inputs[source as usize]));
-            if inputs.data && matches!(node, Node::Less(..) | Node::Equal(..) | Node::Data(..)) {
+            if inputs.data && matches!(node, Node::Less(..) | Node::Equal(..) | Node::Data(..) | Node::TableEntry(_)) {
                 // Its value is a guess, whatever the arguments are.
                 (inputs.arguments, inputs.sizes) = (0, false);
             }

@@ -21,6 +21,7 @@ mod memory;
 mod nans;
 mod parameters;
 mod queries;
+mod tables;
 mod tracing;
 mod values;
 mod work;

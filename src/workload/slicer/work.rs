@@ -96,11 +96,17 @@ fn add_builtin(cost: Cost, call: &Instruction, work: &mut Tally) {
     let types = || call.operands.iter().map(|operand| operand.ty).chain([call.ty]);
     let lanes = f64::from(types().map(|ty| ty.lanes).max().unwrap_or(1));
     let float = types().find(|ty| ty.kind == Kind::Float);
+    let is = |test: fn(&Builtin) -> bool| f64::from(call.builtin().is_some_and(test));
     if let Some(ty) = float.filter(|_| matches!(cost, Cost::Math | Cost::NativeMath)) {
         let length = call.builtin().map_or(USUAL_LENGTH, Builtin::library_length);
         let steps = f64::from(length) * if ty.bits == 64 { 2.0 } else { 1.0 };
         work[Operation::LibraryInstructions] += lanes * steps;
         work[Operation::LibrarySteps] += steps;
+        work[Operation::InlinedInstructions] += lanes * steps * is(Builtin::is_inlined);
+        work[Operation::PowerInstructions] += lanes * steps * is(Builtin::is_power);
+    }
+    if float.is_some() {
+        work[Operation::Rounding] += lanes * is(Builtin::rounds);
     }
     match (cost, float) {
         (Cost::Free | Cost::Move, _) => {}
