@@ -1,9 +1,12 @@
 //! The analytical part of the advice.
 
+use std::sync::Arc;
+
 use super::RuledOut;
-use crate::hardware::{Copies, Device, DeviceKind, DeviceTime, Estimate, Limits, Platform};
+use crate::hardware::{Device, DeviceKind, Estimate, Limits, Platform};
 use crate::launch::Launch;
 use crate::model::features::Situation;
+use crate::model::parts::Parts;
 use crate::model::time_features::OnDevice;
 use crate::model::time_head::TimeInput;
 use crate::system::deadline::{Deadline, Stopped};
@@ -17,6 +20,8 @@ pub struct Assessment {
     /// It has a time even for a device that is ruled out, and that time means nothing.
     pub estimate: Estimate,
     pub ruled_out: RuledOut,
+    /// What the time head reads of the CPU's own form of the kernel, if it has one.
+    pub(super) cpu_form: Option<Arc<TimeInput>>,
 }
 
 impl Assessment {
@@ -34,23 +39,19 @@ impl Assessment {
         }
         let counts = summary.count_within(&launch, deadline)?;
         let estimate = Estimate::new(platform, summary, &counts, asked);
-        Ok(Assessment { launch, counts, estimate, ruled_out: RuledOut::default() })
+        Ok(Assessment { launch, counts, estimate, ruled_out: RuledOut::default(), cpu_form: None })
     }
 
     /// `device` is one of the platform's.
     pub(crate) fn time_input(&self, summary: &Summary, device: &Device) -> TimeInput {
         let copies = self.estimate.copies[usize::from(device.kind == DeviceKind::Gpu)];
-        self.time_input_with(summary, device, self.estimate.on(device.kind), copies)
-    }
-
-    pub(super) fn time_input_with(
-        &self,
-        summary: &Summary,
-        device: &Device,
-        time: &DeviceTime,
-        copies: Copies,
-    ) -> TimeInput {
-        TimeInput::new(OnDevice { summary, counts: &self.counts, device, time }, &self.launch, copies)
+        let time = self.estimate.on(device.kind);
+        match &self.cpu_form {
+            Some(input) if device.kind == DeviceKind::Cpu => {
+                TimeInput { parts: Parts::new(time, copies), ..TimeInput::clone(input) }
+            }
+            _ => TimeInput::new(OnDevice { summary, counts: &self.counts, device, time }, &self.launch, copies),
+        }
     }
 
     pub(crate) fn situation<'a>(&'a self, summary: &'a Summary) -> Situation<'a> {

@@ -43,7 +43,8 @@ impl Mapping {
         }
     }
 
-    /// Each head comes with the index of its platform to use. `single` corrects the launch and the copies. Also gives the times that the choice follows from.
+    /// Each head comes with the index of its platform to use. `single` corrects the launch and the copies.
+    /// Also gives the times that the choice follows from.
     pub(crate) fn learned(
         (head, platform): (&MappingHead, usize),
         single: Option<(&MappingHead, usize)>,

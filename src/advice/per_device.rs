@@ -1,8 +1,12 @@
 //! What changes in the advice where a kernel is another program on one of the devices.
 
+use std::sync::Arc;
+
 use super::{Advice, Assessment, RuledOut, Setting};
 use crate::analysis::{Build, KernelAnalysis, Variant};
-use crate::hardware::{Device, DeviceTime};
+use crate::hardware::{Copies, Device, DeviceTime};
+use crate::model::time_features::OnDevice;
+use crate::model::time_head::TimeInput;
 use crate::system::deadline::{Deadline, Stopped};
 use crate::workload::{Counts, FullLaunch, Operation, Summary};
 
@@ -42,6 +46,12 @@ impl<'a> CountedVariant<'a> {
     pub fn time_on(&self, device: &Device) -> DeviceTime {
         DeviceTime::new(device, self.summary, &self.counts)
     }
+
+    /// With resident data.
+    pub(super) fn time_input(&self, device: &Device, time: &DeviceTime) -> TimeInput {
+        let on_device = OnDevice { summary: self.summary, counts: &self.counts, device, time };
+        TimeInput::new(on_device, &self.launch, Copies::default())
+    }
 }
 
 impl Assessment {
@@ -51,6 +61,7 @@ impl Assessment {
         let on_cpu = CountedVariant::new(kernel, &self, &platform.cpu, deadline)?;
         if let Some(counted) = &on_cpu {
             self.estimate.cpu = counted.time_on(&platform.cpu);
+            self.cpu_form = Some(Arc::new(counted.time_input(&platform.cpu, &self.estimate.cpu)));
         }
         self.ruled_out = RuledOut {
             cpu: self.obstacle_on(&platform.cpu, kernel, on_cpu.as_ref()),

@@ -226,7 +226,7 @@ impl<'a> Scaler<'a> {
         let growth = counts.footprint().max(1.0) / asked.counts.footprint().max(1.0);
         launch.given.data_bytes = asked.launch.given.data_bytes.map(|bytes| (bytes as f64 * growth) as u64);
         let estimate = Estimate::new(self.setting.platform, summary, &counts, &Launch::default());
-        let workload = Assessment { launch, counts, estimate, ruled_out: RuledOut::default() };
+        let workload = Assessment { launch, counts, estimate, ruled_out: RuledOut::default(), cpu_form: None };
         let workload = workload.on_each_device(self.setting, self.deadline)?;
         self.assessed_by_doublings.insert(doublings.to_bits(), workload.clone());
         Ok(workload)

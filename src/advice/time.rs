@@ -1,7 +1,8 @@
 //! The predicted time of a launch on each device. Every decision compares these.
 
-use super::{Assessment, Mapping, Setting};
-use crate::hardware::{Device, DeviceKind, DeviceTime};
+use super::{Assessment, CountedVariant, Mapping, Setting};
+use crate::analysis::Build;
+use crate::hardware::{Device, DeviceKind};
 use crate::model::comparison::Comparison;
 use crate::model::features::MAPPING;
 use crate::model::heads::{Launches, MappingInput};
@@ -96,13 +97,22 @@ impl Setting<'_> {
         (times, if ruled_out.is_empty() { mapping } else { Mapping::forced(ruled_out, platform) })
     }
 
-    /// The same launch with resident data on a device outside the platform, whose estimate is `time`.
-    pub(crate) fn seconds_on(&self, device: &Device, workload: &Assessment, time: &DeviceTime) -> f64 {
-        let input = workload.time_input_with(&self.kernel.summary, device, time, Default::default());
-        self.forecast(device, &input).parts.total()
+    /// The same launch with resident data on a device outside the platform, which may have its own form of the kernel.
+    pub(crate) fn seconds_on(&self, device: &Device, workload: &Assessment, own: Option<CountedVariant>) -> f64 {
+        let counted = own.unwrap_or_else(|| CountedVariant {
+            variant: None,
+            summary: &self.kernel.summary,
+            launch: workload.launch.clone(),
+            counts: workload.counts.clone(),
+        });
+        self.forecast(device, &counted.time_input(device, &counted.time_on(device))).parts.total()
     }
 
     fn forecast(&self, device: &Device, input: &TimeInput) -> Forecast {
-        self.model.time.forecast(device, &self.kernel.embedding, input)
+        let embedding = match self.kernel.build_on(device) {
+            Build::Different(variant) => &variant.embedding,
+            _ => &self.kernel.embedding,
+        };
+        self.model.time.forecast(device, embedding, input)
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::{Analysis, KernelAnalysis};
 use crate::frontend::{CompileError, DeviceMacros, Diagnostic, NamedMacros, Severity, Source};
 use crate::hardware::{Device, Platform};
+use crate::model::encoder::Embedding;
 use crate::workload::Summary;
 
 /// What a kernel's analysis holds for, and what the kernel is elsewhere. Most sources name no device macro.
@@ -35,6 +36,7 @@ pub enum Build {
 #[derive(Debug)]
 pub struct Variant {
     pub summary: Summary,
+    pub embedding: Embedding,
     /// For each file that the summary's positions refer to, its index in the analysis.
     pub files: Vec<u32>,
 }
@@ -114,9 +116,11 @@ impl Analysis {
         }
         for kernel in &mut self.kernels {
             let build = match other.kernels.iter().find(|twin| twin.name == kernel.name) {
-                Some(twin) => {
-                    Build::Different(Arc::new(Variant { summary: twin.summary.clone(), files: files.clone() }))
-                }
+                Some(twin) => Build::Different(Arc::new(Variant {
+                    summary: twin.summary.clone(),
+                    embedding: twin.embedding.clone(),
+                    files: files.clone(),
+                })),
                 None => Build::Excluded,
             };
             kernel.per_device.others.push((device.clone(), build));

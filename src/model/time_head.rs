@@ -49,7 +49,7 @@ pub struct TimeHead {
 pub struct TimeHeads(pub Vec<TimeHead>);
 
 /// One launch on one device, as a head reads it.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct TimeInput {
     pub features: Vec<f32>,
     pub region_shares: Vec<f32>,

@@ -263,9 +263,10 @@ impl FullLaunch {
         if launch.local.len() != self.dimensions && summary.required_group.is_none() {
             assumptions.push(format!("{} {}", Terms::of(summary.language).group_size, sizes(&self.local)));
         }
-        let has_local_arguments = summary.takes_shared_bytes() && !summary.language.is_cpp();
-        if has_local_arguments && launch.shared_bytes.is_none() {
-            assumptions.push("the `__local` arguments fit, whatever their size; `shared_bytes` gives it".into());
+        let has_unsized_arrays = summary.local_arrays.iter().any(|array| array.bytes == 0);
+        if has_unsized_arrays && launch.shared_bytes.is_none() {
+            let arrays = if summary.language.is_cpp() { "`extern __shared__` arrays" } else { "`__local` arguments" };
+            assumptions.push(format!("the {arrays} fit, whatever their size; `shared_bytes` gives it"));
         }
         let missing = self.used_arguments(summary).filter(|(name, _)| launch.args.get(name).is_none());
         assumptions.extend(missing.map(|(name, value)| format!("argument {name} = {value}")));

@@ -21,10 +21,6 @@ fn figure(answer: &Value, name: &str) -> f64 {
     answer["workload"][name].as_f64().unwrap()
 }
 
-fn confidence(answer: &Value) -> f64 {
-    answer["mapping"]["confidence"].as_f64().unwrap()
-}
-
 /// Checks the warnings that have `topic` in them.
 #[track_caller]
 fn check_warnings(answer: &Value, topic: &str, expected: &[&str]) {
@@ -149,7 +145,7 @@ fn sampled_trips_hold_at_neighbouring_sizes() {
 }
 
 #[test]
-fn a_count_that_stays_unsure_says_so_and_lowers_the_confidence() {
+fn a_count_that_stays_unsure_says_so_and_widens_the_interval() {
     let search = |test: &str| {
         let source = format!(
             "kernel void k(global float *o) {{ uint i = get_global_id(0); float sum = o[i];
@@ -164,8 +160,11 @@ fn a_count_that_stays_unsure_says_so_and_lowers_the_confidence() {
     check_warnings(&rare, "sample", &[&format!("{doubt}; `kerncast tune` measures it")]);
     let common = search("< 500000");
     check_warnings(&common, "sample", &[]);
-    let sure = 1.0 / (1.0 + rare["mapping"]["gpu_speedup"].as_f64().unwrap().ln().abs().exp().powf(-0.8));
-    assert!(confidence(&rare) < sure - 0.02, "{rare}");
+    let width = |kernel: &Value| {
+        let [low, high] = ["low", "high"].map(|end| kernel["time"]["gpu"][end].as_f64().unwrap());
+        high / low
+    };
+    assert!(width(&rare) > 1.1 * width(&common), "{rare}");
 }
 
 #[test]

@@ -170,7 +170,10 @@ fn a_plain_copy_nearly_reaches_the_bandwidth() {
     let items = 1 << 32;
     let bytes = 8.0 * items as f64;
     let shares = shares_reached(copy, &launch(&[items], &[256], &[]), bytes, |device| device.memory.bandwidth);
-    check_shares(shares, 0.55);
+    // A CPU also fetches the lines that it writes.
+    let (cpus, gpus): (Vec<_>, Vec<_>) = shares.into_iter().partition(|(device, _)| device.kind == DeviceKind::Cpu);
+    check_shares(cpus, 0.45);
+    check_shares(gpus, 0.55);
 }
 
 #[test]

@@ -23,10 +23,9 @@ fn predict_answers_in_words_and_in_json() {
     let kernel = &answer["kernels"][0];
     assert_eq!(answer["platform"], json!({ "name": "gtx970", "cpu": "Intel Core i7-3820", "gpu": "NVIDIA GTX 970" }));
     assert_eq!((&kernel["workload"]["flops"], &kernel["assumptions"]), (&json!(2_000_000), &json!([])));
-    assert_eq!(
-        (&kernel["mapping"]["learned_on"], &kernel["coarsening"]["learned_on"]),
-        (&json!("gtx970"), &json!("kepler"))
-    );
+    assert_eq!(kernel["mapping"]["learned_on"], "gtx970");
+    let resident = sandbox.json(&[&arguments[..], &["--resident"]].concat());
+    assert_eq!(resident["kernels"][0]["coarsening"]["learned_on"], "kepler");
     assert_eq!(kernel["coarsening"]["speedups"].as_object().unwrap().len(), 6);
 }
 
@@ -85,23 +84,13 @@ fn explain_finds_the_hot_line_the_bottleneck_and_the_break_even_size() {
     assert!(lines.iter().any(|line| line["line"] == 10 && line["gpu"].as_f64() > Some(0.5)));
     assert!((kernel["arithmetic_intensity"].as_f64().unwrap() - 0.25).abs() < 0.001);
 
-    let above =
-        sandbox.json(&["explain", "m.cl", "--platform", "tahiti"])["kernels"][0]["break_even"]["copied"]["global"][0]
-            .as_u64()
-            .unwrap();
-    let device = |size: u64| {
-        sandbox.json(&[
-            "predict",
-            "m.cl",
-            "--platform",
-            "tahiti",
-            "--global",
-            &format!("{size},{size}"),
-            "--local",
-            "16,16",
-        ])["kernels"][0]["mapping"]["device"]
-            .take()
+    let on_gtx970 = ["m.cl", "--platform", "gtx970", "--local", "16,16", "--global"];
+    let answer = |command: &str, size: u64| {
+        let global = format!("{size},{size}");
+        sandbox.json(&[&[command], &on_gtx970[..], &[&global]].concat())["kernels"][0].take()
     };
+    let above = answer("explain", 512)["break_even"]["copied"]["global"][0].as_u64().unwrap();
+    let device = |size: u64| answer("predict", size)["mapping"]["device"].take();
     assert_eq!([device(above - 16), device(above + 16)], ["cpu", "gpu"]);
 
     let bottleneck =

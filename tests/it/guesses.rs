@@ -50,7 +50,7 @@ fn a_compare_and_swap_succeeds_at_once() {
 #[test]
 fn a_group_shares_the_work_of_a_list() {
     let round = "for (int j = 0; j < a[i]; j++) y[i + j] += 1; barrier(CLK_GLOBAL_MEM_FENCE);";
-    check(&format!("do {{ {round} }} while (*counter > 0);"), 8.0);
+    check(&format!("do {{ {round} }} while (*counter > 0);"), 16.0);
     check(&format!("for (int k = 0; k < 16; k++) {{ {round} }}"), 256.0);
 }
 

@@ -162,14 +162,14 @@ fn half_follows_the_driver_under_opencl_alone() {
 fn the_learned_head_and_a_pin_give_way() {
     let sandbox = Sandbox::with(&[("k.cl", &heavy("", "y[i]")), ("kerncast.toml", "kernels.k.device = 'gpu'")]);
     let predict =
-        |local| sandbox.run(&["predict", "k.cl", "--platform", "gtx970", "--global", "1048576", "--local", local]);
+        |local| sandbox.run(&["predict", "k.cl", "--platform", "tahiti", "--global", "1048576", "--local", local]);
     assert!(predict("256").success().contains("GPU  pinned"));
-    let text = predict("2048").success();
+    let text = predict("512").success();
     for line in [
         "device     CPU  the GPU cannot run this launch",
         "coarsen    ×1",
         ", GPU cannot run it\n",
-        "NVIDIA GTX 970 cannot run this launch: a work-group has 2048 work-items, and the limit is 1024",
+        "7970 cannot run this launch: a work-group has 512 work-items, and the limit is 256",
         "kerncast.toml pins this kernel to the GPU, which cannot run this launch",
     ] {
         assert!(text.contains(line), "{text}");

@@ -208,7 +208,7 @@ fn files_from_two_machines_pair_up_for_train_and_adapt() {
         "--out",
         "adapted",
     ];
-    assert!(sandbox.run(&adapt).success().contains("Device, 6 held-out launches"));
+    assert!(sandbox.run(&adapt).success().contains("Device, 3 held-out launches"));
     for model in ["trained", "adapted"] {
         let answer = sandbox.json(&[
             "predict",

@@ -225,8 +225,8 @@ fn a_cpus_driver_copies_unless_the_data_is_resident_or_mapped() {
     let copies = |flags: &[&str]| {
         let answer = sandbox.json(&[&["explain", "k.cl", "--global", "16777216"], flags].concat());
         let kernel = &answer["kernels"][0];
-        let [on_cpu, cpu_copies, on_gpu, gpu_copies] =
-            ["cpu", "cpu_transfer", "gpu", "transfer"].map(|key| kernel["workload"]["seconds"][key].as_f64().unwrap());
+        let times = |device: &str| ["seconds", "copies"].map(|key| kernel["time"][device][key].as_f64().unwrap());
+        let [[on_cpu, cpu_copies], [on_gpu, gpu_copies]] = ["cpu", "gpu"].map(times);
         let speedup = kernel["mapping"]["gpu_speedup"].as_f64().unwrap();
         assert!(relative_error(speedup, (on_cpu + cpu_copies) / (on_gpu + gpu_copies)) < 1e-2);
         let curve = if flags.contains(&"--resident") { "resident" } else { "copied" };

@@ -50,7 +50,7 @@ fn a_bundle_keeps_every_weight_and_all_of_its_history() {
         assert!(old.1.chunks(4).all(|weight| migrated.any(|other| other == weight)), "{bundle}");
 
         let saved = sandbox.path(bundle).display().to_string();
-        for launch in [["--global", "4096"], ["--data-bytes", "1M"]] {
+        for launch in [["--global", "4096"], ["--data-bytes", "1048576"]] {
             let answer = |model| predict_with(&[&["--model", model, "--platform", "pair.toml"], &launch[..]].concat());
             assert_eq!(answer(bundle)["kernels"], answer(&saved)["kernels"]);
         }

@@ -32,7 +32,7 @@ fn width(source: &str, device: &str, flags: &str) -> f64 {
 
 #[test]
 fn the_device_and_its_speed_up_follow_from_the_times() {
-    let launches = ["--global 256", "--global 4M", "--global 4M --resident", "--data-bytes 64M", ""];
+    let launches = ["--global 256", "--global 4194304", "--global 4194304 --resident", "--data-bytes 67108864", ""];
     for (platform, launch) in iproduct!(PLATFORMS, launches) {
         let kernel = answer("predict", SAXPY, &format!("--platform {platform} {launch}"));
         let speedup = with_copies(&kernel, "cpu") / with_copies(&kernel, "gpu");
@@ -51,7 +51,7 @@ fn the_device_and_its_speed_up_follow_from_the_times() {
 fn resident_data_has_no_copies_and_the_same_time() {
     for platform in ["rtx-3080", "radeon-pro-w7800"] {
         let [copied, resident] = ["", "--resident"]
-            .map(|flag| answer("predict", SAXPY, &format!("--platform {platform} --global 1M {flag}")));
+            .map(|flag| answer("predict", SAXPY, &format!("--platform {platform} --global 1048576 {flag}")));
         assert!(figure(&copied, "gpu", "copies") > 0.0 && figure(&resident, "gpu", "copies") == 0.0);
         assert_eq!(figure(&copied, "gpu", "seconds"), figure(&resident, "gpu", "seconds"));
     }
@@ -71,14 +71,14 @@ fn the_curve_of_sizes_goes_through_the_predicted_times() {
 
 #[test]
 fn an_interval_widens_with_a_guessed_launch_assumed_data_and_an_unmeasured_architecture() {
-    let known = "--global 4M --local 256 --platform a100";
+    let known = "--global 4194304 --local 256 --platform a100";
     let on_data = PLAIN_LOOP.replace("j < 32", "j < ends[get_global_id(0)]");
     for device in ["cpu", "gpu"] {
         let plain = width(PLAIN_LOOP, device, known);
         assert!(width(PLAIN_LOOP, device, "--platform a100") > 1.1 * plain, "{device}");
         assert!(width(&on_data, device, known) > plain, "{device}");
     }
-    let unmeasured = "--global 4M --local 256 --platform arc-a770";
+    let unmeasured = "--global 4194304 --local 256 --platform arc-a770";
     assert!(width(PLAIN_LOOP, "gpu", unmeasured) > width(PLAIN_LOOP, "gpu", known));
 }
 

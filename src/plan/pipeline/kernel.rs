@@ -6,7 +6,7 @@ use super::file::{Pipeline, PipelineStep, StepArgument};
 use crate::advice::{Advice, CountedVariant, Setting};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::frontend::Source;
-use crate::hardware::{Device, DeviceTime, Obstacle, Platform};
+use crate::hardware::{Device, Obstacle, Platform};
 use crate::launch::{Launch, Scalar};
 use crate::model::Model;
 use crate::plan::PlanError;
@@ -109,11 +109,7 @@ impl StepKernel {
         if let Some(obstacle) = workload.obstacle_on(device, kernel, variant.as_ref()) {
             return Err(obstacle);
         }
-        let time = match variant {
-            Some(counted) => counted.time_on(device),
-            None => DeviceTime::new(device, self.summary(), &workload.counts),
-        };
-        Ok(Setting { model: &self.model, kernel, platform }.seconds_on(device, workload, &time))
+        Ok(Setting { model: &self.model, kernel, platform }.seconds_on(device, workload, variant))
     }
 
     /// What the kernel does to a buffer of `bytes`.

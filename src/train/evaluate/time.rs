@@ -18,7 +18,7 @@ pub struct TimeEvaluation {
     pub predictions: Vec<TimePrediction>,
 }
 
-/// Serialises as a row of `models/evaluation/time.csv`. The times are the kernel's own, in seconds.
+/// Serialises as a row of `models/evaluation/time.csv.gz`. The times are the kernel's own, in seconds.
 #[derive(Clone, Debug, Serialize)]
 pub struct TimePrediction {
     pub split: Split,
