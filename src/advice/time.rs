@@ -33,13 +33,7 @@ impl PredictedTime {
     fn new(forecast: &Forecast) -> PredictedTime {
         let parts = forecast.parts;
         let [low, high] = forecast.interval();
-        PredictedTime {
-            seconds: parts.launch() + parts.kernel(),
-            low,
-            high,
-            launch: parts.launch(),
-            copies: parts.copies(),
-        }
+        PredictedTime { seconds: parts.with_data_in_place(), low, high, launch: parts.launch(), copies: parts.copies() }
     }
 
     pub fn with_copies(&self) -> f64 {

@@ -38,6 +38,9 @@ pub fn import(call: &Call, order: ImportOrder, progress: &ProgressBar) -> Result
     let ImportOrder { cache: path, file, mut reading, launch, sample, out } = order;
     let cache = TunerCache::read(&path)?;
     reading.kernel.get_or_insert_with(|| cache.kernel_name.clone());
+    if reading.platform.is_none() && cache.device_name.is_empty() {
+        return Err(Error::BadQuestion("the cache names no device; give `--platform`".into()));
+    }
     reading.platform.get_or_insert_with(|| cache.device_name.clone());
     let question = reading.open(&file)?;
     let destination = Destination::new(&out, &[reading.inputs(&file), vec![path.clone()]].concat())?;

@@ -118,8 +118,7 @@ impl Calibration {
         let Evidence { before, mut after, distance, .. } = evidence;
         let taken_back = self.caution * distance.min(1.0);
         for (forecast, uncorrected) in after.forecasts.iter_mut().zip(before.forecasts) {
-            let correction = forecast.parts.total() / uncorrected.parts.total();
-            forecast.parts = forecast.parts.scaled(correction.powf(-taken_back));
+            forecast.parts = forecast.parts.toward(uncorrected.parts, taken_back);
         }
         let evidence = Evidence { after, ..evidence };
         Comparison { sharpness: self.log_sharpness(&evidence, evidence.disagrees()).exp(), ..after }

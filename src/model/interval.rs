@@ -12,6 +12,9 @@ use crate::workload::{Basis, Counts, FullLaunch, Operation, Pattern, Summary, Un
 pub const COVERAGE: f64 = 0.8;
 /// How many launches the starting weights count for, against the measured errors.
 const PRIOR_LAUNCHES: f64 = 3.0;
+/// How many kernels a device's earlier width counts for, and by what logarithm its own times can narrow that.
+const PRIOR_KERNELS: f64 = 20.0;
+const MOST_NARROWING: f64 = 1.0;
 /// Doubts that come together overlap, so no interval reaches further than a factor of about 20.
 const WIDEST: f64 = 3.0;
 const FIT_STEPS: [f64; 7] = [0.5, 0.25, 0.25, 0.1, 0.1, 0.03, 0.01];
@@ -122,6 +125,13 @@ impl Spread {
         best
     }
 
+    /// A few kernels that were easy say little of the next, so they narrow an interval only part of the way from `start`.
+    pub fn held_near(self, start: &Spread, kernels: f64) -> Spread {
+        let narrowing = (start.base - self.base).clamp(0.0, MOST_NARROWING);
+        let base = start.base - narrowing * kernels / (kernels + PRIOR_KERNELS);
+        Spread { base: base.max(self.base), ..self }
+    }
+
     /// Takes the weight of a guessed size from the spreads of the same rows with guessed launches and with true ones.
     pub fn take_guess_from(&mut self, guessed: &Spread, known: &Spread) {
         let doubts = Doubts { guessed_size: 1.0, guessed_arguments: 1.0, ..Doubts::default() };
@@ -192,5 +202,14 @@ mod tests {
         assert!((spread.half_width(&plain) - 0.2).abs() < 0.01, "{spread:?}");
         assert!((spread.half_width(&on_data) - 0.8).abs() < 0.03, "{spread:?}");
         assert_eq!(spread.weights.guessed_size, Spread::default().weights.guessed_size);
+    }
+
+    #[test]
+    fn a_few_easy_kernels_hardly_narrow_an_interval() {
+        let start = Spread::default();
+        let plain = Doubts::default();
+        let exact = Spread::fit(start, &[Miss { doubts: plain, error: 0.0, weight: 1.0 }; 60]);
+        let share_left = |kernels| exact.held_near(&start, kernels).half_width(&plain) / start.half_width(&plain);
+        assert!(share_left(6.0) > 0.75 && share_left(200.0) < 0.5);
     }
 }

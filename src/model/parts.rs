@@ -32,6 +32,10 @@ impl Parts {
         self.0[Parts::KERNEL].iter().sum()
     }
 
+    pub fn with_data_in_place(&self) -> f64 {
+        self.launch() + self.kernel()
+    }
+
     pub fn copies(&self) -> f64 {
         self.0[Parts::COPIES].iter().sum()
     }
@@ -42,6 +46,11 @@ impl Parts {
 
     pub fn scaled(self, factor: f64) -> Parts {
         Parts(self.0.map(|part| part * factor))
+    }
+
+    /// Each part goes this share of the way to that of `other`, on a logarithmic scale.
+    pub fn toward(self, other: Parts, share: f64) -> Parts {
+        Parts(std::array::from_fn(|part| self.0[part].powf(1.0 - share) * other.0[part].powf(share)))
     }
 
     /// Multiplies each part from the `first` on by its factor, which is given as a natural logarithm.

@@ -87,7 +87,7 @@ impl TimeInput {
 impl Forecast {
     /// Of the time without the copies.
     pub fn interval(&self) -> [f64; 2] {
-        let seconds = self.parts.launch() + self.parts.kernel();
+        let seconds = self.parts.with_data_in_place();
         [seconds / self.half_width.exp(), seconds * self.half_width.exp()]
     }
 }
@@ -117,6 +117,14 @@ impl TimeHeads {
     }
 }
 
+impl TimeLayout {
+    /// A CPU's head mostly learns what its drivers make of code, and that misleads under another driver.
+    fn knows_driver_of(&self, device: &Device) -> bool {
+        let driver = under_driver(device);
+        device.kind == DeviceKind::Gpu || self.architectures.iter().any(|known| known.ends_with(&driver))
+    }
+}
+
 impl TimeHead {
     /// A copy whose corrections are this share of this head's.
     pub fn trusted(&self, trust: f32) -> TimeHead {
@@ -136,13 +144,15 @@ impl TimeHead {
         let mut variance = 0.0;
         for member in factors.chunks(KERNEL_PARTS) {
             let own = corrected(&mean_of_members(member, KERNEL_PARTS));
-            variance += (own.total() / parts.total()).ln().powi(2) / layout.ensemble.members as f64;
+            variance +=
+                (own.with_data_in_place() / parts.with_data_in_place()).ln().powi(2) / layout.ensemble.members as f64;
         }
         let doubts = Doubts {
             unusual: (variance.sqrt() / f64::from(layout.reach).max(1e-6) / UNUSUAL_DEVIATION).min(MOST_UNUSUAL),
             unmeasured: f64::from(!layout.architectures.contains(&architecture_of(device))),
             ..input.doubts
         };
+        let parts = if layout.knows_driver_of(device) { parts } else { input.parts };
         Forecast { parts, doubts, half_width: layout.spread.half_width(&doubts) }
     }
 }
@@ -155,7 +165,11 @@ pub fn log_factors(ensemble: &Ensemble, reach: f32, rows: Tensor<2>) -> Tensor<3
 /// A CPU under another driver is another device. A GPU's drivers share their compiler.
 pub fn architecture_of(device: &Device) -> String {
     match device.kind {
-        DeviceKind::Cpu => format!("{} under {}", device.architecture.id, device.driver.id),
+        DeviceKind::Cpu => device.architecture.id.clone() + &under_driver(device),
         DeviceKind::Gpu => device.architecture.id.clone(),
     }
+}
+
+fn under_driver(device: &Device) -> String {
+    format!(" under {}", device.driver.id)
 }

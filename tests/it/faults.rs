@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::RangeBounds;
 
+use itertools::iproduct;
+
 use crate::support::Sandbox;
 
 /// A consumer and a data-centre card of NVIDIA's, and two of AMD's with warps of 32 and 64.
@@ -112,6 +114,14 @@ fn each_reduction_is_faster_than_the_last() {
         for [slower, faster] in [["r1", "r2"], ["r2", "r3"], ["r3", "r4"]] {
             times.check(slower, faster, 1.005..3.0);
         }
+    }
+}
+
+#[test]
+fn what_was_learned_of_one_machine_keeps_twins_in_order() {
+    for (platform, case) in iproduct!(["tahiti", "gtx970"], ["uncoalesced", "bank-conflict", "double-constant"]) {
+        let seconds = times_on(platform, case, "").seconds;
+        assert!(seconds["bad"][1] > seconds["good"][1], "{case} on {platform}");
     }
 }
 

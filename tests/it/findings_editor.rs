@@ -37,3 +37,14 @@ fn a_finding_stands_on_its_line_with_its_gain_and_a_quick_fix() {
     editor.hints(&file);
     assert!(editor.diagnostics[&file].iter().all(|found| found["code"].is_null()));
 }
+
+#[test]
+fn a_constant_that_a_float_cannot_hold_gets_no_quick_fix() {
+    let rounding = SETTLE.replace("x * 0.9 + 1", "(x * x + 6755399441055744.0) - 6755399441055744.0");
+    let sandbox = Sandbox::with(&[("k.cl", &rounding)]);
+    let file = uri(&sandbox.path("k.cl"));
+    let mut editor = start(&sandbox);
+    editor.open(&file, "opencl", &rounding);
+    editor.hints(&file);
+    assert!(actions(&mut editor, &file, 3).iter().all(|action| action["kind"] != "quickfix"));
+}

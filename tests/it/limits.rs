@@ -279,3 +279,11 @@ fn balance_keeps_within_the_limits() {
         .run(&["balance", "k.cl", "--platform", "tahiti", "--group-size", "512"])
         .refused("a work-group has 512 work-items, and the limit is 256");
 }
+
+#[test]
+fn a_shared_array_without_a_size_is_listed_as_assumed() {
+    let is_listed = |source: &str, command: &str| answer(source, command)["assumptions"].to_string().contains("extern");
+    assert!(is_listed(&with_shared_floats(256), "predict"));
+    assert!(!is_listed(&with_shared_floats(256), "predict --shared-bytes 64"));
+    assert!(!is_listed("__global__ void k(float *y) { y[threadIdx.x] = 1; }", "predict"));
+}

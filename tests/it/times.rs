@@ -53,7 +53,23 @@ fn resident_data_has_no_copies_and_the_same_time() {
         let [copied, resident] = ["", "--resident"]
             .map(|flag| answer("predict", SAXPY, &format!("--platform {platform} --global 1048576 {flag}")));
         assert!(figure(&copied, "gpu", "copies") > 0.0 && figure(&resident, "gpu", "copies") == 0.0);
-        assert_eq!(figure(&copied, "gpu", "seconds"), figure(&resident, "gpu", "seconds"));
+        for (device, name) in iproduct!(["cpu", "gpu"], ["seconds", "low", "high"]) {
+            assert_eq!(figure(&copied, device, name), figure(&resident, device, name), "{platform}");
+        }
+    }
+}
+
+#[test]
+fn copies_grow_with_the_data_and_stay_near_what_the_link_can_do() {
+    for platform in PLATFORMS {
+        let copies = |items: u64, group: u64| {
+            let kernel = answer("predict", SAXPY, &format!("--platform {platform} --global {items} --local {group}"));
+            (figure(&kernel, "gpu", "copies"), kernel["workload"]["seconds"]["transfer"].as_f64().unwrap())
+        };
+        let by_size = [20, 22, 24, 26].map(|power| copies(1 << power, 256));
+        assert!(by_size.is_sorted_by(|smaller, larger| smaller.0 < larger.0), "{platform}: {by_size:?}");
+        assert!(by_size.iter().all(|(learned, of_link)| *learned > 0.5 * of_link), "{platform}: {by_size:?}");
+        assert_eq!(copies(1 << 20, 32), by_size[0], "{platform}");
     }
 }
 

@@ -18,6 +18,7 @@ fn add_kernel(sandbox: &Sandbox, name: &str, milliseconds: f64) {
     let entries = [
         format!(r#""128,1": {{"time": {milliseconds}}},"#),
         format!(r#""256,2": {{"time": {}}},"#, 1.1 * milliseconds),
+        r#""1024,1": {"time": 1e20},"#.into(),
         r#""2048,1": {"time": "RuntimeFailedConfig"},"#.into(),
     ];
     let head = json!({ "device_name": "NVIDIA GeForce RTX 3080", "kernel_name": name, "tune_params_keys": ["block_size_x", "tile"] });

@@ -8,7 +8,8 @@ use crate::words::amount;
 pub fn find(case: &Case) -> Option<Finding> {
     let estimate = &case.advice.workload.estimate;
     let given = case.launch.given;
-    let times = estimate.transfer / case.time.total();
+    let time = case.advice.time.gpu?;
+    let times = time.copies / time.seconds;
     if times <= 1.0 || !given.global && given.data_bytes.is_none() {
         return None;
     }

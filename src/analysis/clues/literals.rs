@@ -49,8 +49,9 @@ fn is_double(literal: &str) -> bool {
     literal.starts_with(is_numeral) && literal.ends_with(is_numeral) && literal.contains(marks) && !has_long_suffix
 }
 
+/// From 2^24 on a float skips whole numbers, and tricks that round by adding such a constant would break.
 fn fits_a_float(literal: &str) -> bool {
-    literal.parse::<f64>().is_ok_and(|value| value == 0.0 || (value as f32).is_normal())
+    literal.parse::<f64>().is_ok_and(|value| value == 0.0 || (value as f32).is_normal() && value < 16_777_216.0)
 }
 
 fn leading_name(text: &str) -> Option<&str> {

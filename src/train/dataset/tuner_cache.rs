@@ -7,6 +7,9 @@ use serde::Deserialize;
 
 use crate::system::files::{FileError, decode, read_data_file};
 
+/// No launch takes a day, so a longer time is a mark for a failure.
+const LONGEST_MILLISECONDS: f64 = 1e8;
+
 #[derive(Deserialize)]
 pub struct TunerCache {
     #[serde(default)]
@@ -51,7 +54,8 @@ impl TunerCache {
 impl CacheEntry {
     pub fn seconds(&self) -> Result<f64, TuningFailure> {
         match self.time {
-            CachedTime::Milliseconds(milliseconds) => Ok(milliseconds / 1e3),
+            CachedTime::Milliseconds(milliseconds @ f64::MIN_POSITIVE..LONGEST_MILLISECONDS) => Ok(milliseconds / 1e3),
+            CachedTime::Milliseconds(_) => Err(TuningFailure::Run),
             CachedTime::Failed(failure) => Err(failure),
         }
     }

@@ -5,7 +5,6 @@ use itertools::Itertools;
 use super::examples::{TimeExample, weights};
 use crate::hardware::DeviceKind;
 use crate::model::interval::{Miss, Spread};
-use crate::model::parts::Parts;
 use crate::model::time_head::{Forecast, TimeHead};
 use crate::train::recipe::FamilyWeights;
 
@@ -66,9 +65,6 @@ impl HeadCalibration {
 
 impl TimeAnswer<'_> {
     fn trusted(&self, trust: f64) -> Forecast {
-        let estimated = self.example.input.parts.0;
-        let corrected = self.forecast.parts.0;
-        let between = |part: usize| estimated[part].powf(1.0 - trust) * corrected[part].powf(trust);
-        Forecast { parts: Parts(std::array::from_fn(between)), ..self.forecast }
+        Forecast { parts: self.example.input.parts.toward(self.forecast.parts, trust), ..self.forecast }
     }
 }

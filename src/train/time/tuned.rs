@@ -9,7 +9,7 @@ use super::calibration::TimeAnswer;
 use super::descent::{Descent, Learner};
 use super::examples::{TimeExample, weights};
 use crate::model::interval::{Doubts, Spread};
-use crate::model::time_head::{Forecast, TimeHead, architecture_of};
+use crate::model::time_head::{Forecast, TimeHead, TimeLayout, architecture_of};
 use crate::train::recipe::TimeSettings;
 
 pub struct TunedHead<'a> {
@@ -41,7 +41,8 @@ pub fn tune_head<'a>(
     let mut answers: Vec<TimeAnswer> = folds.par_iter().flat_map_iter(answer_fold).collect();
 
     let misses = answers.iter().map(|answer| answer.example.miss(&answer.forecast, 1.0)).collect_vec();
-    head.layout.spread = Spread::fit(head.layout.spread, &misses);
+    let kernels = examples.iter().map(|example| &example.timed.program).unique().count() as f64;
+    head.layout.spread = Spread::fit(head.layout.spread, &misses).held_near(&head.layout.spread, kernels);
     for Forecast { doubts, half_width, .. } in answers.iter_mut().map(|answer| &mut answer.forecast) {
         *half_width = head.layout.spread.half_width(&Doubts { unmeasured: 0.0, ..*doubts });
     }
@@ -53,7 +54,11 @@ fn fit(network: &Network, examples: &[&TimeExample], settings: &TimeSettings, se
     let pool = Pool::new(examples.to_vec(), &weights(examples, &settings.weights))?;
     let shared = network.heads.for_kind(device.kind);
     let mut learner = match shared {
-        Some(head) => Learner::from_head(moved_to_median(head, network, examples), pool),
+        Some(head) => {
+            let layout = TimeLayout { architectures: vec![architecture_of(device)], ..head.layout.clone() };
+            let copy = TimeHead { layout, ..head.clone() };
+            Learner::from_head(moved_to_median(&copy, network, examples), pool)
+        }
         None => Learner::fresh(pool, network, settings, seed),
     };
     // A decay would make a copy forget what it knows. Its small steps hold it near that.
@@ -61,7 +66,6 @@ fn fit(network: &Network, examples: &[&TimeExample], settings: &TimeSettings, se
     let settings = if shared.is_some() { &of_copy } else { settings };
     Descent::new(settings, seed).of_head(&mut learner, network, settings.adapting_steps);
     learner.layout.device = Some(device.name.clone());
-    learner.layout.architectures = vec![architecture_of(device)];
     Some(learner.into_head())
 }
 
