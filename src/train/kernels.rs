@@ -41,8 +41,7 @@ impl Kernels {
     pub fn extract(dataset: &Dataset) -> Kernels {
         let progress = progress_bar("analysing", dataset.sources.len());
         let sources = dataset.sources.iter().collect_vec();
-        let extractions: Vec<_> =
-            sources.par_iter().map(|source| dev_extract(source)).inspect(|_| progress.inc(1)).collect();
+        let extractions: Vec<_> = sources.par_iter().copied().map(extract).inspect(|_| progress.inc(1)).collect();
         progress.finish_and_clear();
 
         let mut kernels = Kernels::default();
@@ -101,16 +100,4 @@ impl Kernels {
             }
         });
     }
-}
-
-// DEV
-fn dev_extract(source: &crate::frontend::Source) -> Result<crate::analysis::Extraction, String> {
-    let Ok(folder) = std::env::var("KC_CACHE") else { return extract(source).map_err(|e| e.to_string()) };
-    let path = format!("{folder}/{}", crate::system::files::sha256(&[&postcard::to_stdvec(source).unwrap()]));
-    if let Some(found) = std::fs::read(&path).ok().and_then(|b| postcard::from_bytes(&b).ok()) {
-        return found;
-    }
-    let made = extract(source).map_err(|e| e.to_string());
-    std::fs::write(&path, postcard::to_stdvec(&made).unwrap()).unwrap();
-    made
 }
