@@ -138,13 +138,17 @@ impl Model<'_> {
     }
 
     pub fn cost(&self, request: Request) -> Costed {
-        let (matrix, EdgeCost { instructions, streamed_bytes, gathered_bytes, reduces }) = (self.matrix, self.edge);
-        let (rows, edges, group, warp) =
-            (matrix.rows() as f64, matrix.edges() as f64, request.group_size as usize, f64::from(self.warp));
-        let (used, is_gpu) = (utilisation(matrix, request.schedule, self.warp), self.device.kind == DeviceKind::Gpu);
+        let matrix = self.matrix;
+        let EdgeCost { instructions, streamed_bytes, gathered_bytes, reduces } = self.edge;
+        let rows = matrix.rows() as f64;
+        let edges = matrix.edges() as f64;
+        let group = request.group_size as usize;
+        let warp = f64::from(self.warp);
+        let used = utilisation(matrix, request.schedule, self.warp);
+        let is_gpu = self.device.kind == DeviceKind::Gpu;
         // A CPU runs a group's work-items one after another, so none of them waits idle.
-        let (trips, edge_bytes) =
-            (instructions * if is_gpu { edges / used } else { edges }, edges * (streamed_bytes + gathered_bytes));
+        let trips = instructions * if is_gpu { edges / used } else { edges };
+        let edge_bytes = edges * (streamed_bytes + gathered_bytes);
         let joining = |reach: f64| if reduces { SCAN_STEP * reach.log2().ceil() } else { 0.0 };
         let over_rows = |scan: f64| Load {
             groups: rows / group as f64,
@@ -160,7 +164,8 @@ impl Model<'_> {
                 (sum + 1.0 + TRIP_WAIT * trips, f64::max(most, TRIP_WAIT * trips))
             })
         };
-        let (mut searched, mut loads) = (Reads::default(), Vec::new());
+        let mut searched = Reads::default();
+        let mut loads = Vec::new();
         match request.schedule {
             Schedule::ItemPerRow => {
                 // Neighbouring work-items read a row apart, so each fetches cache lines of its own.
@@ -194,8 +199,8 @@ impl Model<'_> {
             }
             Schedule::TwoStageBinary | Schedule::TwoStageInterpolation => {
                 searched = reads(matrix, request);
-                let (probes, share) =
-                    (searched.first_stage + searched.second_stage, request.share(matrix.edges()) as f64);
+                let probes = searched.first_stage + searched.second_stage;
+                let share = request.share(matrix.edges()) as f64;
                 let probe = PROBE + if request.schedule == Schedule::TwoStageInterpolation { GUESS } else { 0.0 };
                 // A lane's search and its trip follow each other, and nothing overlaps across a round.
                 let waits = (PROBE_WAIT * probes + 2.0 * TRIP_WAIT * edges) / group as f64;

@@ -22,7 +22,9 @@ pub struct Reads {
 }
 
 pub fn reads(matrix: &Matrix, request: Request) -> Reads {
-    let (total, share, lanes) = (matrix.edges(), request.share(matrix.edges()).max(1), request.group_size as usize);
+    let total = matrix.edges();
+    let share = request.share(matrix.edges()).max(1);
+    let lanes = request.group_size as usize;
     let guesses = if request.schedule == Schedule::TwoStageInterpolation { INTERPOLATIONS } else { 0 };
     let search = |range: &mut Range, edge: u32| {
         let mut probes = 0;
@@ -41,7 +43,8 @@ pub fn reads(matrix: &Matrix, request: Request) -> Reads {
         }
         f64::from(probes)
     };
-    let (mut reads, mut sampled) = (Reads::default(), 0);
+    let mut reads = Reads::default();
+    let mut sampled = 0;
     for from in (0..total).step_by((share * total.div_ceil(SAMPLED_EDGES).max(1)) as usize) {
         let (from, to) = (from as u32, (from + share).min(total) as u32);
         let all = Range { low: 0, high: matrix.rows() as u32, start: 0, end: total as u32 };

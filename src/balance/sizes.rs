@@ -110,8 +110,9 @@ fn grow(examples: &mut [Example], depth: u32) -> (f64, SizeRule) {
         .map(|(cost, schedule)| (cost, SizeRule::Take(schedule)))
         .expect("there are schedules");
     let margin = |example: &Example| (example.1[0] - example.1[2]).clamp(-MAX_MARGIN, MAX_MARGIN);
-    let (total, count, mut best) =
-        (examples.iter().map(margin).sum::<f64>(), examples.len(), None::<(f64, Measure, usize, f64)>);
+    let total = examples.iter().map(margin).sum::<f64>();
+    let count = examples.len();
+    let mut best = None::<(f64, Measure, usize, f64)>;
     let sort = |examples: &mut [Example], measure: Measure| {
         examples.sort_by(|a, b| measure.of(a.0).total_cmp(&measure.of(b.0)))
     };
@@ -120,10 +121,8 @@ fn grow(examples: &mut [Example], depth: u32) -> (f64, SizeRule) {
         let mut sum = 0.0;
         for (below, (last, next)) in (1..).zip(examples.iter().tuple_windows()) {
             sum += margin(last);
-            let (explained, [low, high]) = (
-                sum * sum / below as f64 + (total - sum).powi(2) / (count - below) as f64,
-                [last, next].map(|example| measure.of(example.0)),
-            );
+            let explained = sum * sum / below as f64 + (total - sum).powi(2) / (count - below) as f64;
+            let [low, high] = [last, next].map(|example| measure.of(example.0));
             if low < high
                 && below.min(count - below) >= LEAST_MATRICES
                 && best.is_none_or(|(most, ..)| explained > most + 1e-9)
@@ -135,7 +134,8 @@ fn grow(examples: &mut [Example], depth: u32) -> (f64, SizeRule) {
     let Some((_, measure, below, threshold)) = best else { return leaf };
     sort(examples, measure);
     let (low, high) = examples.split_at_mut(below);
-    let (low, high) = (grow(low, depth - 1), grow(high, depth - 1));
+    let low = grow(low, depth - 1);
+    let high = grow(high, depth - 1);
     if low.0 + high.0 < leaf.0 {
         (low.0 + high.0, SizeRule::Split(measure, threshold, low.1.into(), high.1.into()))
     } else {

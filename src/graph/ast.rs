@@ -15,8 +15,10 @@ const MAX_SOURCES: usize = 64;
 /// The graph of a kernel, and where its name stands.
 pub fn ast_graph(syntax: &Syntax, kernel: &str) -> (Graph, Position) {
     let definitions = |name: &str| syntax.outline.functions.get(name).into_iter().flatten().cloned();
-    let (mut builder, mut functions) = (Builder::default(), definitions(kernel).collect::<IndexSet<Range<usize>>>());
-    let (mut roots, mut calls) = (Vec::new(), Vec::new());
+    let mut builder = Builder::default();
+    let mut functions = definitions(kernel).collect::<IndexSet<Range<usize>>>();
+    let mut roots = Vec::new();
+    let mut calls = Vec::new();
     while let Some(range) = functions.get_index(roots.len()).cloned() {
         roots.push(builder.graph.nodes.len() as u32);
         for (call, callee) in Walk::function(&syntax.tree(range), &syntax.outline, &mut builder) {
@@ -90,13 +92,18 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn visit(&mut self, index: usize, context: Context<'a>) {
-        let (node, id) = (&self.tree.nodes[index], self.id(index));
+        let node = &self.tree.nodes[index];
+        let id = self.id(index);
         self.add_node(index, context);
         self.add_jumps(index, context);
-        let (declared_before, mut uses_of_value, mut target) = (self.declared.len(), 0..0, None);
+        let declared_before = self.declared.len();
+        let mut uses_of_value = 0..0;
+        let mut target = None;
         let mut previous_statement = None;
         for &child in &node.children {
-            let (role, child_id, uses_before) = (self.tree.nodes[child].role, self.id(child), self.uses.len());
+            let role = self.tree.nodes[child].role;
+            let child_id = self.id(child);
+            let uses_before = self.uses.len();
             self.visit(child, self.context_of(index, child, context));
             self.builder.edge(id, child_id, Relation::Child);
             match role {
@@ -127,7 +134,9 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn context_of(&self, parent: usize, child: usize, mut context: Context<'a>) -> Context<'a> {
-        let (kind, role, id) = (self.tree.nodes[parent].kind, self.tree.nodes[child].role, self.id(parent));
+        let kind = self.tree.nodes[parent].kind;
+        let role = self.tree.nodes[child].role;
+        let id = self.id(parent);
         if matches!(role, "body" | "consequence" | "alternative") {
             context.guard = self.tree.child(parent, "condition").map(|condition| self.id(condition)).or(context.guard);
         }
@@ -153,7 +162,8 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn add_node(&mut self, index: usize, context: Context<'a>) {
-        let (node, id) = (&self.tree.nodes[index], self.id(index));
+        let node = &self.tree.nodes[index];
+        let id = self.id(index);
         let mut channels = Channels::default();
         let tokens = match node.kind {
             "identifier" => self.name(index, context),
@@ -176,7 +186,8 @@ impl<'w, 'a> Walk<'w, 'a> {
 
     /// The tokens of a name: what it is, and its spelling only if OpenCL chose it.
     fn name(&mut self, index: usize, context: Context<'a>) -> [&'a str; 4] {
-        let (node, id) = (&self.tree.nodes[index], self.id(index));
+        let node = &self.tree.nodes[index];
+        let id = self.id(index);
         let declarations = self.variables.entry(node.text).or_default();
         if let Some(variable) = context.declares {
             declarations.push(variable);
@@ -200,7 +211,8 @@ impl<'w, 'a> Walk<'w, 'a> {
     }
 
     fn add_jumps(&mut self, index: usize, context: Context) {
-        let (kind, id) = (self.tree.nodes[index].kind, self.id(index));
+        let kind = self.tree.nodes[index].kind;
+        let id = self.id(index);
         if let Some(guard) = context.guard.filter(|_| kind == "declaration" || kind.ends_with("_statement")) {
             self.builder.edge(id, guard, Relation::GuardedBy);
         }

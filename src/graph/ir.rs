@@ -77,10 +77,8 @@ impl Edges<'_> {
     fn add(&mut self, index: usize) {
         let function = &self.module.functions[index];
         for block in &function.blocks {
-            let (first, last) = (
-                self.instruction(index, block.instructions.start),
-                self.instruction(index, block.instructions.end - 1),
-            );
+            let first = self.instruction(index, block.instructions.start);
+            let last = self.instruction(index, block.instructions.end - 1);
             (first..last).for_each(|node| self.builder.edge(node, node + 1, Relation::Sequence));
             for &successor in &block.successors {
                 let target = self.instruction(index, function.blocks[successor].instructions.start);

@@ -21,7 +21,9 @@ use tokio::time::Sleep;
 const MAX_CONNECTIONS: usize = 900;
 
 pub async fn accept(mut listener: TcpListener, router: Router, client_time: Duration, stop: impl Future<Output = ()>) {
-    let (graceful, places, mut stop) = (GracefulShutdown::new(), Arc::new(Semaphore::new(MAX_CONNECTIONS)), pin!(stop));
+    let graceful = GracefulShutdown::new();
+    let places = Arc::new(Semaphore::new(MAX_CONNECTIONS));
+    let mut stop = pin!(stop);
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(client_time);
     loop {

@@ -61,7 +61,8 @@ fn protocol_report(answers: &[MappingAnswer], details: bool) -> String {
                     .map(|answer| answer.truth.seconds(base(answer)) / answer.truth.seconds(choose(answer)))
                     .collect_vec()
             };
-            let (speedups, (low, high)) = (over(&|_| fixed), interval(&programs, choose));
+            let speedups = over(&|_| fixed);
+            let (low, high) = interval(&programs, choose);
             table.row([
                 platform.into(),
                 name.into(),
@@ -206,8 +207,8 @@ fn costliest(answers: &[&MappingAnswer]) -> Table {
     let mut table = Table::new(["Costliest mistakes", "Platform", "Chosen", "Confidence", "Times slower"]);
     let sorted = answers.iter().filter(|answer| loss(answer) > 1.0).sorted_by(|a, b| loss(b).total_cmp(&loss(a)));
     for answer in sorted.unique_by(|answer| (&answer.platform, answer.row)).take(COSTLIEST) {
-        let (device, confidence) =
-            (<&str>::from(answer.device).to_uppercase(), format!("{:.0}%", answer.confidence * 100.0));
+        let device = <&str>::from(answer.device).to_uppercase();
+        let confidence = format!("{:.0}%", answer.confidence * 100.0);
         table.row([
             answer.truth.name.clone(),
             answer.platform.clone(),

@@ -37,7 +37,8 @@ pub fn fit_collective(points: &[CollectivePoint]) -> CollectiveModel {
         neural: is_neural.then(|| fit_network(points)),
         held_out_errors: [0.0; 2],
     };
-    let (training, held_out) = (part(false), part(true));
+    let training = part(false);
+    let held_out = part(true);
     let held_out_errors = [false, true].map(|is_neural| {
         let model = model(&training, is_neural);
         held_out
@@ -63,7 +64,8 @@ fn fit_network(points: &[CollectivePoint]) -> SmallNetwork {
     let targets = tensor(points.iter().map(|point| (point.2.ln() - mean) as f32).collect(), [points.len(), 1]);
     let mut weights = Weights::fresh(1);
     let [hidden, output, direct] = [[3, UNITS], [UNITS, 1], [3, 1]].map(|shape| weights.matrix(shape, 1.0));
-    let (mut network, mut optimiser) = (Network { hidden, output, direct }.train(), AdamWConfig::new().init());
+    let mut network = Network { hidden, output, direct }.train();
+    let mut optimiser = AdamWConfig::new().init();
     for step in 0..STEPS {
         let outputs = tanh(inputs.clone().matmul(network.hidden.val())).matmul(network.output.val())
             + inputs.clone().matmul(network.direct.val());

@@ -9,7 +9,9 @@ const SEGMENT_PENALTY: f64 = 0.03;
 
 /// The weights, none negative, whose sum of each row's terms is closest to its seconds. By coordinate descent.
 pub fn non_negative_fit<const N: usize>(rows: &[([f64; N], f64)]) -> [f64; N] {
-    let (mut products, mut targets, mut weights) = ([[0.0; N]; N], [0.0; N], [0.0; N]);
+    let mut products = [[0.0; N]; N];
+    let mut targets = [0.0; N];
+    let mut weights = [0.0; N];
     for (terms, seconds) in rows {
         for i in 0..N {
             targets[i] += terms[i] / seconds;

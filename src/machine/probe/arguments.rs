@@ -35,7 +35,8 @@ impl Setup {
         }
         let value = |name: &str| launch.argument(summary, name);
         let argument = |parameter: &Parameter| {
-            let (name, (element, lanes)) = (&parameter.name, element_of(&parameter.type_name));
+            let name = &parameter.name;
+            let (element, lanes) = element_of(&parameter.type_name);
             let given = self.buffers.get(name).copied();
             let footprint = summary
                 .buffers

@@ -184,7 +184,8 @@ impl Loaded {
 
     /// The contents of each argument, empty unless it is written, and the seconds of copying them out.
     fn outputs(&mut self, session: &Session) -> Result<(Vec<Vec<u8>>, f64), String> {
-        let (mut outputs, mut seconds) = (vec![Vec::new(); self.memory.len()], 0.0);
+        let mut outputs = vec![Vec::new(); self.memory.len()];
+        let mut seconds = 0.0;
         for ((argument, slot), output) in self.arguments.iter().zip(&mut self.memory).zip(&mut outputs) {
             if let (Argument::Memory { written: true, .. }, Some((memory, contents))) = (argument, slot) {
                 // A copy has its pages in place, so the time is not that of their faults.

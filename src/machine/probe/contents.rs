@@ -14,7 +14,8 @@ pub fn fill(bytes: u64, element: Element, fill: &Fill, seed: u64) -> Result<Vec<
         _ => Vec::new(),
     };
     contents.resize(bytes as usize, 0);
-    let (mut random, size) = (rand::rngs::Xoshiro256PlusPlus::seed_from_u64(seed), element.bytes());
+    let mut random = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(seed);
+    let size = element.bytes();
     let last = (contents.len() / size).saturating_sub(1).max(1) as f64;
     for (index, slot) in contents.chunks_exact_mut(size).enumerate() {
         let bits = match (fill, element) {

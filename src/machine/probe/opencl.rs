@@ -65,7 +65,9 @@ pub fn copy_together<'a>(
     ends: impl Iterator<Item = (&'a Session, &'a mut Memory, &'a mut [u8])>,
     direction: Collective,
 ) -> Result<(), String> {
-    let (mut queues, mut outcome, origin) = (Vec::new(), Ok(()), [0_usize; 3]);
+    let mut queues = Vec::new();
+    let mut outcome = Ok(());
+    let origin = [0_usize; 3];
     for (Session { queue, .. }, memory, host) in ends {
         let started = unsafe {
             match (memory, direction) {
@@ -201,7 +203,8 @@ impl Session {
         let kernel = &launchable.kernel;
         let [global, local] =
             [&variant.global, &variant.local].map(|sizes| sizes.iter().map(|&size| size as usize).collect::<Vec<_>>());
-        let (start, local) = (Instant::now(), if local.len() == global.len() { local.as_ptr() } else { null() });
+        let start = Instant::now();
+        let local = if local.len() == global.len() { local.as_ptr() } else { null() };
         let event = unsafe {
             self.queue.enqueue_nd_range_kernel(kernel.get(), global.len() as u32, null(), global.as_ptr(), local, &[])
         };

@@ -135,7 +135,8 @@ impl Script {
 
 impl Performance<'_> {
     fn run(&self, lanes: &mut [Lane]) -> Result<f64, String> {
-        let (done, start) = (vec![OnceLock::new(); self.script.tasks.len()], Instant::now());
+        let done = vec![OnceLock::new(); self.script.tasks.len()];
+        let start = Instant::now();
         std::thread::scope(|scope| {
             let done = &done;
             // A failure releases whoever waits.
@@ -163,7 +164,8 @@ impl Performance<'_> {
         let readers = |version: usize| self.readers.get(&version).into_iter().flatten();
         let reads_here = |version: usize| readers(version).filter(|&&reader| reader == device).count();
         for &(index, _) in self.turns.iter().filter(|(_, own)| *own == device) {
-            let (task, mut held) = (&self.script.tasks[index], Vec::new());
+            let task = &self.script.tasks[index];
+            let mut held = Vec::new();
             if !task.after.iter().all(|&earlier| *done[earlier].wait()) {
                 return Ok(());
             }

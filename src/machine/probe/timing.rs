@@ -13,7 +13,8 @@ pub fn repeat<const N: usize, E>(
     most_seconds: f64,
     mut run: impl FnMut() -> Result<[f64; N], E>,
 ) -> Result<[Samples; N], E> {
-    let (start, mut samples) = (Instant::now(), [const { Samples(Vec::new()) }; N]);
+    let start = Instant::now();
+    let mut samples = [const { Samples(Vec::new()) }; N];
     loop {
         for (samples, value) in samples.iter_mut().zip(run()?) {
             samples.0.insert(samples.0.partition_point(|&earlier| earlier < value), value);

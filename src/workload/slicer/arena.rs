@@ -299,7 +299,8 @@ impl Arena {
 
     /// Whether a node of this loop depends on the work-item or on an outer loop.
     pub fn depends_on_entry(&self, node: NodeId, within: LoopId, carried: &[Carried]) -> bool {
-        let (mut pending, mut seen) = (vec![node], FxHashSet::default());
+        let mut pending = vec![node];
+        let mut seen = FxHashSet::default();
         while let Some(node) = pending.pop() {
             match (self.slice.scope(node), self.node(node)) {
                 (scope, _) if scope == Scope::LAUNCH || !seen.insert(node) => {}

@@ -86,7 +86,8 @@ impl<'a> Slicer<'a> {
     }
 
     fn walk_block(&mut self, frame: &mut Frame<'a>, block: usize, path: NodeId) -> Vec<Edge> {
-        let (function, region) = (frame.function, self.region(path));
+        let function = frame.function;
+        let region = self.region(path);
         let range = function.blocks[block].instructions.clone();
         for index in range.clone() {
             let instruction = &function.instructions[index];
@@ -160,7 +161,8 @@ impl<'a> Slicer<'a> {
     /// A test on data is taken to stay in a loop or to enter one, since the trip count stands for it.
     /// Any other is noted, so that its share can be reported and given.
     fn branch_condition(&mut self, frame: &Frame, block: usize, condition: NodeId, region: usize) -> NodeId {
-        let (function, flow) = (frame.function, &frame.flow);
+        let function = frame.function;
+        let flow = &frame.flow;
         let position_of = |block: usize| function.instructions[function.blocks[block].instructions.end - 1].position;
         let sides = &function.blocks[block].successors;
         let leaves = |side: usize| flow.loop_of[block].is_some_and(|header| !flow.contains(header, sides[side]));
@@ -213,8 +215,11 @@ impl<'a> Slicer<'a> {
 
     /// Walks a loop that is entered where `path` holds. Gives its exits as seen from outside.
     fn walk_loop(&mut self, frame: &mut Frame<'a>, header: usize, latch: usize, path: NodeId) -> Vec<Edge> {
-        let (function, flow) = (frame.function, frame.flow.clone());
-        let (id, parent, entry) = (self.summary.loops.len() as LoopId, self.within, self.region(path));
+        let function = frame.function;
+        let flow = frame.flow.clone();
+        let id = self.summary.loops.len() as LoopId;
+        let parent = self.within;
+        let entry = self.region(path);
         let closing = &function.blocks[latch];
         let position = closing.loop_start.unwrap_or(function.instructions[closing.instructions.end - 1].position);
         self.summary.loops.push(Loop { position, parent, entry, ..Loop::default() });

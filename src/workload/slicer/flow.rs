@@ -96,7 +96,8 @@ impl Flow {
 
 fn reverse_post_order(function: &Function) -> Vec<usize> {
     let mut seen = vec![false; function.blocks.len()];
-    let (mut order, mut stack) = (Vec::new(), vec![(0, function.blocks[0].successors.iter())]);
+    let mut order = Vec::new();
+    let mut stack = vec![(0, function.blocks[0].successors.iter())];
     seen[0] = true;
     while let Some((block, successors)) = stack.last_mut() {
         match successors.rfind(|&&next| !seen[next]) {

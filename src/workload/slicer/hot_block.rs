@@ -53,13 +53,15 @@ impl HotBlock {
             return HotBlock::default();
         };
 
-        let (function, mut operations) = (&module.functions[index], Vec::<BlockOperation>::new());
+        let function = &module.functions[index];
+        let mut operations = Vec::<BlockOperation>::new();
         // For each instruction, the operations that its value comes from. For each memory, its last write and the reads since.
         let (mut sources, mut memories) =
             (FxHashMap::<usize, Vec<usize>>::default(), FxHashMap::<_, (Option<usize>, Vec<usize>)>::default());
         let mut fence = None;
         for number in block.instructions.clone() {
-            let (instruction, own) = (&function.instructions[number], operations.len());
+            let instruction = &function.instructions[number];
+            let own = operations.len();
             let inputs = instruction.operands.iter().filter_map(|operand| match operand.value {
                 Value::Instruction(earlier) => sources.get(&earlier),
                 _ => None,

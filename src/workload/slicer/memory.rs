@@ -147,7 +147,10 @@ impl Slicer<'_> {
         let key = (region, buffer, offset, start.div_euclid(NEIGHBOURHOOD_BYTES));
         let index = *self.accesses.entry(key).or_insert_with(|| {
             summary.regions[region].accesses.push(summary.accesses.len());
-            let (span, instructions, read_bytes, write_bytes) = (start..end, 0, 0, 0);
+            let span = start..end;
+            let instructions = 0;
+            let read_bytes = 0;
+            let write_bytes = 0;
             summary.accesses.push(Access {
                 position,
                 buffer,
@@ -171,17 +174,16 @@ impl Slicer<'_> {
 
     /// Takes an image to be as wide and as high as the launch.
     fn pixel_offset(&mut self, coordinates: Symbol, ty: Type) -> NodeId {
-        let (mut pixel, mut pitch) = (ZERO, self.arena.integer(1));
+        let mut pixel = ZERO;
+        let mut pitch = self.arena.integer(1);
         for dimension in 0..ty.lanes.min(3) as usize {
             let coordinate = coordinates.lanes[dimension];
             let coordinate = match ty.kind {
                 Kind::Float => self.arena.add(Node::ToInteger(coordinate)),
                 _ => self.arena.read(coordinate, ty.bits, false),
             };
-            let (scaled, size) = (
-                self.arena.binary(BinaryOp::Mul, coordinate, pitch),
-                self.arena.add(Node::GlobalSize(dimension as u8)),
-            );
+            let scaled = self.arena.binary(BinaryOp::Mul, coordinate, pitch);
+            let size = self.arena.add(Node::GlobalSize(dimension as u8));
             (pixel, pitch) =
                 (self.arena.binary(BinaryOp::Add, pixel, scaled), self.arena.binary(BinaryOp::Mul, size, pitch));
         }

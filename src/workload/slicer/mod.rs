@@ -249,7 +249,8 @@ impl Slicer<'_> {
 
     /// The region of the current loop that runs where `condition` holds.
     fn region(&mut self, condition: NodeId) -> usize {
-        let (within, regions) = (self.within, &mut self.summary.regions);
+        let within = self.within;
+        let regions = &mut self.summary.regions;
         *self.regions.entry((within, condition)).or_insert_with(|| {
             regions.push(Region {
                 within,

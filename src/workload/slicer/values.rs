@@ -73,7 +73,8 @@ impl Slicer<'_> {
             }),
             (Op::Shuffle(mask), [a, b]) if input_type.lanes as usize <= MAX_LANES => {
                 Some(Symbol::by_lane(ty, |lane| {
-                    let (taken, width) = (mask[lane].max(0) as usize, input_type.lanes as usize);
+                    let taken = mask[lane].max(0) as usize;
+                    let width = input_type.lanes as usize;
                     if taken < width { a.lanes[taken] } else { b.lanes[taken - width] }
                 }))
             }
@@ -87,7 +88,9 @@ impl Slicer<'_> {
 
     pub(super) fn choose(&mut self, ty: Type, chooser: Symbol, then: Symbol, otherwise: Symbol) -> Symbol {
         let chosen = Symbol::by_lane(ty, |lane| {
-            let (chooser, then, otherwise) = (chooser.lanes[lane], then.lanes[lane], otherwise.lanes[lane]);
+            let chooser = chooser.lanes[lane];
+            let then = then.lanes[lane];
+            let otherwise = otherwise.lanes[lane];
             if is_condition(ty) {
                 self.arena.select_condition(chooser, then, otherwise)
             } else {
