@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::launch::parse_sizes;
 use crate::rewrite::balance::Schedule;
 
-/// In the order of a matrix's measured times.
+/// The schedules that the rule chooses from, in the order of a matrix's measured times.
 const SCHEDULES: [Schedule; 3] = [Schedule::ItemPerRow, Schedule::WarpPerRow, Schedule::TwoStageBinary];
 const MAX_DEPTH: u32 = 10;
 const LEAST_MATRICES: usize = 4;
@@ -40,8 +40,27 @@ pub enum SizeRule {
     Split(Measure, f64, Box<SizeRule>, Box<SizeRule>),
 }
 
-/// A matrix, and the logarithm of each schedule's time over the best.
-type Example = (Sizes, [f64; 3]);
+struct Example {
+    sizes: Sizes,
+    /// The logarithm of each schedule's time over the best.
+    regrets: [f64; 3],
+}
+
+/// A rule, and the regrets that it leaves plus a penalty for each leaf.
+struct Grown {
+    rule: SizeRule,
+    cost: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Split {
+    measure: Measure,
+    threshold: f64,
+    /// How many examples are below the threshold.
+    below: usize,
+    /// How much of the examples' squared margins the means of the two sides explain.
+    explained: f64,
+}
 
 impl std::str::FromStr for Sizes {
     type Err = String;
@@ -66,20 +85,24 @@ impl SizeRule {
         match self {
             SizeRule::Take(schedule) => *schedule,
             SizeRule::Split(measure, threshold, below, above) => {
-                if measure.of(sizes) <= *threshold { below } else { above }.choose(sizes)
+                let side = if measure.of(sizes) <= *threshold { below } else { above };
+                side.choose(sizes)
             }
         }
     }
 
     /// Each matrix comes with its seconds as item per row, as warp per row, and in two stages.
     pub fn fit(timed: &[(Sizes, [f64; 3])]) -> SizeRule {
-        grow(&mut timed.iter().map(|&(sizes, times)| (sizes, regrets(times))).collect_vec(), MAX_DEPTH).1
+        let mut examples = timed.iter().map(|&(sizes, times)| Example { sizes, regrets: regrets(times) }).collect_vec();
+        grow(&mut examples, MAX_DEPTH).rule
     }
 
     /// The geometric mean of the chosen schedule's time over the best one's.
     pub fn slowdown(&self, timed: &[(Sizes, [f64; 3])]) -> f64 {
-        let regret = |&(sizes, times): &Example| {
-            regrets(times)[SCHEDULES.iter().position(|&one| one == self.choose(sizes)).unwrap_or(2)]
+        let regret = |&(sizes, times): &(Sizes, [f64; 3])| {
+            let chosen = self.choose(sizes);
+            let index = SCHEDULES.iter().position(|&schedule| schedule == chosen).unwrap_or(2);
+            regrets(times)[index]
         };
         (timed.iter().map(regret).sum::<f64>() / timed.len() as f64).exp()
     }
@@ -98,47 +121,65 @@ impl Measure {
 }
 
 fn regrets(times: [f64; 3]) -> [f64; 3] {
-    times.map(|time| (time / times.into_iter().fold(f64::MAX, f64::min)).ln())
+    let best = times.into_iter().fold(f64::MAX, f64::min);
+    times.map(|time| (time / best).ln())
 }
 
-/// The rule, after its cost with the penalty.
-fn grow(examples: &mut [Example], depth: u32) -> (f64, SizeRule) {
-    let costs = (0..SCHEDULES.len())
-        .map(|index| (LEAF_PENALTY + examples.iter().map(|example| example.1[index]).sum::<f64>(), SCHEDULES[index]));
-    let leaf = costs
-        .min_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(cost, schedule)| (cost, SizeRule::Take(schedule)))
-        .expect("there are schedules");
-    let margin = |example: &Example| (example.1[0] - example.1[2]).clamp(-MAX_MARGIN, MAX_MARGIN);
-    let total = examples.iter().map(margin).sum::<f64>();
-    let count = examples.len();
-    let mut best = None::<(f64, Measure, usize, f64)>;
-    let sort = |examples: &mut [Example], measure: Measure| {
-        examples.sort_by(|a, b| measure.of(a.0).total_cmp(&measure.of(b.0)))
-    };
-    for &measure in <Measure as strum::VariantArray>::VARIANTS.iter().filter(|_| depth > 0) {
-        sort(examples, measure);
-        let mut sum = 0.0;
-        for (below, (last, next)) in (1..).zip(examples.iter().tuple_windows()) {
-            sum += margin(last);
-            let explained = sum * sum / below as f64 + (total - sum).powi(2) / (count - below) as f64;
-            let [low, high] = [last, next].map(|example| measure.of(example.0));
-            if low < high
-                && below.min(count - below) >= LEAST_MATRICES
-                && best.is_none_or(|(most, ..)| explained > most + 1e-9)
-            {
-                best = Some((explained, measure, below, (low * high).sqrt()));
-            }
-        }
+impl Example {
+    /// How much slower an item for each row is than two stages.
+    fn margin(&self) -> f64 {
+        let [item_per_row, _, two_stages] = self.regrets;
+        (item_per_row - two_stages).clamp(-MAX_MARGIN, MAX_MARGIN)
     }
-    let Some((_, measure, below, threshold)) = best else { return leaf };
-    sort(examples, measure);
-    let (low, high) = examples.split_at_mut(below);
-    let low = grow(low, depth - 1);
-    let high = grow(high, depth - 1);
-    if low.0 + high.0 < leaf.0 {
-        (low.0 + high.0, SizeRule::Split(measure, threshold, low.1.into(), high.1.into()))
+}
+
+fn grow(examples: &mut [Example], depth: u32) -> Grown {
+    let leaf = best_leaf(examples);
+    if depth == 0 {
+        return leaf;
+    }
+    let Some(split) = best_split(examples) else { return leaf };
+    sort_by_measure(examples, split.measure);
+    let (below, above) = examples.split_at_mut(split.below);
+    let below = grow(below, depth - 1);
+    let above = grow(above, depth - 1);
+    let cost = below.cost + above.cost;
+    if cost < leaf.cost {
+        Grown { rule: SizeRule::Split(split.measure, split.threshold, below.rule.into(), above.rule.into()), cost }
     } else {
         leaf
     }
+}
+
+fn best_leaf(examples: &[Example]) -> Grown {
+    let leaves = SCHEDULES.into_iter().enumerate().map(|(index, schedule)| {
+        let regret: f64 = examples.iter().map(|example| example.regrets[index]).sum();
+        Grown { rule: SizeRule::Take(schedule), cost: LEAF_PENALTY + regret }
+    });
+    leaves.min_by(|a, b| a.cost.total_cmp(&b.cost)).expect("there are schedules")
+}
+
+fn best_split(examples: &mut [Example]) -> Option<Split> {
+    let total: f64 = examples.iter().map(Example::margin).sum();
+    let mut best: Option<Split> = None;
+    for &measure in <Measure as strum::VariantArray>::VARIANTS {
+        sort_by_measure(examples, measure);
+        let mut sum = 0.0;
+        for below in 1..examples.len() {
+            let above = examples.len() - below;
+            sum += examples[below - 1].margin();
+            let explained = sum * sum / below as f64 + (total - sum).powi(2) / above as f64;
+            let low = measure.of(examples[below - 1].sizes);
+            let high = measure.of(examples[below].sizes);
+            let is_allowed = low < high && below.min(above) >= LEAST_MATRICES;
+            if is_allowed && best.is_none_or(|best| explained > best.explained + 1e-9) {
+                best = Some(Split { measure, threshold: (low * high).sqrt(), below, explained });
+            }
+        }
+    }
+    best
+}
+
+fn sort_by_measure(examples: &mut [Example], measure: Measure) {
+    examples.sort_by(|a, b| measure.of(a.sizes).total_cmp(&measure.of(b.sizes)));
 }

@@ -25,7 +25,9 @@ pub fn ast_graph(syntax: &Syntax, kernel: &str) -> (Graph, Position) {
             calls.extend(definitions(callee).map(|range| (call, functions.insert_full(range).0)));
         }
     }
-    calls.into_iter().for_each(|(call, function)| builder.edge(call, roots[function], Relation::Call));
+    for (call, function) in calls {
+        builder.edge(call, roots[function], Relation::Call);
+    }
     (builder.finish(), syntax.position_of(kernel).unwrap_or_default())
 }
 
@@ -53,8 +55,9 @@ struct Walk<'w, 'a> {
     outline: &'w Outline<'a>,
     builder: &'w mut Builder,
     root: u32,
-    /// For each name, its declarations from the outermost in; and the names in the order declared.
+    /// For each name, its declarations from the outermost in.
     variables: FxHashMap<&'a str, Vec<Variable<'a>>>,
+    /// The names in scope, in the order of their declarations.
     declared: Vec<&'a str>,
     /// Every appearance of a variable so far.
     uses: Vec<u32>,
@@ -82,7 +85,9 @@ impl<'w, 'a> Walk<'w, 'a> {
         };
         walk.visit(0, Context::default());
         for (goto, label) in &walk.gotos {
-            walk.labels.get(label).into_iter().for_each(|&target| walk.builder.edge(*goto, target, Relation::Jump));
+            if let Some(&target) = walk.labels.get(label) {
+                walk.builder.edge(*goto, target, Relation::Jump);
+            }
         }
         walk.calls
     }
@@ -141,7 +146,8 @@ impl<'w, 'a> Walk<'w, 'a> {
             context.guard = self.tree.child(parent, "condition").map(|condition| self.id(condition)).or(context.guard);
         }
         if is_loop(kind) {
-            (context.break_to, context.continue_to) = (Some(id), Some(id));
+            context.break_to = Some(id);
+            context.continue_to = Some(id);
         } else if kind == "switch_statement" {
             context.break_to = Some(id);
         }
@@ -217,12 +223,17 @@ impl<'w, 'a> Walk<'w, 'a> {
             self.builder.edge(id, guard, Relation::GuardedBy);
         }
         let label = self.tree.child(index, "label").map(|label| self.tree.nodes[label].text);
-        let jump = match (kind, label) {
-            ("goto_statement", Some(label)) => return self.gotos.push((id, label)),
-            ("labeled_statement", Some(label)) => return self.labels.extend([(label, id)]),
-            ("break_statement", _) => context.break_to.map(|target| (id, target)),
-            ("continue_statement", _) => context.continue_to.map(|target| (id, target)),
-            ("return_statement", _) => Some((id, self.root)),
+        match (kind, label) {
+            ("goto_statement", Some(label)) => self.gotos.push((id, label)),
+            ("labeled_statement", Some(label)) => {
+                self.labels.insert(label, id);
+            }
+            _ => {}
+        }
+        let jump = match kind {
+            "break_statement" => context.break_to.map(|target| (id, target)),
+            "continue_statement" => context.continue_to.map(|target| (id, target)),
+            "return_statement" => Some((id, self.root)),
             _ if is_loop(kind) => self.tree.child(index, "body").map(|body| (self.id(body), id)),
             _ => None,
         };

@@ -6,20 +6,18 @@ use itertools::Itertools;
 
 use super::{Graph, Relation};
 
-const COLOURS: [&str; 12] = [
-    "black",
-    "gray70",
-    "darkorange",
-    "purple",
-    "blue",
-    "red",
-    "brown",
-    "darkgreen",
-    "gray70",
-    "red",
-    "blue",
-    "darkorange",
-];
+fn colour_of(relation: Relation) -> &'static str {
+    match relation {
+        Relation::Child => "black",
+        Relation::NextToken | Relation::Sequence => "gray70",
+        Relation::ComputedFrom | Relation::Memory => "darkorange",
+        Relation::LastUse => "purple",
+        Relation::NextStatement | Relation::Data => "blue",
+        Relation::GuardedBy | Relation::Control => "red",
+        Relation::Jump => "brown",
+        Relation::Call => "darkgreen",
+    }
+}
 
 impl Graph {
     pub fn to_dot(&self, name: &str) -> String {
@@ -29,7 +27,8 @@ impl Graph {
             let _ = writeln!(dot, "  n{index} [label={}];", quoted(&label));
         }
         for edge in &self.edges {
-            let (name, colour): (&str, _) = (edge.relation.into(), COLOURS[edge.relation as usize]);
+            let name: &str = edge.relation.into();
+            let colour = colour_of(edge.relation);
             let shapes_layout = matches!(edge.relation, Relation::Child | Relation::Sequence | Relation::Control);
             let _ = writeln!(
                 dot,

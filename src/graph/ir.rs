@@ -13,10 +13,10 @@ pub fn ir_graph(module: &Module, kernel: usize, start: Position, facts: &Instruc
     let mut builder = Builder::default();
     let reached = module.reached_from(kernel);
     // The node of each function's first parameter. Its instructions follow its parameters.
-    let mut firsts = FxHashMap::default();
+    let mut first_nodes = FxHashMap::default();
     for &index in &reached {
         let function = &module.functions[index];
-        firsts.insert(index, builder.graph.nodes.len() as u32);
+        first_nodes.insert(index, builder.graph.nodes.len() as u32);
         for parameter in &function.parameters {
             let channels = Channels { uniform: 1.0, ..Channels::default() };
             builder.node(["argument", "", &type_token(parameter.ty), space_token(parameter.ty)], channels, start);
@@ -35,13 +35,17 @@ pub fn ir_graph(module: &Module, kernel: usize, start: Position, facts: &Instruc
                 divergence: 1.0 - region.efficiency as f32,
             };
             // An instruction that the optimiser made has no line of its own.
-            position = if instruction.position.line > 0 { instruction.position } else { position };
+            if instruction.position.line > 0 {
+                position = instruction.position;
+            }
             let node = add_instruction(&mut builder, instruction, channels, position);
             builder.graph.nodes[node as usize].region = Some(fact.region as u32);
         }
     }
-    let mut edges = Edges { module, builder, firsts, constants: FxHashMap::default() };
-    reached.into_iter().for_each(|function| edges.add(function));
+    let mut edges = Edges { module, builder, first_nodes, constants: FxHashMap::default() };
+    for function in reached {
+        edges.add(function);
+    }
     edges.builder.finish()
 }
 
@@ -64,14 +68,14 @@ fn add_instruction(builder: &mut Builder, instruction: &Instruction, channels: C
 struct Edges<'a> {
     module: &'a Module,
     builder: Builder,
-    firsts: FxHashMap<usize, u32>,
+    first_nodes: FxHashMap<usize, u32>,
     /// By kind of value, bits and type.
     constants: FxHashMap<(&'static str, u64, Type), u32>,
 }
 
 impl Edges<'_> {
     fn instruction(&self, function: usize, index: usize) -> u32 {
-        self.firsts[&function] + (self.module.functions[function].parameters.len() + index) as u32
+        self.first_nodes[&function] + (self.module.functions[function].parameters.len() + index) as u32
     }
 
     fn add(&mut self, index: usize) {
@@ -79,7 +83,9 @@ impl Edges<'_> {
         for block in &function.blocks {
             let first = self.instruction(index, block.instructions.start);
             let last = self.instruction(index, block.instructions.end - 1);
-            (first..last).for_each(|node| self.builder.edge(node, node + 1, Relation::Sequence));
+            for node in first..last {
+                self.builder.edge(node, node + 1, Relation::Sequence);
+            }
             for &successor in &block.successors {
                 let target = self.instruction(index, function.blocks[successor].instructions.start);
                 self.builder.edge(last, target, Relation::Control);
@@ -103,7 +109,7 @@ impl Edges<'_> {
     fn operand(&mut self, function: usize, operand: &Operand, user: u32) -> u32 {
         let (kind, bits, size) = match operand.value {
             Value::Instruction(index) => return self.instruction(function, index),
-            Value::Parameter(index) => return self.firsts[&function] + index as u32,
+            Value::Parameter(index) => return self.first_nodes[&function] + index as u32,
             Value::Global(index) => ("program_variable", index as u64, self.module.globals[index].bytes as f64),
             Value::Integer([value, ..]) => ("constant", value as u64, value as f64),
             Value::Float([value, ..]) => ("constant", value.to_bits(), value),
@@ -117,32 +123,47 @@ impl Edges<'_> {
     }
 }
 
+/// The memory that a pointer points into.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Buffer {
+    Parameter(usize),
+    Global(usize),
+    /// The private array that this instruction allocates.
+    Private(usize),
+}
+
+#[derive(Default)]
+struct BufferHistory {
+    last_store: Option<usize>,
+    loads_before_any_store: Vec<usize>,
+}
+
 /// Joins each load to the last store to its buffer, or else to the first that follows, which a loop
 /// may bring round to it.
 fn stores_to_loads(function: &Function) -> Vec<(usize, usize)> {
-    type Buffer = (std::mem::Discriminant<Value>, usize);
     let mut buffers: Vec<Option<Buffer>> = vec![None; function.instructions.len()];
-    let mut state: FxHashMap<Buffer, (Option<usize>, Vec<usize>)> = FxHashMap::default();
+    let mut histories: FxHashMap<Buffer, BufferHistory> = FxHashMap::default();
     let mut pairs = Vec::new();
     for (index, instruction) in function.instructions.iter().enumerate() {
-        let pointers = instruction.operands.iter().rev().filter(|operand| operand.ty.space().is_some());
-        let buffer = pointers.into_iter().find_map(|operand| match operand.value {
+        let mut pointers = instruction.operands.iter().rev().filter(|operand| operand.ty.space().is_some());
+        let buffer = pointers.find_map(|operand| match operand.value {
             Value::Instruction(source) => buffers[source],
-            Value::Parameter(number) | Value::Global(number) => Some((std::mem::discriminant(&operand.value), number)),
+            Value::Parameter(number) => Some(Buffer::Parameter(number)),
+            Value::Global(number) => Some(Buffer::Global(number)),
             _ => None,
         });
-        let own = (std::mem::discriminant(&Value::Instruction(0)), index);
-        buffers[index] = if matches!(instruction.op, Op::Alloca) { Some(own) } else { buffer };
+        buffers[index] = if matches!(instruction.op, Op::Alloca) { Some(Buffer::Private(index)) } else { buffer };
+        let Some(buffer) = buffer else { continue };
+        let history = histories.entry(buffer).or_default();
         let (loads, stores) = loads_and_stores(instruction);
-        let Some((last_store, waiting)) = buffer.map(|buffer| state.entry(buffer).or_default()) else { continue };
-        match *last_store {
+        match history.last_store {
             Some(store) if loads => pairs.push((store, index)),
-            None if loads && !stores => waiting.push(index),
+            None if loads && !stores => history.loads_before_any_store.push(index),
             _ => {}
         }
         if stores {
-            pairs.extend(waiting.drain(..).map(|load| (index, load)));
-            *last_store = Some(index);
+            pairs.extend(history.loads_before_any_store.drain(..).map(|load| (index, load)));
+            history.last_store = Some(index);
         }
     }
     pairs

@@ -35,9 +35,9 @@ pub struct Node {
 pub struct Channels {
     /// The base-2 logarithm of one more than a constant's size.
     pub magnitude: f32,
-    /// The same, of its executions for each work-item.
+    /// That logarithm of the node's executions for each work-item.
     pub frequency: f32,
-    /// The same, of the bytes between neighbouring work-items' addresses.
+    /// That logarithm of the bytes between neighbouring work-items' addresses.
     pub stride: f32,
     /// 1 when its value is the same for all work-items.
     pub uniform: f32,
@@ -117,15 +117,19 @@ struct Builder {
 }
 
 impl Builder {
-    /// An empty token is no token.
     fn node(&mut self, tokens: [&str; 4], channels: Channels, position: Position) -> u32 {
-        let tokens = tokens.map(|token| {
-            let index =
-                || self.tokens.get_index_of(token).unwrap_or_else(|| self.tokens.insert_full(token.into()).0) as u32;
-            (!token.is_empty()).then(index)
-        });
+        let tokens = tokens.map(|token| self.token_index(token));
         self.graph.nodes.push(Node { tokens, channels, position, region: None });
         self.graph.nodes.len() as u32 - 1
+    }
+
+    /// An empty token is no token.
+    fn token_index(&mut self, token: &str) -> Option<u32> {
+        if token.is_empty() {
+            return None;
+        }
+        let known = self.tokens.get_index_of(token);
+        Some(known.unwrap_or_else(|| self.tokens.insert_full(token.into()).0) as u32)
     }
 
     fn edge(&mut self, from: u32, to: u32, relation: Relation) {

@@ -54,7 +54,7 @@ impl FirstProfile {
         FirstProfile { device, is_listed }
     }
 
-    /// Of one of this machine's devices.
+    /// The profile of one of this machine's devices.
     pub fn reported(info: &DeviceInfo) -> FirstProfile {
         let host = if info.kind == DeviceKind::Cpu { Topology::read(&root()) } else { None };
         let description = Description {
@@ -77,7 +77,7 @@ impl FirstProfile {
         profile
     }
 
-    /// Of this machine's CPU, where no driver offers it.
+    /// The profile of this machine's CPU, where no driver offers it.
     pub fn of_host() -> FirstProfile {
         let host = Topology::read(&root());
         let name = cpu_name(&root()).unwrap_or_else(|| "A typical CPU".into());

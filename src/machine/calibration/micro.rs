@@ -80,7 +80,7 @@ impl Micro<'_> {
 }
 
 impl Runner<'_> {
-    /// Over all work-items.
+    /// The rounds are summed over all work-items.
     pub fn rounds_a_second(&mut self, mut micro: Micro) -> Result<f64, ProbeError> {
         let group_items = self.group_items(micro)?;
         let mut rounds = 128 / micro.lanes;
@@ -95,7 +95,7 @@ impl Runner<'_> {
         }
     }
 
-    /// Of reading the first `bytes` of the input again and again.
+    /// The bandwidth of reading the first `bytes` of the input again and again.
     pub fn bandwidth(&mut self, mut stream: Micro, bytes: u64) -> Result<f64, ProbeError> {
         let group_items = self.group_items(stream)?;
         let item_bytes = STREAM_VALUES * stream.value_bytes();
@@ -110,7 +110,7 @@ impl Runner<'_> {
         }
     }
 
-    /// From enqueueing a kernel that does nothing to its end.
+    /// The time from enqueueing a kernel that does nothing to its end.
     pub fn launch_seconds(&mut self) -> Result<f64, ProbeError> {
         Ok(self.run(Micro::FLOATS, 1, 0)?.launched)
     }

@@ -12,7 +12,7 @@ use indicatif::ProgressBar;
 use itertools::iproduct;
 
 use self::benchmarks::{Benchmarks, STEPS};
-use self::collective::fit_collective;
+use self::collective::{CollectivePoint, fit_collective};
 use self::first_profile::FirstProfile;
 pub use self::first_profile::reported_profile;
 use super::Machine;
@@ -80,7 +80,8 @@ fn measure_collective(
     let mut points = Vec::new();
     for (count, power) in iproduct!(1..=indices.len(), powers) {
         let bytes = 1_u64 << power;
-        points.push((count, bytes as f64, machine.probe.copy(&indices[..count], direction, bytes)?));
+        let seconds = machine.probe.copy(&indices[..count], direction, bytes)?;
+        points.push(CollectivePoint { devices: count, bytes: bytes as f64, seconds });
     }
     Ok(fit_collective(&points))
 }

@@ -50,7 +50,7 @@ const ARCHITECTURES: [(&str, &str); 39] = [
     ("ip12.", "xe-lp"),
     ("ip", "xe2"),
 ];
-/// For an Intel GPU under a driver that is too old to give the chip's version.
+/// The architecture that stands in when an Intel GPU's driver is too old to give the chip's version.
 const UNKNOWN_INTEL_GPU: &str = "xe-lp";
 
 /// What is said of a device before anything is measured.
@@ -62,7 +62,7 @@ pub struct Description<'a> {
     pub driver_version: &'a str,
     /// The name of its instruction set, such as `sm_89`.
     pub target: Option<&'a str>,
-    /// The vendor's and the device's.
+    /// The vendor's and the device's id on the PCI bus.
     pub pci_id: Option<[u32; 2]>,
     pub units: Units,
     pub clock_hz: Option<f64>,

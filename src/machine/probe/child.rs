@@ -102,9 +102,12 @@ impl Bench {
 impl Loaded {
     /// A large buffer is slow to fill, so one that the `last` run had in the same place is taken over.
     fn new(session: &Session, run: &Run, last: Option<Loaded>) -> Result<Loaded, String> {
-        let earlier = last.into_iter().flat_map(|last| last.arguments.into_iter().zip(last.memory));
-        let mut memory: Vec<_> =
-            earlier.zip(&run.arguments).map(|((had, slot), wanted)| slot.filter(|_| had == *wanted)).collect();
+        let mut memory = Vec::new();
+        if let Some(last) = last {
+            for (slot, earlier, wanted) in itertools::izip!(last.memory, &last.arguments, &run.arguments) {
+                memory.push(slot.filter(|_| earlier == wanted));
+            }
+        }
         memory.resize_with(run.arguments.len(), || None);
         for ((argument, slot), seed) in run.arguments.iter().zip(&mut memory).zip(run.seed..) {
             let Argument::Memory { name, bytes, element, fill, image, .. } = argument else { continue };
@@ -123,13 +126,14 @@ impl Loaded {
     }
 
     fn time(&mut self, session: &mut Session, run: &Run) -> Result<Timing, String> {
-        if let Some(reference) =
-            run.reference.as_ref().filter(|&wanted| self.reference.as_ref().is_none_or(|(known, _)| known != wanted))
+        if let Some(reference) = &run.reference
+            && self.reference.as_ref().is_none_or(|(known, _)| known != reference)
         {
             let kernel = self.build(session, &reference.variant, &reference.arguments)?;
             self.reset(session, |_, written| written)?;
             session.launch(&kernel, &reference.variant)?;
-            self.reference = Some((reference.clone(), self.outputs(session)?.0));
+            let (outputs, _) = self.outputs(session)?;
+            self.reference = Some((reference.clone(), outputs));
         }
         let kernel = self.build(session, &run.variant, &self.arguments)?;
         // This first run is also the warm-up, in which a driver may compile.
@@ -198,10 +202,10 @@ impl Loaded {
 
     fn compare(&self, outputs: &[Vec<u8>], in_any_order: bool) -> Result<(), String> {
         let expected = self.reference.iter().flat_map(|(_, outputs)| outputs);
-        for ((argument, expected), found) in self.arguments.iter().zip(expected).zip(outputs) {
+        for ((argument, expected), actual) in self.arguments.iter().zip(expected).zip(outputs) {
             if let Argument::Memory { name, element, .. } = argument
-                && let Some(index) = contents::first_difference(*element, expected, found)
-                && !(in_any_order && contents::is_permutation(*element, expected, found))
+                && let Some(index) = contents::first_difference(*element, expected, actual)
+                && !(in_any_order && contents::is_permutation(*element, expected, actual))
             {
                 return Err(format!(
                     "its output differs from the original's, first at element {index} of `{name}`. One possible cause is \

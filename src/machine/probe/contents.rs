@@ -36,19 +36,23 @@ pub fn fill(bytes: u64, element: Element, fill: &Fill, seed: u64) -> Result<Vec<
 }
 
 /// The first element at which two buffers differ by more than rounding.
-pub fn first_difference(element: Element, expected: &[u8], found: &[u8]) -> Option<usize> {
-    if expected == found {
+pub fn first_difference(element: Element, expected: &[u8], actual: &[u8]) -> Option<usize> {
+    if expected == actual {
         return None;
     }
-    let pairs = || expected.chunks_exact(element.bytes()).zip(found.chunks_exact(element.bytes()));
+    let pairs = || expected.chunks_exact(element.bytes()).zip(actual.chunks_exact(element.bytes()));
     // A sum that cancels is only as exact as its terms, so small values are judged by the typical one.
-    let finite = pairs().filter_map(|(expected, _)| element.float(expected)).filter(|value| value.is_finite());
-    let (log_sum, count) = finite
-        .filter(|&value| value != 0.0)
-        .fold((0.0, 1.0), |(sum, count), value| (sum + value.abs().ln(), count + 1.0));
+    let mut log_sum = 0.0;
+    let mut count = 1.0;
+    for value in pairs().filter_map(|(expected, _)| element.float(expected)) {
+        if value.is_finite() && value != 0.0 {
+            log_sum += value.abs().ln();
+            count += 1.0;
+        }
+    }
     let typical = (log_sum / count).exp();
-    pairs().position(|(expected, found)| match (element.float(expected), element.float(found)) {
-        _ if expected == found => false,
+    pairs().position(|(expected, actual)| match (element.float(expected), element.float(actual)) {
+        _ if expected == actual => false,
         (Some(a), Some(b)) if a.is_finite() && b.is_finite() => {
             (a - b).abs() > FLOAT_TOLERANCE * a.abs().max(typical / 10.0)
         }
@@ -57,8 +61,8 @@ pub fn first_difference(element: Element, expected: &[u8], found: &[u8]) -> Opti
     })
 }
 
-pub fn is_permutation(element: Element, expected: &[u8], found: &[u8]) -> bool {
-    expected.chunks_exact(element.bytes()).sorted_unstable().eq(found.chunks_exact(element.bytes()).sorted_unstable())
+pub fn is_permutation(element: Element, expected: &[u8], actual: &[u8]) -> bool {
+    expected.chunks_exact(element.bytes()).sorted_unstable().eq(actual.chunks_exact(element.bytes()).sorted_unstable())
 }
 
 impl Element {
@@ -94,8 +98,8 @@ mod tests {
 
     #[test]
     fn rounding_is_forgiven_and_nothing_else() {
-        let difference = |found: [f32; 3]| {
-            first_difference(Element::Float, bytemuck::cast_slice(&[1.0, 0.0, f32::NAN]), bytemuck::cast_slice(&found))
+        let difference = |actual: [f32; 3]| {
+            first_difference(Element::Float, bytemuck::cast_slice(&[1.0, 0.0, f32::NAN]), bytemuck::cast_slice(&actual))
         };
         assert_eq!(difference([1.000_001, 1e-7, -f32::NAN]), None);
         assert_eq!(

@@ -78,7 +78,7 @@ pub enum Element {
     Half,
     Float,
     Double,
-    /// Of this many bytes.
+    /// An integer of this many bytes.
     Integer(u8),
 }
 
@@ -92,7 +92,7 @@ pub enum Fill {
     File(PathBuf),
 }
 
-/// In seconds.
+/// The times of a run, in seconds.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Timing {
     /// The median of the kernel alone, by the device's clock.

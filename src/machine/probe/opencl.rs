@@ -29,8 +29,13 @@ pub struct Sessions(BTreeMap<usize, Session>);
 pub struct Session {
     queue: CommandQueue,
     context: Context,
-    /// The last program that was built, with its source and options.
-    program: Option<(String, String, Program)>,
+    last_program: Option<BuiltProgram>,
+}
+
+struct BuiltProgram {
+    source: String,
+    options: String,
+    program: Program,
 }
 
 pub enum Memory {
@@ -67,8 +72,10 @@ pub fn copy_together<'a>(
 ) -> Result<(), String> {
     let mut queues = Vec::new();
     let mut outcome = Ok(());
-    let origin = [0_usize; 3];
+    let corner = [0_usize; 3];
+    let origin = corner.as_ptr();
     for (Session { queue, .. }, memory, host) in ends {
+        let pixels = host.as_mut_ptr().cast();
         let started = unsafe {
             match (memory, direction) {
                 (Memory::Buffer(buffer), Collective::Broadcast) => {
@@ -77,33 +84,22 @@ pub fn copy_together<'a>(
                 (Memory::Buffer(buffer), Collective::Gather) => {
                     queue.enqueue_read_buffer(buffer, CL_NON_BLOCKING, 0, host, &[])
                 }
-                (Memory::Image(image, size), Collective::Broadcast) => queue.enqueue_write_image(
-                    image,
-                    CL_NON_BLOCKING,
-                    origin.as_ptr(),
-                    size.as_ptr(),
-                    0,
-                    0,
-                    host.as_mut_ptr().cast(),
-                    &[],
-                ),
-                (Memory::Image(image, size), Collective::Gather) => queue.enqueue_read_image(
-                    image,
-                    CL_NON_BLOCKING,
-                    origin.as_ptr(),
-                    size.as_ptr(),
-                    0,
-                    0,
-                    host.as_mut_ptr().cast(),
-                    &[],
-                ),
+                (Memory::Image(image, size), Collective::Broadcast) => {
+                    queue.enqueue_write_image(image, CL_NON_BLOCKING, origin, size.as_ptr(), 0, 0, pixels, &[])
+                }
+                (Memory::Image(image, size), Collective::Gather) => {
+                    queue.enqueue_read_image(image, CL_NON_BLOCKING, origin, size.as_ptr(), 0, 0, pixels, &[])
+                }
             }
         };
         outcome = outcome.and(started.and_then(|_| queue.flush()));
         queues.push(queue);
     }
     // Every queue is waited for, even after a failure, since the copies borrow the host's memory.
-    queues.iter().map(|queue| queue.finish()).fold(outcome, Result::and).map_err(text)
+    for queue in queues {
+        outcome = outcome.and(queue.finish());
+    }
+    outcome.map_err(text)
 }
 
 impl Session {
@@ -112,7 +108,7 @@ impl Session {
         Ok(Session {
             queue: CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE).map_err(text)?,
             context,
-            program: None,
+            last_program: None,
         })
     }
 
@@ -136,7 +132,8 @@ impl Session {
     /// Gives the seconds that it took. `host` is as large as `memory`.
     pub fn copy(&self, memory: &mut Memory, host: &mut [u8], direction: Collective) -> Result<f64, String> {
         let start = Instant::now();
-        copy_together([(self, memory, host)].into_iter(), direction).map(|()| start.elapsed().as_secs_f64())
+        copy_together([(self, memory, host)].into_iter(), direction)?;
+        Ok(start.elapsed().as_secs_f64())
     }
 
     pub fn build<'a>(
@@ -145,23 +142,25 @@ impl Session {
         arguments: impl Iterator<Item = (&'a Argument, Option<&'a Memory>)>,
     ) -> Result<Launchable, String> {
         let mut kernel = self.kernel(variant)?;
-        self.bind(&mut kernel, arguments).map(|()| kernel)
+        self.bind(&mut kernel, arguments)?;
+        Ok(kernel)
     }
 
-    /// With no argument set.
+    /// Builds a kernel, and sets none of its arguments.
     pub fn kernel(&mut self, variant: &Variant) -> Result<Launchable, String> {
         let Variant { source, options, .. } = variant;
-        let built = self.program.take().filter(|built| (&built.0, &built.1) == (source, options));
-        let build = || {
-            Program::create_and_build_from_source(&self.context, source, options)
-                .map(|program| (source.clone(), options.clone(), program))
+        let reusable = self.last_program.take().filter(|last| last.source == *source && last.options == *options);
+        let built = match reusable {
+            Some(last) => last,
+            None => {
+                let program = Program::create_and_build_from_source(&self.context, source, options)
+                    .map_err(|log| format!("the driver does not build it: {}", log.trim()))?;
+                BuiltProgram { source: source.clone(), options: options.clone(), program }
+            }
         };
-        let built =
-            built.map_or_else(build, Ok).map_err(|log| format!("the driver does not build it: {}", log.trim()))?;
-        Ok(Launchable {
-            kernel: Kernel::create(&self.program.insert(built).2, &variant.kernel).map_err(text)?,
-            samplers: Vec::new(),
-        })
+        let built = self.last_program.insert(built);
+        let kernel = Kernel::create(&built.program, &variant.kernel).map_err(text)?;
+        Ok(Launchable { kernel, samplers: Vec::new() })
     }
 
     /// The largest group that the driver promises to run this kernel in.
@@ -211,8 +210,9 @@ impl Session {
         let event = event.map_err(|error| self.refusal(launchable, variant, &error.to_string()))?;
         event.wait().map_err(text)?;
         let launched = start.elapsed().as_secs_f64();
-        let nanoseconds =
-            event.profiling_command_end().map_err(text)?.saturating_sub(event.profiling_command_start().map_err(text)?);
+        let ended = event.profiling_command_end().map_err(text)?;
+        let started = event.profiling_command_start().map_err(text)?;
+        let nanoseconds = ended.saturating_sub(started);
         Ok([nanoseconds.max(1) as f64 / 1e9, launched])
     }
 

@@ -27,7 +27,7 @@ pub fn repeat<const N: usize, E>(
     }
 }
 
-/// In rising order.
+/// Measured values, in rising order.
 pub struct Samples(Vec<f64>);
 
 impl Samples {

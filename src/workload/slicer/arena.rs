@@ -180,7 +180,7 @@ impl Arena {
         Some(self.binary(op, left, constant))
     }
 
-    /// The float that `node` gives, rounded to `bits` bits.
+    /// The float that `value` gives, rounded to `bits` bits.
     pub fn rounded(&mut self, value: NodeId, bits: u32) -> NodeId {
         if let Node::Data(..) = self.node(value) { value } else { self.add(Node::ToFloat(value, bits as u8)) }
     }
@@ -252,7 +252,9 @@ impl Arena {
                     }
                 }
                 _ if path == FALSE => {}
-                _ => drop(open.insert(path)),
+                _ => {
+                    open.insert(path);
+                }
             }
         }
         open.into_iter().reduce(|a, b| self.add(Node::Either(a, b))).unwrap_or(FALSE)

@@ -9,8 +9,9 @@ use crate::workload::slice::{Function, Node, NodeId, Scope};
 /// How a builtin takes its operands.
 #[derive(Clone, Copy)]
 pub(super) struct Signature {
-    /// That of its result, and that of its first operand.
+    /// The type of its result.
     pub ty: Type,
+    /// The type of its first operand.
     pub input: Type,
     pub unsigned: bool,
 }

@@ -1,38 +1,26 @@
 //! The work that each iteration of a loop must wait for from the one before.
 
+use std::ops::Range;
+
 use super::control::phis;
 use crate::builtins::{Cost, Formula};
-use crate::frontend::ir::{BinaryOp, Function, Instruction, Kind, Op, Value};
+use crate::frontend::ir::{BinaryOp, Function, Instruction, Kind, Op, Operand, Value};
 use crate::workload::counts::Chain;
 
 /// The longest path from a value that the loop carries to its next value, in a loop whose blocks follow each other.
 pub fn longest_chain(function: &Function, header: usize, latch: usize) -> Chain {
     let range = function.blocks[header].instructions.start..function.blocks[latch].instructions.end;
-    let carried = phis(function, header).count();
-    let mut lengths: Vec<Option<u32>> = vec![Some(0); carried];
+    // The cycles from the start of an iteration to each instruction's value. A counter, and whatever is made from
+    // counters alone, is known ahead and has none.
+    let mut lengths: Vec<Option<u32>> = Vec::new();
+    for (index, phi) in phis(function, header) {
+        lengths.push(if is_counter(function, &range, index, phi) { None } else { Some(0) });
+    }
+    let carried = lengths.len();
     let length_of = |lengths: &[Option<u32>], value: Value| match value {
         Value::Instruction(index) => *lengths.get(index.checked_sub(range.start)?)?,
         _ => None,
     };
-    // Whatever is made from the counter alone is known ahead, so only what updates a value counts toward it.
-    let counts_up = |place: usize, phi: &Instruction| {
-        phi.operands.iter().any(|input| {
-            let Value::Instruction(index) = input.value else { return false };
-            let next = &function.instructions[index];
-            let is_own = |value| matches!(value, Value::Instruction(index) if range.contains(&index));
-            range.contains(&index)
-                && matches!(next.op, Op::Binary(BinaryOp::Add) | Op::Address { .. })
-                && next.operands.iter().filter(|operand| is_own(operand.value)).count() == 1
-                && next
-                    .operands
-                    .iter()
-                    .any(|operand| matches!(operand.value, Value::Instruction(from) if from == place))
-        })
-    };
-    phis(function, header)
-        .zip(&mut lengths)
-        .filter(|((place, phi), _)| counts_up(*place, phi))
-        .for_each(|(_, length)| *length = None);
     for instruction in function.instructions.get(range.start + carried..range.end).unwrap_or_default() {
         let longest = instruction.operands.iter().filter_map(|operand| length_of(&lengths, operand.value)).max();
         lengths.push(longest.map(|length| length + latency(instruction)));
@@ -44,7 +32,20 @@ pub fn longest_chain(function: &Function, header: usize, latch: usize) -> Chain 
     }
 }
 
-/// In cycles of a typical CPU.
+/// Whether the loop's next value of a phi is that phi plus something from outside the loop.
+fn is_counter(function: &Function, in_loop: &Range<usize>, phi_index: usize, phi: &Instruction) -> bool {
+    let index_in_loop = |operand: &Operand| match operand.value {
+        Value::Instruction(index) if in_loop.contains(&index) => Some(index),
+        _ => None,
+    };
+    phi.operands.iter().filter_map(index_in_loop).any(|index| {
+        let next = &function.instructions[index];
+        let is_sum = matches!(next.op, Op::Binary(BinaryOp::Add) | Op::Address { .. });
+        is_sum && next.operands.iter().filter_map(index_in_loop).eq([phi_index])
+    })
+}
+
+/// The latency of an instruction, in cycles of a typical CPU.
 pub fn latency(instruction: &Instruction) -> u32 {
     use BinaryOp::*;
     let is_float = instruction.ty.kind == Kind::Float;

@@ -20,12 +20,12 @@ impl Slicer<'_> {
         call: &Instruction,
         operands: &[Symbol],
     ) -> Option<Symbol> {
-        let own = operands.first()?.node();
+        let offered = operands.first()?.node();
         let bits = call.operands[0].ty.bits;
         let answer = match formula {
-            Formula::Broadcast if call.ty.lanes == 1 => self.broadcast(team, own, &operands[1..])?,
+            Formula::Broadcast if call.ty.lanes == 1 => self.broadcast(team, offered, &operands[1..])?,
             Formula::AnyInTeam | Formula::AllInTeam => {
-                let predicate = self.arena.read(own, bits, false);
+                let predicate = self.arena.read(offered, bits, false);
                 let is_zero = self.arena.add(Node::Equal(predicate, ZERO));
                 let items =
                     if team == Team::SubGroup { self.flat_query(Query::SubGroupSize)? } else { self.group_items() };

@@ -88,35 +88,59 @@ impl<'a> Slicer<'a> {
     fn walk_block(&mut self, frame: &mut Frame<'a>, block: usize, path: NodeId) -> Vec<Edge> {
         let function = frame.function;
         let region = self.region(path);
-        let range = function.blocks[block].instructions.clone();
-        for index in range.clone() {
-            let instruction = &function.instructions[index];
-            let operands: Vec<Symbol> = match instruction.op {
-                Op::Phi(_) => Vec::new(),
-                _ => instruction.operands.iter().map(|operand| self.symbol(frame, operand)).collect(),
-            };
-            frame.steps[index] = Some(self.start_step(function, block, index, region, &frame.flow));
-            let access = self.record_work(instruction, &operands, region);
-            let inputs =
-                [operands.first(), operands.last()].map(|operand| operand.map_or(TRUE, |operand| operand.node()));
-            match instruction.op {
-                Op::Phi(_) => {}
-                Op::Call(callee) => frame.values[index] = self.follow(callee, operands, path),
-                Op::Return => frame.returned = operands.first().copied().or(frame.returned),
-                _ => frame.values[index] = self.value(instruction, &operands),
-            }
-            self.finish_step(frame, index, inputs[0]);
-            if !is_free(instruction) {
-                self.costly.push((
-                    region,
-                    if instruction.ty.kind == Kind::Void { inputs } else { [frame.values[index].node(); 2] },
-                ));
-            }
-            frame.facts[index] = Fact { region, access, node: frame.values[index].node(), ..Fact::default() };
+        for index in function.blocks[block].instructions.clone() {
+            self.walk_instruction(frame, block, index, path, region);
         }
-        let terminator = &function.instructions[range.end - 1];
-        let successors = &function.blocks[block].successors;
-        let conditions: Vec<NodeId> = match (&terminator.op, terminator.operands.as_slice()) {
+        let terminator = last_instruction(function, block);
+        let conditions = self.side_conditions(frame, block, region);
+        let mut targets = function.blocks[block].successors.clone();
+        if matches!(terminator.op, Op::Switch) {
+            // A switch lists its default first, and it is taken last.
+            targets.rotate_left(1);
+        }
+        let mut paths = self.part(path, conditions);
+        if std::mem::take(&mut self.arena.has_dropped_condition) {
+            let position = terminator.position;
+            self.summary.uncounted_calls.push(UncountedCall { omission: Omission::DeepBranch, position, region });
+            keep_longest_way(frame, block, &targets, &mut paths);
+        }
+        targets
+            .into_iter()
+            .zip(paths)
+            .map(|(to, path)| Edge { to, path, values: self.phi_inputs(frame, block, to) })
+            .collect()
+    }
+
+    fn walk_instruction(&mut self, frame: &mut Frame<'a>, block: usize, index: usize, path: NodeId, region: usize) {
+        let function = frame.function;
+        let instruction = &function.instructions[index];
+        let operands: Vec<Symbol> = match instruction.op {
+            Op::Phi(_) => Vec::new(),
+            _ => instruction.operands.iter().map(|operand| self.symbol(frame, operand)).collect(),
+        };
+        frame.steps[index] = Some(self.start_step(function, block, index, region, &frame.flow));
+        let access = self.record_work(instruction, &operands, region);
+        let first_input = operands.first().map_or(TRUE, |operand| operand.node());
+        let last_input = operands.last().map_or(TRUE, |operand| operand.node());
+        match instruction.op {
+            Op::Phi(_) => {}
+            Op::Call(callee) => frame.values[index] = self.follow(callee, operands, path),
+            Op::Return => frame.returned = operands.first().copied().or(frame.returned),
+            _ => frame.values[index] = self.value(instruction, &operands),
+        }
+        self.finish_step(frame, index, first_input);
+        let node = frame.values[index].node();
+        if !is_free(instruction) {
+            let nodes = if instruction.ty.kind == Kind::Void { [first_input, last_input] } else { [node; 2] };
+            self.costly.push((region, nodes));
+        }
+        frame.facts[index] = Fact { region, access, node, ..Fact::default() };
+    }
+
+    /// The condition of each way out of a block, but for the way that is left when none holds.
+    fn side_conditions(&mut self, frame: &Frame, block: usize, region: usize) -> Vec<NodeId> {
+        let terminator = last_instruction(frame.function, block);
+        match (&terminator.op, terminator.operands.as_slice()) {
             (Op::Branch, [condition]) => {
                 let condition = self.symbol(frame, condition).node();
                 vec![self.branch_condition(frame, block, condition, region)]
@@ -129,21 +153,7 @@ impl<'a> Slicer<'a> {
                 cases.into_iter().map(|case| self.arena.add(Node::Equal(node, case))).collect()
             }
             _ => Vec::new(),
-        };
-        // A switch lists its default first, and it is taken last.
-        let first = usize::from(matches!(terminator.op, Op::Switch));
-        let targets: Vec<usize> = successors[first..].iter().chain(&successors[..first]).copied().collect();
-        let mut paths = self.part(path, conditions);
-        if std::mem::take(&mut self.arena.has_dropped_condition) {
-            let position = terminator.position;
-            self.summary.uncounted_calls.push(UncountedCall { omission: Omission::DeepBranch, position, region });
-            keep_longest_way(frame, block, &targets, &mut paths);
         }
-        targets
-            .into_iter()
-            .zip(paths)
-            .map(|(to, path)| Edge { to, path, values: self.phi_inputs(frame, block, to) })
-            .collect()
     }
 
     /// A path for each condition where none before it holds, and a last one for the rest.
@@ -162,46 +172,28 @@ impl<'a> Slicer<'a> {
     /// Any other is noted, so that its share can be reported and given.
     fn branch_condition(&mut self, frame: &Frame, block: usize, condition: NodeId, region: usize) -> NodeId {
         let function = frame.function;
-        let flow = &frame.flow;
-        let position_of = |block: usize| function.instructions[function.blocks[block].instructions.end - 1].position;
-        let sides = &function.blocks[block].successors;
-        let leaves = |side: usize| flow.loop_of[block].is_some_and(|header| !flow.contains(header, sides[side]));
-        // Rotating a loop leaves a copy of its test in front of it.
-        let enters = |side: usize| match function.blocks[sides[side]].successors[..] {
-            [header] => flow.latch[header].is_some_and(|latch| {
-                latch != block && position_of(latch) == position_of(block)
-                    || function.blocks[latch].loop_start == Some(position_of(block))
-            }),
-            _ => false,
-        };
-        let first_line = |side: usize| {
-            let lines = function.instructions[function.blocks[sides[side]].instructions.clone()].iter();
-            let lines = lines.filter(|instruction| !matches!(instruction.op, Op::Phi(_))).map(|i| i.position.line);
-            lines.into_iter().find(|&line| line > 0).unwrap_or(u32::MAX)
-        };
-        let loop_side = (0..2).find(|&side| leaves(1 - side)).or((0..2).find(|&side| enters(side)));
+        let position = last_instruction(function, block).position;
+        let first_lines = [0, 1].map(|side| first_line(function, function.blocks[block].successors[side]));
+        let loop_side = side_into_loop(function, &frame.flow, block);
         // A side that starts on an earlier line is the way round a loop, and so comes last.
-        let order = |side: usize| first_line(side).wrapping_sub(position_of(block).line);
-        let side = loop_side.unwrap_or(usize::from(order(1) < order(0)));
+        let lines_ahead = first_lines.map(|line| line.unwrap_or(u32::MAX).wrapping_sub(position.line));
+        let side = loop_side.unwrap_or(usize::from(lines_ahead[1] < lines_ahead[0]));
         let chosen = if side == 0 { condition } else { self.arena.not(condition) };
-        let chosen = if loop_side.is_some() {
+        let marked = if loop_side.is_some() {
             self.arena.add(Node::Possible(chosen))
         } else {
-            let position = position_of(block);
-            let enters_line = Some(first_line(side)).filter(|&line| line < u32::MAX).unwrap_or(position.line);
-            let usual_share =
-                first_side_share(function, flow, block).map(|first| if side == 0 { first } else { 1.0 - first });
+            let first_share = first_side_share(function, &frame.flow, block);
             self.summary.branches.push(Branch {
                 position,
-                enters_line,
+                enters_line: first_lines[side].unwrap_or(position.line),
                 condition: chosen,
                 region,
-                usual_share,
+                usual_share: first_share.map(|share| if side == 0 { share } else { 1.0 - share }),
                 reading: Default::default(),
             });
             self.arena.add(Node::Branch(self.summary.branches.len() as u32 - 1, chosen))
         };
-        if side == 0 { chosen } else { self.arena.not(chosen) }
+        if side == 0 { marked } else { self.arena.not(marked) }
     }
 
     fn phi_inputs(&mut self, frame: &Frame, from: usize, to: usize) -> Vec<Symbol> {
@@ -221,7 +213,7 @@ impl<'a> Slicer<'a> {
         let parent = self.within;
         let entry = self.region(path);
         let closing = &function.blocks[latch];
-        let position = closing.loop_start.unwrap_or(function.instructions[closing.instructions.end - 1].position);
+        let position = closing.loop_start.unwrap_or(last_instruction(function, latch).position);
         self.summary.loops.push(Loop { position, parent, entry, ..Loop::default() });
         self.summary.regions[entry].loops.push(id);
         let first_step = self.trace.steps.len();
@@ -256,8 +248,9 @@ impl<'a> Slicer<'a> {
         let chain = longest_chain(function, header, latch);
         let trips_vary = self.arena.depends_on_entry(continues, id, &carried);
         let blocks = flow.members[header].iter().filter(|&&block| flow.loop_of[block] == Some(header));
-        let mut own = blocks.flat_map(|&block| &function.instructions[function.blocks[block].instructions.clone()]);
-        let is_retry = own.any(swaps_if_unchanged) && !carried.iter().any(|own| matches!(own.advance, Advance::By(_)));
+        let mut instructions = blocks.flat_map(|&block| instructions_of(function, block));
+        let has_counter = carried.iter().any(|value| matches!(value.advance, Advance::By(_)));
+        let is_retry = instructions.any(swaps_if_unchanged) && !has_counter;
         self.summary.loops[id as usize] =
             Loop { position, parent, entry, body, continues, trips_vary, carried, chain, is_retry, ..Loop::default() };
         self.leave(id, path, exits)
@@ -277,10 +270,9 @@ impl<'a> Slicer<'a> {
 
     fn leave(&mut self, id: LoopId, path: NodeId, mut exits: Vec<Edge>) -> Vec<Edge> {
         exits.retain(|edge| edge.path != FALSE);
-        let chosen =
-            exits[..exits.len().saturating_sub(1)].iter().map(|edge| self.arena.add(Node::Leaves(id, edge.path)));
-        let chosen = chosen.collect();
-        for (edge, path) in exits.iter_mut().zip(self.part(path, chosen)) {
+        let all_but_last = &exits[..exits.len().saturating_sub(1)];
+        let conditions = all_but_last.iter().map(|edge| self.arena.add(Node::Leaves(id, edge.path))).collect();
+        for (edge, path) in exits.iter_mut().zip(self.part(path, conditions)) {
             edge.path = path;
             for lane in edge.values.iter_mut().flat_map(|symbol| &mut symbol.lanes) {
                 if self.arena.slice.scope(*lane) >= Scope::of_loop(id) {
@@ -290,6 +282,27 @@ impl<'a> Slicer<'a> {
         }
         exits
     }
+}
+
+/// The side of a branch that stays in its loop or enters one, if the branch is a loop's test.
+fn side_into_loop(function: &Function, flow: &Flow, block: usize) -> Option<usize> {
+    let sides = &function.blocks[block].successors;
+    let position = last_instruction(function, block).position;
+    let leaves = |side: usize| flow.loop_of[block].is_some_and(|header| !flow.contains(header, sides[side]));
+    // Rotating a loop leaves a copy of its test in front of it.
+    let enters = |side: usize| {
+        let [header] = function.blocks[sides[side]].successors[..] else { return false };
+        let Some(latch) = flow.latch[header] else { return false };
+        let is_copy_of_test = latch != block && last_instruction(function, latch).position == position;
+        is_copy_of_test || function.blocks[latch].loop_start == Some(position)
+    };
+    (0..2).find(|&side| leaves(1 - side)).or((0..2).find(|&side| enters(side)))
+}
+
+fn first_line(function: &Function, block: usize) -> Option<u32> {
+    let after_phis =
+        instructions_of(function, block).iter().filter(|instruction| !matches!(instruction.op, Op::Phi(_)));
+    after_phis.map(|instruction| instruction.position.line).find(|&line| line > 0)
 }
 
 /// The sides of a branch whose conditions were dropped all have the last one's path. A work-item takes only one of them.
@@ -309,6 +322,14 @@ fn keep_longest_way(frame: &Frame, block: usize, targets: &[usize], paths: &mut 
 
 fn swaps_if_unchanged(instruction: &Instruction) -> bool {
     instruction.builtin().is_some_and(|builtin| builtin.update == Some(AtomicUpdate::CompareExchange))
+}
+
+pub(super) fn instructions_of(function: &Function, block: usize) -> &[Instruction] {
+    &function.instructions[function.blocks[block].instructions.clone()]
+}
+
+pub(super) fn last_instruction(function: &Function, block: usize) -> &Instruction {
+    &function.instructions[function.blocks[block].instructions.end - 1]
 }
 
 pub(super) fn phis(function: &Function, block: usize) -> impl Iterator<Item = (usize, &Instruction)> {

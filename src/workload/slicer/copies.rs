@@ -92,7 +92,6 @@ impl Slicer<'_> {
         let body = self.region(TRUE);
         self.within = parent;
         let trips_vary = self.arena.depends_on_entry(continues, id, &[]);
-        let is_copy = true;
         self.summary.loops.push(Loop {
             position,
             parent,
@@ -100,7 +99,7 @@ impl Slicer<'_> {
             body,
             continues,
             trips_vary,
-            is_copy,
+            is_copy: true,
             ..Loop::default()
         });
         self.summary.regions[entry].loops.push(id);

@@ -26,8 +26,8 @@ pub fn mark(summary: &mut Summary, slice: &Slice, trace: &Trace) {
     for branch in &mut summary.branches {
         branch.reading = of_nodes[branch.condition as usize];
     }
-    for found in &mut summary.loops {
-        found.reading = of_nodes[found.continues as usize];
+    for each_loop in &mut summary.loops {
+        each_loop.reading = of_nodes[each_loop.continues as usize];
     }
 }
 

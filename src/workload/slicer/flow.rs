@@ -11,12 +11,13 @@ pub struct Flow {
     pub predecessors: Vec<Vec<usize>>,
     /// The header of the innermost loop that holds each block. A header is in its own loop.
     pub loop_of: Vec<Option<usize>>,
-    /// For a header: the header of the loop around its own, and the block that closes its loop.
+    /// For a header: the header of the loop around its own.
     pub outer: Vec<Option<usize>>,
+    /// For a header: the block that closes its loop.
     pub latch: Vec<Option<usize>>,
     /// For a header: the blocks of its loop that are in no inner one, and the inner loops' headers.
     pub members: Vec<Vec<usize>>,
-    /// The same for the code outside any loop.
+    /// The blocks that are in no loop, and the outermost loops' headers.
     pub top: Vec<usize>,
     pub irreducible: bool,
 }
@@ -29,7 +30,9 @@ impl Flow {
         let mut predecessors = vec![Vec::new(); count];
         for (place, &block) in order.iter().enumerate() {
             rank[block] = place;
-            function.blocks[block].successors.iter().for_each(|&next| predecessors[next].push(block));
+            for &next in &function.blocks[block].successors {
+                predecessors[next].push(block);
+            }
         }
         let mut flow = Flow {
             order,
@@ -50,13 +53,19 @@ impl Flow {
                 .filter(|&block| flow.rank[block] >= flow.rank[header])
                 .collect();
             let around = flow.loop_of[header];
-            around.map_or(&mut flow.top, |around| &mut flow.members[around]).push(header);
+            match around {
+                Some(around) => flow.members[around].push(header),
+                None => flow.top.push(header),
+            }
             let Some(&latch) = closing.first() else { continue };
             match flow.body(header, closing) {
                 Some(body) => {
-                    (flow.outer[header], flow.latch[header]) = (around, Some(latch));
+                    flow.outer[header] = around;
+                    flow.latch[header] = Some(latch);
                     flow.members[header].push(header);
-                    body.into_iter().for_each(|block| flow.loop_of[block] = Some(header));
+                    for block in body {
+                        flow.loop_of[block] = Some(header);
+                    }
                 }
                 None => flow.irreducible = true,
             }

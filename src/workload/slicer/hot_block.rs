@@ -9,7 +9,7 @@ use super::chains::latency;
 use super::work::is_free;
 use crate::builtins::Class;
 use crate::frontend::Position;
-use crate::frontend::ir::{Function, Instruction, Module, Op, Value};
+use crate::frontend::ir::{Block, Function, Instruction, Module, Op, Space, Value};
 use crate::workload::{Counts, Summary};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,10 +22,11 @@ pub struct HotBlock {
 pub struct BlockOperation {
     pub name: String,
     pub position: Position,
-    /// In cycles of a typical CPU.
+    /// Its latency, in cycles of a typical CPU.
     pub latency: u32,
-    /// Earlier operations: those whose results it takes, and those that touch the same memory.
+    /// The earlier operations whose results it takes.
     pub operands: Vec<usize>,
+    /// The earlier operations that it must follow, because they touch the same memory.
     pub follows: Vec<usize>,
 }
 
@@ -37,31 +38,31 @@ impl HotBlock {
         facts: &InstructionFacts,
         counts: &Counts,
     ) -> HotBlock {
-        let blocks = module
-            .reached_from(kernel)
-            .into_iter()
-            .flat_map(|index| module.functions[index].blocks.iter().map(move |block| (index, block)));
-        let weighed = blocks.map(|(index, block)| {
-            let costly = block.instructions.clone().filter(|&number| is_operation(&module.functions[index], number));
-            let executions = counts
-                .regions
-                .get(facts.get(index, block.instructions.start).region)
-                .map_or(0.0, |region| region.executions);
-            (executions * costly.count() as f64, executions, index, block)
-        });
-        let Some((_, executions, index, block)) = weighed.max_by(|a, b| a.0.total_cmp(&b.0)) else {
-            return HotBlock::default();
-        };
+        let mut hottest: Option<(usize, &Block, f64)> = None;
+        let mut most_operations = 0.0;
+        for index in module.reached_from(kernel) {
+            let function = &module.functions[index];
+            for block in &function.blocks {
+                let region = facts.get(index, block.instructions.start).region;
+                let executions = counts.regions.get(region).map_or(0.0, |region| region.executions);
+                let length = block.instructions.clone().filter(|&number| is_operation(function, number)).count();
+                let operations = executions * length as f64;
+                if hottest.is_none() || operations.total_cmp(&most_operations).is_ge() {
+                    hottest = Some((index, block, executions));
+                    most_operations = operations;
+                }
+            }
+        }
+        let Some((index, block, executions)) = hottest else { return HotBlock::default() };
 
         let function = &module.functions[index];
         let mut operations = Vec::<BlockOperation>::new();
-        // For each instruction, the operations that its value comes from. For each memory, its last write and the reads since.
-        let (mut sources, mut memories) =
-            (FxHashMap::<usize, Vec<usize>>::default(), FxHashMap::<_, (Option<usize>, Vec<usize>)>::default());
-        let mut fence = None;
+        // For each instruction, the operations that its value comes from.
+        let mut sources = FxHashMap::<usize, Vec<usize>>::default();
+        let mut order = MemoryOrder::default();
         for number in block.instructions.clone() {
             let instruction = &function.instructions[number];
-            let own = operations.len();
+            let operation = operations.len();
             let inputs = instruction.operands.iter().filter_map(|operand| match operand.value {
                 Value::Instruction(earlier) => sources.get(&earlier),
                 _ => None,
@@ -77,34 +78,15 @@ impl HotBlock {
                 Op::Builtin { name, .. } => name,
                 op => op.into(),
             };
-            let mut follows = Vec::new();
-            if orders_all_memory(instruction) {
-                follows.extend(
-                    memories
-                        .drain()
-                        .flat_map(|(_, (write, reads))| reads.into_iter().chain(write))
-                        .chain(fence.replace(own))
-                        .sorted(),
-                );
-            } else if let Some(space) = instruction
-                .operands
-                .iter()
-                .rev()
-                .find_map(|operand| operand.ty.space())
-                .filter(|_| name != "address" && name != "compare" && name != "select")
-            {
-                let (write, reads) = memories
-                    .entry((space, facts.get(index, number).access.map(|access| summary.accesses[access].buffer)))
-                    .or_default();
-                follows.extend(write.or(fence));
-                if only_reads(instruction) {
-                    reads.push(own);
-                } else {
-                    follows.append(reads);
-                    *write = Some(own);
-                }
-            }
-            sources.insert(number, vec![own]);
+            let follows = if orders_all_memory(instruction) {
+                order.add_fence(operation)
+            } else if let Some(space) = touched_space(instruction) {
+                let buffer = facts.get(index, number).access.map(|access| summary.accesses[access].buffer);
+                order.add_access(operation, (space, buffer), only_reads(instruction))
+            } else {
+                Vec::new()
+            };
+            sources.insert(number, vec![operation]);
             operations.push(BlockOperation {
                 name: name.into(),
                 position: instruction.position,
@@ -115,6 +97,57 @@ impl HotBlock {
         }
         HotBlock { executions, operations }
     }
+}
+
+/// An address space, and the buffer in it if that is known.
+type Memory = (Space, Option<usize>);
+
+/// The operations so far that a later load or store cannot pass.
+#[derive(Default)]
+struct MemoryOrder {
+    uses: FxHashMap<Memory, MemoryUse>,
+    last_fence: Option<usize>,
+}
+
+#[derive(Default)]
+struct MemoryUse {
+    last_write: Option<usize>,
+    reads_since: Vec<usize>,
+}
+
+impl MemoryOrder {
+    /// Gives the operations that the fence must follow.
+    fn add_fence(&mut self, operation: usize) -> Vec<usize> {
+        let mut follows = Vec::from_iter(self.last_fence);
+        for (_, used) in self.uses.drain() {
+            follows.extend(used.reads_since);
+            follows.extend(used.last_write);
+        }
+        follows.sort_unstable();
+        self.last_fence = Some(operation);
+        follows
+    }
+
+    /// Gives the operations that the access must follow.
+    fn add_access(&mut self, operation: usize, memory: Memory, only_reads: bool) -> Vec<usize> {
+        let used = self.uses.entry(memory).or_default();
+        let mut follows = Vec::from_iter(used.last_write.or(self.last_fence));
+        if only_reads {
+            used.reads_since.push(operation);
+        } else {
+            follows.append(&mut used.reads_since);
+            used.last_write = Some(operation);
+        }
+        follows
+    }
+}
+
+fn touched_space(instruction: &Instruction) -> Option<Space> {
+    // These take a pointer without going to its memory.
+    if matches!(instruction.op, Op::Address { .. } | Op::Compare(_) | Op::Select) {
+        return None;
+    }
+    instruction.operands.iter().rev().find_map(|operand| operand.ty.space())
 }
 
 /// Whether no load or store may move across it.

@@ -124,11 +124,11 @@ impl Slicer<'_> {
         let [one, most] = [1, bits - 1].map(|places| self.arena.integer(places));
         let places = self.arena.binary(And, places, most);
         let rest = self.arena.binary(Sub, most, places);
-        let ((own, own_shift), (other, other_shift)) =
+        let ((kept, kept_shift), (other, other_shift)) =
             if is_left { ((high, Shl), (low, LShr)) } else { ((low, LShr), (high, Shl)) };
-        let own = self.arena.binary(own_shift, own, places);
+        let kept = self.arena.binary(kept_shift, kept, places);
         let other = self.arena.binary(other_shift, other, one);
         let other = self.arena.binary(other_shift, other, rest);
-        self.arena.binary(Add, own, other)
+        self.arena.binary(Add, kept, other)
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! Most such branches are taken at half. A few shapes are known to guard rare work (Ball and Larus, 1993).
 
+use super::control::{instructions_of, last_instruction};
 use super::flow::Flow;
 use crate::builtins::{Class, Effect};
 use crate::frontend::ir::{Function, Instruction, Op, Operand, Relation, Value};
 
-/// Of a report of an error, and of the one work-item that draws a given ticket.
+/// The share of a report of an error, and of the one work-item that draws a given ticket.
 const ALMOST_NEVER: f64 = 1.0 / 1024.0;
-/// Of a match in a search, and of a new best value.
+/// The share of a match in a search, and of a new best value.
 const SELDOM: f64 = 1.0 / 16.0;
 
 /// The share that goes to the first successor of a block, if its branch has one of those shapes.
@@ -29,7 +30,7 @@ impl Fork<'_> {
         if let Some(side) = self.only_side_with(complains) {
             return Some((side, ALMOST_NEVER));
         }
-        let branch = &self.function.instructions[self.function.blocks[self.block].instructions.end - 1];
+        let branch = last_instruction(self.function, self.block);
         let test = self.source(branch.operands.first()?)?;
         let Op::Compare(comparison) = test.op else { return None };
         let equal_side = match comparison.relation {
@@ -54,7 +55,7 @@ impl Fork<'_> {
     fn only_side_with(&self, is_wanted: impl Fn(&Instruction) -> bool) -> Option<usize> {
         let has = [0, 1].map(|side| {
             let next = self.function.blocks[self.block].successors[side];
-            let instructions = &self.function.instructions[self.function.blocks[next].instructions.clone()];
+            let instructions = instructions_of(self.function, next);
             self.flow.predecessors[next].len() == 1 && instructions.iter().any(&is_wanted)
         });
         (has[0] != has[1]).then_some(usize::from(has[1]))

@@ -9,7 +9,7 @@ use crate::workload::operations::Operation;
 use crate::workload::slice::{Node, NodeId};
 use crate::workload::summary::Access;
 
-/// The format of an image is the host's secret, so a pixel is taken as four floats.
+/// Only the host knows the format of an image, so a pixel is taken as four floats.
 const PIXEL_BYTES: u64 = 16;
 /// Loads and stores at constant distances within one block of this many bytes form one access.
 const NEIGHBOURHOOD_BYTES: i64 = 128;
@@ -147,19 +147,15 @@ impl Slicer<'_> {
         let key = (region, buffer, offset, start.div_euclid(NEIGHBOURHOOD_BYTES));
         let index = *self.accesses.entry(key).or_insert_with(|| {
             summary.regions[region].accesses.push(summary.accesses.len());
-            let span = start..end;
-            let instructions = 0;
-            let read_bytes = 0;
-            let write_bytes = 0;
             summary.accesses.push(Access {
                 position,
                 buffer,
                 region,
                 offset,
-                span,
-                instructions,
-                read_bytes,
-                write_bytes,
+                span: start..end,
+                instructions: 0,
+                read_bytes: 0,
+                write_bytes: 0,
                 is_image,
             });
             summary.accesses.len() - 1
@@ -184,8 +180,8 @@ impl Slicer<'_> {
             };
             let scaled = self.arena.binary(BinaryOp::Mul, coordinate, pitch);
             let size = self.arena.add(Node::GlobalSize(dimension as u8));
-            (pixel, pitch) =
-                (self.arena.binary(BinaryOp::Add, pixel, scaled), self.arena.binary(BinaryOp::Mul, size, pitch));
+            pixel = self.arena.binary(BinaryOp::Add, pixel, scaled);
+            pitch = self.arena.binary(BinaryOp::Mul, size, pitch);
         }
         self.offset_by(ZERO, pixel, PIXEL_BYTES as i64)
     }

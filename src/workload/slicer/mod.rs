@@ -100,7 +100,7 @@ struct Slicer<'a> {
     summary: Summary,
     flows: FxHashMap<usize, Rc<Flow>>,
     regions: FxHashMap<(Option<LoopId>, NodeId), usize>,
-    /// By region, file and line.
+    /// The index of each of the summary's lines, by its region, file and line.
     lines: FxHashMap<(usize, u32, u32), usize>,
     accesses: FxHashMap<memory::AccessKey, usize>,
     /// The memory behind each global of the module that the kernel uses.
@@ -196,9 +196,8 @@ impl Slicer<'_> {
             Kind::Image => {
                 // The host knows an image's sides, whether or not the kernel asks for them.
                 let side = Type { kind: Kind::Integer, bits: 32, lanes: 1 };
-                ["width", "height"]
-                    .iter()
-                    .for_each(|name_of_side| _ = self.argument(format!("{name}.{name_of_side}"), side, false));
+                self.argument(format!("{name}.width"), side, false);
+                self.argument(format!("{name}.height"), side, false);
                 self.buffer(Some(name.clone()), Space::Global)
             }
             Kind::Pointer(space) => {

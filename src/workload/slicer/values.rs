@@ -138,7 +138,8 @@ impl Slicer<'_> {
         if ty.kind != Kind::Float {
             // Pointers are offsets here, and those may be negative.
             let unsigned = test.unsigned && ty.kind == Kind::Integer;
-            (a, b) = (self.arena.read(a, ty.bits, unsigned), self.arena.read(b, ty.bits, unsigned));
+            a = self.arena.read(a, ty.bits, unsigned);
+            b = self.arena.read(b, ty.bits, unsigned);
         } else if self.may_be_nan(&[a, b]) {
             return self.compare_with_nans(test, ty, a, b);
         }

@@ -49,8 +49,8 @@ fn distance_from_opencl(run: &LoggedRun) -> u32 {
 /// What clpeak does not measure comes from the catalogue.
 fn profile(run: &LoggedRun) -> Option<Device> {
     let single = run.best("single_precision_compute", &["float"])?;
-    let of_cpu = || run.best("dram_bandwidth", &["read"]);
-    let bandwidth = run.best("global_memory_bandwidth", &["float", "read"]).or_else(of_cpu)?;
+    let cpu_bandwidth = || run.best("dram_bandwidth", &["read"]);
+    let bandwidth = run.best("global_memory_bandwidth", &["float", "read"]).or_else(cpu_bandwidth)?;
     let mut device = first_profile(run);
     set_single_rate(&mut device, single);
 

@@ -10,7 +10,7 @@ pub struct LoggedRun {
     pub backend: String,
     pub platform: String,
     pub device: String,
-    /// By their [`key`].
+    /// The device's properties, by the [`key`] of their names.
     properties: BTreeMap<String, String>,
     readings: Vec<Reading>,
     /// The tests that the device does not support.
@@ -25,7 +25,7 @@ struct Reading {
     value: f64,
 }
 
-/// Before version 2, clpeak knew no other.
+/// Before version 2, this was clpeak's only back end.
 pub const OPENCL: &str = "OpenCL";
 
 impl LoggedRun {
