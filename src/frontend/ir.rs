@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Language;
 use super::source::Position;
-use crate::builtins::Builtin;
+use crate::builtins::{Builtin, Class};
 
 pub struct Module {
     /// The language of the source. The IR is the same for all, so this is only for the words of an answer.
@@ -328,6 +328,15 @@ impl Type {
 }
 
 impl Function {
+    pub fn instructions_of(&self, block: usize) -> &[Instruction] {
+        &self.instructions[self.blocks[block].instructions.clone()]
+    }
+
+    /// The branch, switch or return that ends a block.
+    pub fn terminator(&self, block: usize) -> &Instruction {
+        &self.instructions[self.blocks[block].instructions.end - 1]
+    }
+
     /// The block of each instruction.
     pub fn block_of_each(&self) -> Vec<usize> {
         let blocks = self.blocks.iter().enumerate();
@@ -336,6 +345,10 @@ impl Function {
 }
 
 impl Instruction {
+    pub fn calls_atomic(&self) -> bool {
+        self.builtin().is_some_and(|builtin| builtin.class == Class::Atomic)
+    }
+
     /// The known builtin that it calls.
     pub fn builtin(&self) -> Option<&'static Builtin> {
         match &self.op {

@@ -32,15 +32,15 @@ impl AskingCalls {
         is_copied_anyway: &dyn Fn(NodeId) -> bool,
     ) -> Result<AskingCalls, Objection> {
         let tree = facts.tree;
-        let mut found = AskingCalls::default();
+        let mut calls = AskingCalls::default();
         let mut pending: Vec<(FunctionId, bool)> = functions.iter().map(|&function| (function, true)).collect();
         while let Some((function, is_rewritten)) = pending.pop() {
             for node in tree.within(tree.body(function)).filter(|&node| asks(facts.effects(node))) {
                 match tree.callee(node) {
                     Some(Callee::Helper(_)) if is_rewritten && is_copied_anyway(node) => {}
                     Some(Callee::Helper(helper)) => {
-                        found.helper_calls.push((node, helper));
-                        if found.helpers.insert(helper) {
+                        calls.helper_calls.push((node, helper));
+                        if calls.helpers.insert(helper) {
                             check_copyable(facts, helper)?;
                             pending.push((helper, false));
                         }
@@ -48,12 +48,12 @@ impl AskingCalls {
                     _ if tree.kind(node) == NodeKind::Call(None) => {
                         return Err(facts.objection(node, "this asks for a dimension that is not a plain number"));
                     }
-                    Some(Callee::Builtin(builtin)) => found.queries.extend(builtin.query().map(|query| (node, query))),
+                    Some(Callee::Builtin(builtin)) => calls.queries.extend(builtin.query().map(|query| (node, query))),
                     _ => {}
                 }
             }
         }
-        Ok(found)
+        Ok(calls)
     }
 
     pub fn queries(&self) -> &[(NodeId, Query)] {

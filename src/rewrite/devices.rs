@@ -31,21 +31,21 @@ pub struct Outcomes {
 }
 
 impl Outcomes {
-    /// `own` is the program on the source's own device.
-    pub fn new(source: &Source, program: &Program, own: &Portable) -> Outcomes {
-        let mut found = Outcomes { devices: Vec::new(), ways: IndexMap::new(), macros: BTreeMap::new() };
+    /// `on_own_device` is the program on the source's own device.
+    pub fn new(source: &Source, program: &Program, on_own_device: &Portable) -> Outcomes {
+        let mut outcomes = Outcomes { devices: Vec::new(), ways: IndexMap::new(), macros: BTreeMap::new() };
         let mut texts = IndexSet::new();
-        found.add(source.device.clone(), own, &mut texts);
+        outcomes.add(source.device.clone(), on_own_device, &mut texts);
         let room = (MAX_PREPROCESSED_TOKENS / program.tokens.count().max(1)).clamp(1, MAX_COMBINATIONS);
         let mut tried = IndexSet::from([MacroValues::new()]);
         // Another branch may test more macros.
         while tried.len() < 2 * room {
             let known = tried.len();
-            for changes in found.combinations(room, &own.options) {
+            for changes in outcomes.combinations(room, &on_own_device.options) {
                 if tried.insert(changes.clone()) {
                     let other = Source { device: source.device.but_for(changes), ..source.clone() };
                     if let Ok(portable) = program.portable(&other) {
-                        found.add(other.device, &portable, &mut texts);
+                        outcomes.add(other.device, &portable, &mut texts);
                     }
                 }
             }
@@ -53,7 +53,7 @@ impl Outcomes {
                 break;
             }
         }
-        found
+        outcomes
     }
 
     /// At most `room` sets of changes to the source's own device.
@@ -83,7 +83,9 @@ impl Outcomes {
         }
         let (outcome, is_new) = texts.insert_full(program_text(&portable.tokens));
         if outcome < MAX_OUTCOMES {
-            self.devices.extend(is_new.then_some(device));
+            if is_new {
+                self.devices.push(device);
+            }
             self.ways.insert(tests.iter().cloned().collect(), outcome);
         }
     }
@@ -149,7 +151,9 @@ fn condition(mut ways: Vec<&[Test]>) -> String {
     let mut shared = Vec::new();
     while let Ok(Some(test)) = ways.iter().map(|way| way.first()).all_equal_value() {
         shared.push(spelled(test));
-        ways.iter_mut().for_each(|way| *way = &way[1..]);
+        for way in &mut ways {
+            *way = &way[1..];
+        }
     }
     if ways.iter().any(|way| way.is_empty()) {
         return shared.join(" && ");
@@ -165,8 +169,9 @@ fn condition(mut ways: Vec<&[Test]>) -> String {
     let mut alternatives = Vec::new();
     for (rest, firsts) in by_rest {
         let makes_no_difference = !firsts.iter().map(|test| &test.text).all_unique();
-        let own = if makes_no_difference { String::new() } else { any_of(firsts.into_iter().map(spelled).collect()) };
-        alternatives.push(all_of([own, rest]));
+        let first_test =
+            if makes_no_difference { String::new() } else { any_of(firsts.into_iter().map(spelled).collect()) };
+        alternatives.push(all_of([first_test, rest]));
     }
     shared.push(any_of(alternatives));
     all_of(shared)

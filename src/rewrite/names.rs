@@ -25,7 +25,7 @@ impl<'a> Names<'a> {
         self.free(self.numbered(wish))
     }
 
-    /// The same for each of several work-items, as `wish_0`, `wish_1` and so on.
+    /// A fresh name for each of several work-items, as `wish_0`, `wish_1` and so on.
     pub fn fresh_for_each(&self, wish: &str, items: usize) -> Vec<String> {
         let stem = self.numbered(wish);
         (0..items).map(|item| self.free(format!("{stem}_{item}"))).collect()

@@ -9,6 +9,7 @@ const INDENT: &str = "    ";
 const MAX_INDENTS: usize = 32;
 
 /// A text that stands for the tokens from one up to `end`.
+#[derive(Clone)]
 pub struct Edit {
     pub text: String,
     pub end: usize,
@@ -179,8 +180,8 @@ impl Layout {
 /// Adds a token or its edit, and gives the next token.
 fn append(text: &mut String, tokens: &Tokens, token: usize, editor: Editor) -> usize {
     let edit = editor(token);
-    let own = tokens.noted_text(token);
-    let piece = edit.as_ref().map_or(&*own, |edit| &edit.text);
+    let written = tokens.noted_text(token);
+    let piece = edit.as_ref().map_or(&*written, |edit| &edit.text);
     let is_letter = |letter: char| letter.is_alphanumeric() || letter == '_';
     let could_merge = text.ends_with(is_letter) && piece.starts_with(is_letter);
     let starts_line = text.is_empty() || text.ends_with('\n');

@@ -29,10 +29,14 @@ impl<'a> Respelling<'a> {
         }
     }
 
-    /// Without the pragmas in front of it.
+    /// Copies one token, without the pragmas in front of it.
     pub fn copy_token(&mut self, token: usize, respell: &dyn Fn(usize) -> Option<Words>) {
         match respell(token) {
-            Some(words) => words.iter().for_each(|(kind, text)| self.add(*kind, text, token)),
+            Some(words) => {
+                for (kind, text) in words {
+                    self.add(kind, &text, token);
+                }
+            }
             None => self.add(self.old.kind(token), self.old.text(token), token),
         }
     }

@@ -69,7 +69,7 @@ pub fn coarsen(source: &Source, request: &coarsen::Request, launch: &Launch) -> 
     Ok(CoarsenedKernel { program, options: original.portable.options })
 }
 
-/// The same as a new kernel with this launch comment, to stand in the source beside the old one.
+/// The coarsened kernel under a new name and with this launch comment, to stand in the source beside the old one.
 pub fn coarsen_beside(source: &Source, request: &coarsen::Request, comment: &str) -> Result<Addition, RewriteError> {
     let original = Original::new(source.clone(), RewriteKind::Coarsen)?;
     let header = |kernel: &str, sizes: &Sizes| original.coarsening_header(request, kernel, sizes);
@@ -153,7 +153,9 @@ impl Original {
         let tokens = &self.portable.tokens;
         let changed =
             self.with_facts(|facts, kernel| Ok(change(facts, Spelling { tokens, tree: facts.tree }, kernel)))?;
-        Ok(changed.map(|tokens| self.portable.tokens = tokens).is_some())
+        let Some(changed) = changed else { return Ok(false) };
+        self.portable.tokens = changed;
+        Ok(true)
     }
 
     /// A kernel that is refused as it is written may be accepted in another shape.
@@ -183,7 +185,8 @@ impl Original {
         let numbered =
             self.portable.compile(&self.kernel).map_err(|error| self.broken("the preprocessed source", &error))?;
         let facts = Facts::new(&numbered.tree, &numbered.module);
-        facts.kernel(&self.kernel).and_then(|kernel| work(&facts, kernel)).map_err(|Objection { token, reason }| {
+        let outcome = facts.kernel(&self.kernel).and_then(|kernel| work(&facts, kernel));
+        outcome.map_err(|Objection { token, reason }| {
             let position = self.portable.tokens.position(token.min(self.portable.tokens.count() - 1));
             RewriteError::refused(self.kind, &self.portable.files, Refusal { position, reason })
         })
@@ -214,10 +217,10 @@ impl Original {
     fn for_every_device(
         &self,
         outcomes: &Outcomes,
-        own: String,
+        own_text: String,
         mut rewrite: impl FnMut(&mut Original) -> Option<String>,
     ) -> String {
-        let mut texts = vec![Some(own)];
+        let mut texts = vec![Some(own_text)];
         for device in &outcomes.devices[1..] {
             let source = Source { device: device.clone(), kernel: Some(self.kernel.clone()), ..self.source.clone() };
             texts.push(Original::new(source, self.kind).ok().and_then(|mut other| rewrite(&mut other)));
@@ -263,7 +266,7 @@ impl Original {
         self.refusal(format!("{what} does not compile: {cause}"))
     }
 
-    /// One at the kernel's name.
+    /// A refusal that points at the kernel's name.
     fn refusal(&self, reason: String) -> RewriteError {
         let tokens = &self.portable.tokens;
         let name = (0..tokens.count()).find(|&token| tokens.text(token) == self.kernel);

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::frontend::typed::{FunctionId, NodeId, NodeKind, Relation, TypedTree, VariableId};
 use crate::frontend::{Position, Tokens};
-use crate::rewrite::facts::{Facts, Objection, is_shared};
+use crate::rewrite::facts::{Facts, LoopPieces, Objection, is_shared};
 
 pub const UNCOUNTED: &str = "the loop must count up by one, as in `for (e = first; e < last; e++)`";
 
@@ -54,17 +54,13 @@ impl Cut {
             return Err(Objection { token, reason: format!("no loop starts on line {}", at.line) });
         };
 
-        let given = |index| Some(tree.child(node, index)).filter(|&child| tree.kind(child) != NodeKind::Absent);
-        let (start, condition, step) = match tree.kind(node) {
-            NodeKind::For => (given(0), given(2), given(3)),
-            NodeKind::While => (None, given(0), None),
-            _ => (None, None, None),
-        };
-        let condition = condition.map(|condition| tree.without_parentheses(condition));
-        let (Some(condition), Some(NodeKind::Comparison(relation))) =
-            (condition, condition.map(|node| tree.kind(node)))
-        else {
-            return Err(facts.objection(node, UNCOUNTED));
+        let LoopPieces { start, condition, step, body } = facts.loop_pieces(node);
+        let uncounted = || facts.objection(node, UNCOUNTED);
+        // A `do` makes its first trip without a test.
+        let condition = condition.filter(|_| tree.kind(node) != NodeKind::Do).ok_or_else(uncounted)?;
+        let condition = tree.without_parentheses(condition);
+        let NodeKind::Comparison(relation) = tree.kind(condition) else {
+            return Err(uncounted());
         };
 
         let mut frames = vec![Frame::at_loop(facts, function, node, start)?];
@@ -79,7 +75,6 @@ impl Cut {
             function = caller;
         }
         frames.reverse();
-        let body = tree.last_child(node).expect("a loop has a body");
         let cut = Cut { frames, node, start, condition, relation, step, body };
         cut.check_trip(facts)?;
         Ok(cut)
@@ -117,8 +112,7 @@ impl Cut {
 impl Frame {
     fn at_loop(facts: &Facts, function: FunctionId, node: NodeId, start: Option<NodeId>) -> Result<Frame, Objection> {
         let tree = facts.tree;
-        let hints = tree.ancestors(node).take_while(|&outer| tree.kind(outer) == NodeKind::Attributed);
-        let mut frame = Frame::new(facts, function, hints.last().unwrap_or(node), "the loop")?;
+        let mut frame = Frame::new(facts, function, facts.with_hints(node), "the loop")?;
         if let Some(start) = start.filter(|&start| tree.kind(start) == NodeKind::Declarations) {
             frame.declarations.push(start);
             frame.variables.extend(tree.declared_by(start));
@@ -137,7 +131,7 @@ impl Frame {
             Frame::new(facts, function, if is_condition { holder } else { whole }, "the call with the loop")?;
         frame.call = Some(call);
         let earlier: Vec<VariableId> =
-            tree.declared_by(whole).filter(|&own| tree[tree[own].declarator].end <= call).collect();
+            tree.declared_by(whole).filter(|&variable| tree[tree[variable].declarator].end <= call).collect();
         let defines_type = tree.kind(whole) == Declarations && tree.declares_more(whole);
         if !facts.is_certain(call, whole) || defines_type || tree.kind(whole) == Assembly {
             return Err(

@@ -1,6 +1,6 @@
 //! Elements such as `y[row]` that the trips may be summing into.
 //!
-//! This only proposes them. In the probe each becomes a variable, and the IR then shows whether that is right.
+//! This only proposes them. In the labelled IR each becomes a variable, which then shows whether that is right.
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;

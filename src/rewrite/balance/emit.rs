@@ -46,7 +46,9 @@ pub fn balance(facts: &Facts, portable: &Portable, kernel: Kernel, order: Order)
     for index in 0..frames.len() {
         functions.push(parts.before(index));
         functions.push(later::function(&parts, index, Stage::Trip));
-        functions.extend(has_finish.then(|| later::function(&parts, index, Stage::After)));
+        if has_finish {
+            functions.push(later::function(&parts, index, Stage::After));
+        }
     }
     let mut splices = program::splices(spelling, &functions)?;
     let mut row_type = Writer::default();
@@ -128,7 +130,11 @@ fn template<'a>(parts: &Parts<'a>, request: Request) -> Template<'a> {
         row: parts.row,
         request,
         parameters: parts.parameters(kernel),
-        arguments: tree.parameters(kernel.function).into_iter().map(|own| parts.variable(own).into()).collect(),
+        arguments: tree
+            .parameters(kernel.function)
+            .into_iter()
+            .map(|parameter| parts.variable(parameter).into())
+            .collect(),
         attributes: attributes.into_iter().map(|attribute| parts.spelling.text(attribute)).collect(),
     }
 }
@@ -144,7 +150,7 @@ fn launch_comment(program: &Balanced, extent: Extent, original: &Launch, parts: 
     for (name, value) in original.args.iter() {
         // A name may go on to a member or a lane, as `size.x` does.
         let (parameter, member) = name.split_at(name.find('.').unwrap_or(name.len()));
-        if let Some(&parameter) = parameters.iter().find(|&&own| tree[own].name == parameter) {
+        if let Some(&parameter) = parameters.iter().find(|&&declared| tree[declared].name == parameter) {
             launch.args.insert(format!("{}{member}", parts.variable(parameter)), value);
         }
     }

@@ -34,7 +34,9 @@ pub fn function(parts: &Parts, index: usize, stage: Stage) -> NewFunction {
     let mut parameters = format!("__global const {0}state *{0}own", row.prefix);
     if stage == Stage::Trip {
         parameters += &format!(", uint {}index", row.prefix);
-        parameters.extend(row.reduced().iter().map(|it| format!(", {} *{}", it.number.name(), row.part(it.member))));
+        for Reduced { member, number, .. } in row.reduced() {
+            parameters += &format!(", {} *{}", number.name(), row.part(member));
+        }
     }
     let mut opening = Vec::new();
     for (holder, member) in parts.members(index) {
@@ -46,7 +48,7 @@ pub fn function(parts: &Parts, index: usize, stage: Stage) -> NewFunction {
     }
     let body = tree.body(parts.plan.cut.frames[index].function);
     let later = Later { parts, index, stage };
-    parts.function((index, stage.name()), &parameters, opening, |writer, opening| later.block(writer, opening, body))
+    parts.function(index, stage.name(), &parameters, opening, |writer, opening| later.block(writer, opening, body))
 }
 
 impl Later<'_> {
@@ -128,9 +130,10 @@ impl Later<'_> {
         let statement = plan.cut.frames[self.index].statement;
         let mut arguments = Vec::new();
         for argument in tree.arguments(call) {
-            let member = plan.state.members.get(&Holder::Argument(argument));
-            arguments
-                .push(member.map_or_else(|| self.parts.node_text(argument), |member| row.restore(member, self.stage)));
+            arguments.push(match plan.state.members.get(&Holder::Argument(argument)) {
+                Some(member) => row.restore(member, self.stage),
+                None => self.parts.node_text(argument),
+            });
         }
         arguments.push(format!("{0}row, {0}rows, {0}own", row.prefix));
         if self.stage == Stage::Trip {
@@ -138,9 +141,12 @@ impl Later<'_> {
             arguments.extend(row.reduced().iter().map(|reduced| row.part(reduced.member)));
         }
         let new_call = format!("{}({})", self.parts.name(self.index + 1, self.stage.name()), arguments.join(", "));
-        let with_new_call = |token| match tree[call].tokens.clone() {
-            own if own.start == token => Some(Edit { text: new_call.clone(), end: own.end }),
-            _ => self.parts.edit(token),
+        let call_tokens = &tree[call].tokens;
+        let with_new_call = |token| {
+            if token == call_tokens.start {
+                return Some(Edit { text: new_call.clone(), end: call_tokens.end });
+            }
+            self.parts.edit(token)
         };
 
         let mut remainder = spelling.statement(statement);
@@ -176,7 +182,11 @@ impl Later<'_> {
         }
         match self.stage {
             Stage::Trip => self.trip(writer, &elements),
-            Stage::After => elements.iter().for_each(|element| self.store_element(writer, element)),
+            Stage::After => {
+                for element in &elements {
+                    self.store_element(writer, element);
+                }
+            }
         }
         writer.line("}");
     }
@@ -193,13 +203,10 @@ impl Later<'_> {
             ));
             for &mention in self.mentions(element) {
                 let tokens = &spelling.tree[mention].tokens;
-                mentions.insert(tokens.start, (name.clone(), tokens.end));
+                mentions.insert(tokens.start, Edit { text: name.clone(), end: tokens.end });
             }
         }
-        let edit = |token| match mentions.get(&token) {
-            Some((name, end)) => Some(Edit { text: name.clone(), end: *end }),
-            None => self.parts.edit(token),
-        };
+        let edit = |token| mentions.get(&token).cloned().or_else(|| self.parts.edit(token));
         // A `continue` ends this trip.
         let body = spelling.statement(plan.cut.body);
         let has_braces = spelling.tree.kind(plan.cut.body) == NodeKind::Block;

@@ -9,10 +9,10 @@
 mod cut;
 mod elements;
 mod emit;
+mod labelled;
 mod later;
 mod parts;
 mod plan;
-mod probe;
 pub(super) mod reshaping;
 mod row;
 mod state;
@@ -57,7 +57,7 @@ pub enum Schedule {
 pub struct Request {
     pub schedule: Schedule,
     pub warp: u32,
-    /// A multiple of the warp.
+    /// The work-items of a group, which are a multiple of the warp.
     pub group_size: u32,
     /// How many groups share the edges, in two stages. Any number gives the same result.
     pub groups: u32,
@@ -68,9 +68,9 @@ pub struct Request {
 pub struct Balanced {
     pub source: String,
     pub request: Request,
-    /// In the order to launch them.
+    /// The kernels' names and sizes, in the order to launch them.
     pub kernels: Vec<(String, Extent)>,
-    /// Of one element of `saved`.
+    /// The size of one element of `saved`.
     pub row_bytes: u64,
     /// Whether the trips make a sum, a minimum, a maximum or a flag.
     pub reduces: bool,
@@ -106,7 +106,7 @@ impl Balanced {
         }
     }
 
-    /// Of `saved` and of `offsets`, for up to this many rows.
+    /// The sizes of `saved` and of `offsets`, for up to this many rows.
     pub fn scratch_bytes(&self, rows: u64) -> [u64; 2] {
         [
             (rows + u64::from(self.request.groups)) * self.row_bytes,

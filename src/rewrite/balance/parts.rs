@@ -8,8 +8,8 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cut::Frame;
+use super::labelled::{answer, unset_variables};
 use super::plan::Plan;
-use super::probe::{answer, unset_variables};
 use super::row::Row;
 use super::state::{Holder, Keeping, Member};
 use crate::builtins;
@@ -95,7 +95,8 @@ impl<'a> Parts<'a> {
     /// A frame's function for a stage, with these further `parameters`. `opening` runs before the `block`.
     pub fn function(
         &self,
-        (index, stage): (usize, &str),
+        index: usize,
+        stage: &str,
         parameters: &str,
         opening: Vec<String>,
         block: impl FnOnce(&mut Writer, &str),
@@ -122,7 +123,9 @@ impl<'a> Parts<'a> {
             writer.line("}");
         }
         let mut calls = self.asking.called_by(frame.function);
-        calls.extend(frame.call.map(|_| self.name(index + 1, stage)));
+        if frame.call.is_some() {
+            calls.push(self.name(index + 1, stage));
+        }
         NewFunction { original: frame.function, name, header, text: writer.text.trim_end().to_owned() + "\n\n", calls }
     }
 
@@ -133,20 +136,17 @@ impl<'a> Parts<'a> {
         // A variable is saved whether or not it has been set by then.
         let mut zeroed = FxHashSet::default();
         for (last_token, variable) in unset_variables(self.spelling, &self.plan.cut) {
-            let is_saved = self
-                .plan
-                .state
-                .members
-                .get(&Holder::Variable(variable))
-                .is_some_and(|it| it.keeping != Keeping::Record);
-            zeroed.extend(is_saved.then_some(last_token));
+            let member = self.plan.state.members.get(&Holder::Variable(variable));
+            if member.is_some_and(|member| member.keeping != Keeping::Record) {
+                zeroed.insert(last_token);
+            }
         }
         let edit = |token: usize| {
             let with_zero = || Edit::of_token(token, format!("{} = 0", self.text(token..token + 1)));
             zeroed.contains(&token).then(with_zero).or_else(|| self.edit(token))
         };
         let parameters = format!("__global {0}state *{0}own", self.row.prefix);
-        self.function((index, "before"), &parameters, Vec::new(), |writer, opening| {
+        self.function(index, "before", &parameters, Vec::new(), |writer, opening| {
             let body = &tree[tree.body(frame.function)].tokens;
             let statement = self.spelling.statement(frame.statement);
             writer.line(opening);
@@ -235,9 +235,12 @@ impl<'a> Parts<'a> {
         self.save_and_return(writer, index);
         writer.line("}");
 
-        let with_value = |token| match tree[call].tokens.clone() {
-            own if own.start == token => Some(Edit { text: value.clone(), end: own.end }),
-            _ => edit(token),
+        let call_tokens = &tree[call].tokens;
+        let with_value = |token| {
+            if token == call_tokens.start {
+                return Some(Edit { text: value.clone(), end: call_tokens.end });
+            }
+            edit(token)
         };
         if is_declaration {
             writer.line(&(specifiers + &inline(tokens, remainder, &with_value)));

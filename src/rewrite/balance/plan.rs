@@ -2,10 +2,9 @@
 
 use super::cut::{Cut, UNCOUNTED};
 use super::elements::{self, Element};
-use super::probe::Probe;
+use super::labelled::LabelledIr;
 use super::state::{self, State};
 use super::trip::{self, Independence, WITHIN_GROUP};
-use crate::frontend::ir::Space;
 use crate::frontend::typed::{FunctionId, NodeId, NodeKind};
 use crate::frontend::{Portable, Position};
 use crate::rewrite::asking::AskingCalls;
@@ -41,15 +40,15 @@ pub fn plan<'a>(
 
     let elements = elements::propose(facts, &portable.tokens, &cut);
     let compile = |answered| {
-        let probe = Probe::compile(portable, spelling, &cut, &elements, answered, prefix);
-        probe.map_err(|error| facts.objection(cut.node, format!("the loop cannot be examined: {error}")))
+        let labelled = LabelledIr::compile(portable, spelling, &cut, &elements, answered, prefix);
+        labelled.map_err(|error| facts.objection(cut.node, format!("the loop cannot be examined: {error}")))
     };
-    let mut probe = compile(&[])?;
+    let mut labelled = compile(&[])?;
     if facts.effects_of_function(kernel.id).knows_group {
-        trip::check_groups(tree, &cut, &probe)?;
-        probe = compile(asking.queries())?;
+        trip::check_groups(tree, &cut, &labelled)?;
+        labelled = compile(asking.queries())?;
     }
-    let independence: Independence = trip::analyse(tree, &cut, &elements, &probe)?;
+    let independence: Independence = trip::analyse(tree, &cut, &elements, &labelled)?;
     let state = state::plan(facts, spelling, &cut, &elements, &independence)?;
     if tree.children(cut.condition).any(|side| tree.type_of(side).number().is_none_or(|number| number.is_float())) {
         return Err(facts.objection(cut.node, UNCOUNTED));
@@ -62,8 +61,7 @@ pub fn plan<'a>(
 /// The new launches have one dimension, and groups of their own.
 fn check_launch(facts: &Facts, kernel: Kernel) -> Result<(), Objection> {
     let tree = facts.tree;
-    let has_local_parameter = kernel.code.parameters.iter().any(|parameter| parameter.ty.space() == Some(Space::Local));
-    if has_local_parameter || kernel.code.required_group.is_some() {
+    if kernel.has_own_group() {
         let token = tree.definition(kernel.id).name_token;
         return Err(Objection { token, reason: "the kernel takes local memory, or requires a group size".into() });
     }

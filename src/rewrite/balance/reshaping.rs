@@ -28,16 +28,16 @@ pub fn with_tables_outside(spelling: Spelling, kernel: FunctionId) -> Option<Tok
         if tree.declares_more(declaration) {
             break;
         }
-        let own = tree[declaration].tokens.clone();
+        let declared = tree[declaration].tokens.clone();
         let is_constant = |variable| tree.type_of_variable(variable).space == Space::Constant;
-        let is_known = |variable| renamed.contains_key(&variable) || own.contains(&tree[variable].name_token);
+        let is_known = |variable| renamed.contains_key(&variable) || declared.contains(&tree[variable].name_token);
         if tree.declared_by(declaration).all(is_constant)
-            && own.clone().filter_map(|token| tree.variable_at(token)).all(is_known)
+            && declared.clone().filter_map(|token| tree.variable_at(token)).all(is_known)
         {
             for variable in tree.declared_by(declaration) {
                 renamed.insert(variable, names.fresh(&format!("{}_{}", tree[kernel].name, tree[variable].name)));
             }
-            tables.push(own);
+            tables.push(declared);
         }
     }
     if tables.is_empty() {
@@ -56,7 +56,9 @@ pub fn with_tables_outside(spelling: Spelling, kernel: FunctionId) -> Option<Tok
     let mut next = start + 1;
     for table in tables {
         respelling.copy(next..table.start, &rename);
-        table.clone().for_each(|token| respelling.copy_pragmas(token, false));
+        for token in table.clone() {
+            respelling.copy_pragmas(token, false);
+        }
         next = table.end;
     }
     Some(respelling.finish(next, &rename))
@@ -74,8 +76,7 @@ pub fn with_short_loops_unrolled(
     let mut respelling = Respelling::new(tokens);
     let mut next = 0;
     for node in tree.within(cut.body).filter(|&node| tree.kind(node) == NodeKind::For) {
-        let hints = tree.ancestors(node).take_while(|&outer| tree.kind(outer) == NodeKind::Attributed);
-        let whole = spelling.statement(hints.last().unwrap_or(node));
+        let whole = spelling.statement(facts.with_hints(node));
         if whole.start < next {
             continue;
         }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use super::state::{Holder, Keeping, Member, State};
-use super::trip::Operation;
+use super::trip::Reducer;
 use crate::frontend::ir::Space;
 use crate::frontend::typed::{Number, TypedTree, VariableId};
 use crate::rewrite::print::Writer;
@@ -30,8 +30,22 @@ pub enum Stage {
 pub struct Reduced<'a> {
     pub holder: Holder,
     pub member: &'a Member<'a>,
-    pub operation: Operation,
+    pub operation: Reducer,
     pub number: Number,
+}
+
+/// One line of the structure.
+struct Field {
+    alignment: u64,
+    bytes: u64,
+    declaration: String,
+}
+
+impl Field {
+    /// A number is aligned to its size.
+    fn number(bytes: u64, declaration: String) -> Field {
+        Field { alignment: bytes, bytes, declaration }
+    }
 }
 
 impl<'a> Row<'a> {
@@ -48,28 +62,28 @@ impl<'a> Row<'a> {
     /// Writes the structure and the functions that join parts, and gives its size or more.
     pub fn write_type(self, writer: &mut Writer) -> u64 {
         let prefix = self.prefix;
-        // Each is its alignment, its size and its declaration.
-        let mut lines = Vec::new();
+        let mut fields = Vec::new();
         for Member { name, ty, keeping, .. } in self.state.members.values() {
-            match (keeping, ty.number().map(stored)) {
-                (Keeping::Offset(_), _) => lines.push((OFFSET_BYTES, OFFSET_BYTES, format!("long {name};"))),
-                (_, Some(number)) => lines.push((ty.bytes, ty.bytes, format!("{} {name};", number.name()))),
-                (_, None) => {
-                    let bytes = format!("uchar {name}[{}] __attribute__((aligned({})));", ty.bytes, ty.alignment);
-                    lines.push((ty.alignment, ty.bytes.next_multiple_of(ty.alignment), bytes));
-                }
-            }
+            fields.push(match (keeping, ty.number().map(stored)) {
+                (Keeping::Offset(_), _) => Field::number(OFFSET_BYTES, format!("long {name};")),
+                (_, Some(number)) => Field::number(ty.bytes, format!("{} {name};", number.name())),
+                (_, None) => Field {
+                    alignment: ty.alignment,
+                    bytes: ty.bytes.next_multiple_of(ty.alignment),
+                    declaration: format!("uchar {name}[{}] __attribute__((aligned({})));", ty.bytes, ty.alignment),
+                },
+            });
         }
         for Reduced { member, number, .. } in self.reduced() {
-            lines.push((member.ty.bytes, member.ty.bytes, format!("{} {prefix}{}_total;", number.name(), member.name)));
+            fields.push(Field::number(member.ty.bytes, format!("{} {prefix}{}_total;", number.name(), member.name)));
         }
-        lines.extend(["trips", "reached"].map(|name| (COUNT_BYTES, COUNT_BYTES, format!("uint {prefix}{name};"))));
-        // From the most aligned down, so that there is no padding between them.
-        lines.sort_by_key(|&(alignment, ..)| Reverse(alignment));
+        fields.extend(["trips", "reached"].map(|name| Field::number(COUNT_BYTES, format!("uint {prefix}{name};"))));
+        // The most aligned come first, so that there is no padding between them.
+        fields.sort_by_key(|field| Reverse(field.alignment));
 
         writer.line("typedef struct {");
-        for (_, _, line) in &lines {
-            writer.line(line);
+        for field in &fields {
+            writer.line(&field.declaration);
         }
         writer.line(&format!("}} {prefix}state;\n"));
         for reduced in self.reduced() {
@@ -77,19 +91,19 @@ impl<'a> Row<'a> {
             writer.line(&format!("{ty} {prefix}{}_join({ty} a, {ty} b) {{", reduced.member.name));
             writer.line(&format!("return {};\n}}\n", reduced.joined()));
         }
-        lines.iter().map(|&(_, bytes, _)| bytes).sum::<u64>().next_multiple_of(lines[0].0)
+        fields.iter().map(|field| field.bytes).sum::<u64>().next_multiple_of(fields[0].alignment)
     }
 
     /// The statement that saves a value from this expression.
     pub fn save(self, member: &Member, value: &str) -> String {
-        let own = self.member(&member.name);
+        let saved = self.member(&member.name);
         match member.keeping {
-            Keeping::Number | Keeping::Counter(_) => format!("{own} = {value};"),
-            Keeping::Reduction(_) => format!("{} = {own} = {value};", self.total(member)),
-            Keeping::Record => format!("*(__global {}){own} = {value};", member.ty.declare("*")),
+            Keeping::Number | Keeping::Counter(_) => format!("{saved} = {value};"),
+            Keeping::Reduction(_) => format!("{} = {saved} = {value};", self.total(member)),
+            Keeping::Record => format!("*(__global {}){saved} = {value};", member.ty.declare("*")),
             Keeping::Offset(origin) => {
                 let bytes = format!("({}char *)", self.space(member));
-                format!("{own} = {bytes}{value} - {bytes}{};", self.origin(origin))
+                format!("{saved} = {bytes}{value} - {bytes}{};", self.origin(origin))
             }
         }
     }
@@ -97,19 +111,19 @@ impl<'a> Row<'a> {
     /// The expression that gives a saved value in a later launch.
     pub fn restore(self, member: &Member, stage: Stage) -> String {
         let prefix = self.prefix;
-        let own = self.member(&member.name);
+        let saved = self.member(&member.name);
         let trips =
             if stage == Stage::Trip { format!("{prefix}index") } else { self.member(&format!("{prefix}trips")) };
         match member.keeping {
-            Keeping::Number => own,
-            Keeping::Counter(1) => format!("{own} + {trips}"),
-            Keeping::Counter(step) => format!("{own} + (long){trips} * {step}"),
+            Keeping::Number => saved,
+            Keeping::Counter(1) => format!("{saved} + {trips}"),
+            Keeping::Counter(step) => format!("{saved} + (long){trips} * {step}"),
             Keeping::Reduction(_) if stage == Stage::Trip => format!("*{}", self.part(member)),
             Keeping::Reduction(_) => self.total(member),
-            Keeping::Record => format!("*(__global const {}){own}", member.ty.declare("*")),
+            Keeping::Record => format!("*(__global const {}){saved}", member.ty.declare("*")),
             Keeping::Offset(origin) => {
                 let space = self.space(member);
-                format!("({space}void *)(({space}char *){} + {own})", self.origin(origin))
+                format!("({space}void *)(({space}char *){} + {saved})", self.origin(origin))
             }
         }
     }
@@ -145,15 +159,15 @@ impl<'a> Row<'a> {
 impl Reduced<'_> {
     /// Whether a part may start from the row's first value, since taking that in twice changes nothing.
     pub fn is_idempotent(&self) -> bool {
-        !matches!(self.operation, Operation::Sum | Operation::Xor)
+        !matches!(self.operation, Reducer::Sum | Reducer::Xor)
     }
 
     /// What a part starts from where it may not, or where the first value is not read. It changes nothing when joined.
     pub fn neutral(&self) -> String {
         let value = match self.operation {
-            Operation::Sum if self.number.is_float() => "-0.0f",
-            Operation::And => "-1",
-            Operation::Flag(0) => "1",
+            Reducer::Sum if self.number.is_float() => "-0.0f",
+            Reducer::And => "-1",
+            Reducer::Flag(0) => "1",
             _ => "0",
         };
         format!("({}){value}", self.number.element)
@@ -162,13 +176,13 @@ impl Reduced<'_> {
     fn joined(&self) -> String {
         let float = if self.number.is_float() { "f" } else { "" };
         match self.operation {
-            Operation::Sum => "a + b".into(),
-            Operation::Xor => "a ^ b".into(),
-            Operation::Or => "a | b".into(),
-            Operation::And => "a & b".into(),
-            Operation::Minimum => format!("{float}min(a, b)"),
-            Operation::Maximum => format!("{float}max(a, b)"),
-            Operation::Flag(value) => format!("b == ({}){:#x} ? b : a", self.number.element, value as u64),
+            Reducer::Sum => "a + b".into(),
+            Reducer::Xor => "a ^ b".into(),
+            Reducer::Or => "a | b".into(),
+            Reducer::And => "a & b".into(),
+            Reducer::Minimum => format!("{float}min(a, b)"),
+            Reducer::Maximum => format!("{float}max(a, b)"),
+            Reducer::Flag(value) => format!("b == ({}){:#x} ? b : a", self.number.element, value as u64),
         }
     }
 }

@@ -7,8 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cut::{Cut, Frame};
 use super::elements::Element;
-use super::probe::Owner;
-use super::trip::{Carry, Independence, Operation};
+use super::labelled::Owner;
+use super::trip::{Carry, Independence, Reducer};
 use super::values::Values;
 use crate::frontend::typed::{NodeId, Shape, Type, VariableId};
 use crate::rewrite::facts::{Facts, Objection};
@@ -30,7 +30,7 @@ pub enum Keeping {
     /// A buffer may lie elsewhere in the next launch, so a pointer is kept as its distance from this parameter.
     Offset(VariableId),
     Counter(i64),
-    Reduction(Operation),
+    Reduction(Reducer),
 }
 
 /// A member of the structure that is saved for each row.
@@ -128,8 +128,10 @@ impl<'a> Planner<'_, 'a> {
     fn call(&mut self, index: usize, call: NodeId) -> Result<(), Objection> {
         let tree = self.facts.tree;
         let statement = self.cut.frames[index].statement;
-        let earlier =
-            tree.declared_by(statement).map(|variable| tree[variable].declarator).filter(|&it| tree[it].end <= call);
+        let earlier = tree
+            .declared_by(statement)
+            .map(|variable| tree[variable].declarator)
+            .filter(|&declarator_node| tree[declarator_node].end <= call);
         let whole = self.spelling.statement(statement);
         self.need(earlier.last().map_or(whole.start, |last| tree[last].tokens.end)..tree[call].tokens.start);
         self.need(tree[call].tokens.end..whole.end);
@@ -154,7 +156,8 @@ impl<'a> Planner<'_, 'a> {
         let frame = &self.cut.frames[index];
         let variables: Vec<VariableId> = tree.declared_by(declaration).collect();
         let declares_more = tree.declares_more(declaration);
-        if declaration != frame.statement && !declares_more && !variables.iter().any(|own| self.needed.contains(own)) {
+        let is_needed = variables.iter().any(|variable| self.needed.contains(variable));
+        if declaration != frame.statement && !declares_more && !is_needed {
             return Ok(());
         }
         self.state.declarations.insert(declaration);
@@ -167,7 +170,7 @@ impl<'a> Planner<'_, 'a> {
         self.need(start..tree[declaration].tokens.end);
 
         let cut_at = frame.call.unwrap_or(tree[declaration].end);
-        for variable in variables.into_iter().rev().filter(|&own| tree[tree[own].declarator].end <= cut_at) {
+        for variable in variables.into_iter().rev().filter(|&declared| tree[tree[declared].declarator].end <= cut_at) {
             let value = tree.initial_value(variable);
             let is_steady = self.values.changes(variable).is_empty();
             // An array may have its length from its values.
@@ -198,12 +201,12 @@ impl<'a> Planner<'_, 'a> {
 
     fn save(&mut self, index: usize, variable: VariableId) -> Result<(), Objection> {
         let tree = self.facts.tree;
-        let about = &tree[variable];
+        let declared = &tree[variable];
         let ty = tree.type_of_variable(variable);
         // The IR can miss a change to a part of a structure that had no value before.
         let is_changed_in_loop = self.values.escapes(variable)
             || self.values.changes(variable).iter().any(|change| self.cut.repeated(tree).contains(change));
-        let is_unset = tree.initial_value(variable).is_none() && !about.is_parameter;
+        let is_unset = tree.initial_value(variable).is_none() && !declared.is_parameter;
         let keeping = match self.independence.carried.get(&Owner::Variable(variable)) {
             Some(&Carry::Counter(step)) => Ok(Keeping::Counter(step)),
             Some(&Carry::Reduction(operation)) => Ok(Keeping::Reduction(operation)),
@@ -212,8 +215,8 @@ impl<'a> Planner<'_, 'a> {
             }
             None => keeping(ty, || self.values.origin_of_variable(variable)),
         };
-        let refuse = |reason| Objection { token: about.name_token, reason: format!("`{}` {reason}", about.name) };
-        self.add(Holder::Variable(variable), &about.name, ty, keeping.map_err(refuse)?, index);
+        let refuse = |reason| Objection { token: declared.name_token, reason: format!("`{}` {reason}", declared.name) };
+        self.add(Holder::Variable(variable), &declared.name, ty, keeping.map_err(refuse)?, index);
         Ok(())
     }
 

@@ -9,10 +9,11 @@ const PIECES: &str = include_str!("schedules.cl");
 pub struct Template<'a> {
     pub row: Row<'a>,
     pub request: Request,
-    /// The original kernel's, as it declares them and by their names.
+    /// The original kernel's parameters, as it declares them.
     pub parameters: Vec<String>,
+    /// The names of those parameters.
     pub arguments: Vec<String>,
-    /// Those of the original kernel that hold for the new ones.
+    /// The original kernel's attributes that hold for the new ones.
     pub attributes: Vec<String>,
 }
 
@@ -37,7 +38,9 @@ impl Template<'_> {
                 "$JOIN" if reduces => self.write(writer, "join", kernel),
                 "$JOIN" => {}
                 line if line.contains("$NAME") => {
-                    reduced.iter().for_each(|value| writer.line(&self.fill(line, kernel, Some(value))));
+                    for value in &reduced {
+                        writer.line(&self.fill(line, kernel, Some(value)));
+                    }
                 }
                 line => writer.line(&self.fill(line, kernel, None)),
             }

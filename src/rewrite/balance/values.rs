@@ -1,5 +1,6 @@
 //! What the typed tree shows of the values at the cut: which can be computed again, and what a pointer points into.
 
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cut::Cut;
@@ -119,7 +120,6 @@ impl<'a> Values<'a> {
             }
             nodes.extend(sources);
         }
-        let mut parameters = seen.into_iter().filter(|&variable| tree[variable].is_parameter);
-        parameters.next().filter(|_| parameters.next().is_none())
+        seen.into_iter().filter(|&variable| tree[variable].is_parameter).exactly_one().ok()
     }
 }

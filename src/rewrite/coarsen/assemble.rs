@@ -49,8 +49,8 @@ pub fn whole_program(order: Order) -> Result<Coarsened, Objection> {
     let mut splices = program::splices(spelling, &helpers)?;
     if !original.is_referenced {
         let definition = spelling.definition(kernel.id);
-        if let Some(own) = splices.iter_mut().find(|splice| splice.tokens.end == definition.end) {
-            own.tokens = definition;
+        if let Some(kernel_splice) = splices.iter_mut().find(|splice| splice.tokens.end == definition.end) {
+            kernel_splice.tokens = definition;
         }
         splices.extend(prototypes);
     }
@@ -83,7 +83,9 @@ fn additions(order: Order, new_name: Option<String>) -> Result<Additions, Object
     let coarsenable = Coarsenable { keeps_groups: plan.coarsenable.keeps_groups || order.keeps_groups };
     let sizes = coarsenable.sizes_with(request, kernel.code.required_group);
     let sizes = sizes.map_err(|reason| Objection { token: definition.name_token, reason })?;
-    plan.helpers.iter().chain([&plan.kernel]).try_for_each(|function| check_moved(spelling, function))?;
+    for function in plan.helpers.iter().chain([&plan.kernel]) {
+        check_moved(spelling, function)?;
+    }
 
     let job = Job::new(facts, spelling, &plan, request.factor as usize);
     let is_renamed = new_name.is_some();
@@ -97,8 +99,10 @@ fn additions(order: Order, new_name: Option<String>) -> Result<Additions, Object
     }
 
     let mut above = Writer::default();
-    // A prototype may have attributes that the definition does not repeat.
-    above.text.extend(prototypes.iter().filter(|_| is_renamed).map(|prototype| prototype.text.as_str()));
+    if is_renamed {
+        // A prototype may have attributes that the definition does not repeat.
+        above.text.extend(prototypes.iter().map(|prototype| prototype.text.as_str()));
+    }
     let launch = (order.comment)(&sizes);
     if !launch.is_empty() {
         above.comment(&format!("{COMMENT_MARK} {launch}"));
@@ -119,23 +123,21 @@ fn kernel_header(
 ) -> String {
     let header = spelling.header(declaration);
     let mut edits = FxHashMap::default();
-    edits.insert(declaration.name_token, (name.to_owned(), declaration.name_token + 1));
+    edits.insert(declaration.name_token, Edit::of_token(declaration.name_token, name));
     for attribute in spelling.attributes(header.clone()) {
         let attribute_name = spelling.tokens.text(attribute.start).trim_matches('_');
         // These were for the old launch, and AMD's would forbid the new one.
         if matches!(attribute_name, "work_group_size_hint" | "amdgpu_flat_work_group_size") {
-            edits.insert(attribute.start, (String::new(), attribute.end));
+            edits.insert(attribute.start, Edit { text: String::new(), end: attribute.end });
         }
         if attribute_name == "reqd_work_group_size"
             && let Some(size) = spelling.split_at_commas(attribute.start + 2..attribute.end - 1).get(dimension)
             && let Some(required) = required
         {
-            edits.insert(size.start, (required.to_string(), size.end));
+            edits.insert(size.start, Edit { text: required.to_string(), end: size.end });
         }
     }
-    inline(spelling.tokens, header, &|token| {
-        edits.get(&token).map(|(text, end)| Edit { text: text.clone(), end: *end })
-    })
+    inline(spelling.tokens, header, &|token| edits.get(&token).cloned())
 }
 
 /// A declaration that is moved up must not hide a name from the code that it passes, or leave its pragmas.
@@ -145,8 +147,8 @@ fn check_moved(spelling: Spelling, function: &MergedFunction) -> Result<(), Obje
     let mut passed = FxHashSet::default();
     let mut next = tree[*first].tokens.start;
     for &declarations in moved {
-        let own = tree[declarations].tokens.clone();
-        for token in next..own.start {
+        let declaration = tree[declarations].tokens.clone();
+        for token in next..declaration.start {
             let is_member = matches!(tokens.text(token - 1), "." | "->");
             if tokens.kind(token) == TokenKind::Identifier && tree.variable_at(token).is_none() && !is_member {
                 passed.insert(tokens.text(token));
@@ -157,15 +159,15 @@ fn check_moved(spelling: Spelling, function: &MergedFunction) -> Result<(), Obje
             let is_declarator = tree.variable_at(*token).is_some_and(|variable| tree[variable].name_token == *token);
             is_declarator || has_type && matches!(tokens.text(token + 1), "," | ";" | "=" | "{" | "}" | "[")
         };
-        if let Some(token) = own.clone().filter(declares).find(|&token| passed.contains(tokens.text(token))) {
+        if let Some(token) = declaration.clone().filter(declares).find(|&token| passed.contains(tokens.text(token))) {
             let reason = format!("`{}` must move above a return, where its name means another", tokens.text(token));
             return Err(Objection { token, reason });
         }
-        if tokens.pragmas_in(own.start..own.end + 1).iter().any(|pragma| pragma.sets_layout()) {
+        if tokens.pragmas_in(declaration.start..declaration.end + 1).iter().any(|pragma| pragma.sets_layout()) {
             let reason = "this declaration must move above a return, and its pragma cannot".into();
-            return Err(Objection { token: own.start, reason });
+            return Err(Objection { token: declaration.start, reason });
         }
-        next = own.end;
+        next = declaration.end;
     }
     Ok(())
 }
@@ -174,14 +176,11 @@ fn check_moved(spelling: Spelling, function: &MergedFunction) -> Result<(), Obje
 fn check_same_pragmas(spelling: Spelling, original: FunctionId, place: usize) -> Result<(), Objection> {
     let between = spelling.tokens.pragmas_in(spelling.definition(original).end..place);
     let is_outside_functions = |token: usize| matches!(spelling.tokens.text(token - 1), ";" | "}");
-    match between
-        .iter()
-        .find(|pragma| pragma.sets_state() && !pragma.is_extension() && is_outside_functions(pragma.before))
-    {
-        Some(pragma) => {
+    for pragma in between {
+        if pragma.sets_state() && !pragma.is_extension() && is_outside_functions(pragma.before) {
             let reason = format!("a copy of `{}` would stand after this pragma", spelling.tree[original].name);
-            Err(Objection { token: pragma.before, reason })
+            return Err(Objection { token: pragma.before, reason });
         }
-        None => Ok(()),
     }
+    Ok(())
 }

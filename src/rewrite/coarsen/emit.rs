@@ -1,7 +1,7 @@
 //! Prints the statements of a planned function.
 
 use super::plan::MergedFunction;
-use super::statements::{Body, Kind, Loop, Statement, Treatment, parts};
+use super::statements::{Body, Loop, Statement, StatementKind, Treatment, parts};
 use super::text::{Emitter, Who};
 use crate::frontend::typed::{NodeId, NodeKind};
 use crate::rewrite::program::NewFunction;
@@ -53,7 +53,9 @@ impl Emitter<'_> {
     fn statement(&mut self, statement: &Statement, who: Who) {
         let start = self.tree[statement.node()].tokens.start;
         // The pragmas at the start of a block have been written with its brace.
-        if self.tokens.text(start - 1) != "{" && !matches!(statement.kind, Kind::Rest(_) | Kind::TripEnd(..)) {
+        if self.tokens.text(start - 1) != "{"
+            && !matches!(statement.kind, StatementKind::Rest(_) | StatementKind::TripEnd(..))
+        {
             self.writer.state_pragmas(self.tokens, start);
         }
         match (who, statement.treatment) {
@@ -73,34 +75,38 @@ impl Emitter<'_> {
     fn alone(&mut self, statement: &Statement, item: usize) {
         let who = Who::One(item);
         match &statement.kind {
-            Kind::Block(inner) | Kind::Rest(inner) => self.block("{", inner, who, "}"),
+            StatementKind::Block(inner) | StatementKind::Rest(inner) => self.block("{", inner, who, "}"),
             // A `continue` ends this work-item's turn.
-            Kind::TripEnd(_, inner) => self.block("do {", inner, who, "} while (0);"),
-            Kind::If { condition, .. } => self.branch(statement, self.node_text(*condition, who), who),
-            Kind::Expression(value) => self.writer.line(&format!("{};", self.node_text(*value, who))),
-            Kind::Result(value) => self.writer.line(&self.results(*value, who).join("\n")),
+            StatementKind::TripEnd(_, inner) => self.block("do {", inner, who, "} while (0);"),
+            StatementKind::If { condition, .. } => self.branch(statement, self.node_text(*condition, who), who),
+            StatementKind::Expression(value) => self.writer.line(&format!("{};", self.node_text(*value, who))),
+            StatementKind::Result(value) => self.writer.line(&self.results(*value, who).join("\n")),
             _ => self.verbatim(statement.node(), who),
         }
     }
 
     fn together(&mut self, statement: &Statement) {
         match &statement.kind {
-            Kind::Expression(value) => {
+            StatementKind::Expression(value) => {
                 for part in parts(self.tree, *value) {
                     self.expression(part);
                 }
             }
-            Kind::Declarations => self.declarations(statement.node()),
-            Kind::Block(inner) => self.block("{", inner, Who::All, "}"),
-            Kind::Rest(inner) | Kind::TripEnd(_, inner) => self.statements(inner, Who::All),
-            Kind::If { condition, .. } => self.branch(statement, self.node_text(*condition, Who::All), Who::All),
-            Kind::Loop(found) => self.joint_loop(statement.node(), found),
-            Kind::Result(value) => self.joint_result(*value),
-            Kind::Return(value) => {
-                value.iter().for_each(|&value| self.joint_result(value));
+            StatementKind::Declarations => self.declarations(statement.node()),
+            StatementKind::Block(inner) => self.block("{", inner, Who::All, "}"),
+            StatementKind::Rest(inner) | StatementKind::TripEnd(_, inner) => self.statements(inner, Who::All),
+            StatementKind::If { condition, .. } => {
+                self.branch(statement, self.node_text(*condition, Who::All), Who::All)
+            }
+            StatementKind::Loop(the_loop) => self.joint_loop(statement.node(), the_loop),
+            StatementKind::Result(value) => self.joint_result(*value),
+            StatementKind::Return(value) => {
+                if let Some(value) = *value {
+                    self.joint_result(value);
+                }
                 self.writer.line("return;");
             }
-            Kind::Whole => self.verbatim(statement.node(), Who::All),
+            StatementKind::Whole => self.verbatim(statement.node(), Who::All),
         }
     }
 
@@ -153,7 +159,7 @@ impl Emitter<'_> {
     }
 
     /// A loop whose trips are the same for all the work-items. `statement` has the hints in front of it.
-    fn joint_loop(&mut self, statement: NodeId, found: &Loop) {
+    fn joint_loop(&mut self, statement: NodeId, the_loop: &Loop) {
         let listed = |node: Option<NodeId>| match node {
             None => String::new(),
             Some(node) if self.tree.kind(node) == NodeKind::Declarations => self.one_declaration(node),
@@ -161,7 +167,7 @@ impl Emitter<'_> {
                 parts(self.tree, node).into_iter().flat_map(|part| self.copies(part)).collect::<Vec<_>>().join(", ")
             }
         };
-        let condition = match found.condition {
+        let condition = match the_loop.condition {
             None => String::new(),
             // A barrier keeps the work-items in step, so each one's condition gives the same answer.
             Some(node) if self.plan.variance.varies(node) && !self.job.facts.is_pure(node) => {
@@ -169,26 +175,27 @@ impl Emitter<'_> {
             }
             Some(node) => self.node_text(node, Who::All),
         };
-        let keyword = self.tokens.noted_text(self.tree[found.node].tokens.start);
-        let (opening, closing) = match self.tree.kind(found.node) {
-            NodeKind::For => {
-                (format!("{keyword} ({}; {condition}; {}) {{", listed(found.start), listed(found.step)), "}".into())
-            }
+        let keyword = self.tokens.noted_text(self.tree[the_loop.node].tokens.start);
+        let (opening, closing) = match self.tree.kind(the_loop.node) {
+            NodeKind::For => (
+                format!("{keyword} ({}; {condition}; {}) {{", listed(the_loop.start), listed(the_loop.step)),
+                "}".into(),
+            ),
             NodeKind::While => (format!("{keyword} ({condition}) {{"), "}".into()),
             _ => (format!("{keyword} {{"), format!("}} while ({condition});")),
         };
-        let attributes = self.tree[statement].tokens.start..self.tree[found.node].tokens.start;
+        let attributes = self.tree[statement].tokens.start..self.tree[the_loop.node].tokens.start;
         if !attributes.is_empty() {
             self.write_statements(attributes.clone(), Who::All);
         }
         self.writer.hints(self.tokens, attributes.end);
-        self.block(&opening, &found.body, Who::All, &closing);
+        self.block(&opening, &the_loop.body, Who::All, &closing);
     }
 
     /// An `if` with this text for its condition, and the `else if` that follow it.
     fn branch(&mut self, mut statement: &Statement, mut condition: String, who: Who) {
         let mut lead = "if";
-        while let Kind::If { then, otherwise, .. } = &statement.kind {
+        while let StatementKind::If { then, otherwise, .. } = &statement.kind {
             if then.statements.is_empty() && !otherwise.statements.is_empty() {
                 return self.block(&format!("{lead} ({}) {{", negated(&condition)), otherwise, who, "}");
             }
@@ -196,7 +203,7 @@ impl Emitter<'_> {
             self.statements(then, who);
             match &otherwise.statements[..] {
                 [] => return self.writer.line("}"),
-                [next @ Statement { kind: Kind::If { condition: test, .. }, .. }]
+                [next @ Statement { kind: StatementKind::If { condition: test, .. }, .. }]
                     if otherwise.braces.is_none() && (who != Who::All || next.treatment == Treatment::Together) =>
                 {
                     statement = next;
@@ -209,7 +216,7 @@ impl Emitter<'_> {
     }
 
     fn merged_branch(&mut self, statement: &Statement, value: bool) {
-        let Kind::If { condition, then, otherwise } = &statement.kind else { return };
+        let StatementKind::If { condition, then, otherwise } = &statement.kind else { return };
         let taken = self.job.names.fresh_for_each("taken", self.job.factor);
         self.compute_ahead(*condition);
         for (name, copy) in taken.iter().zip(self.copies(*condition)) {

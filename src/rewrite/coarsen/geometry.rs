@@ -88,7 +88,7 @@ impl Coarsenable {
         Ok(Sizes { global, local, stride, keeps_groups: self.keeps_groups })
     }
 
-    /// The same for a kernel that may have a `reqd_work_group_size`, which is then its local size.
+    /// The new launch of a kernel that may have a `reqd_work_group_size`, which is then its local size.
     pub(super) fn sizes_with(self, request: &Request, required: Option<[u64; 3]>) -> Result<Sizes, String> {
         let Some(required) = required else { return self.sizes(request) };
         if request.local.iter().zip(required).any(|(&given, required)| given != required) {

@@ -24,12 +24,12 @@ pub struct Job<'a> {
     pub factor: usize,
     pub names: Names<'a>,
     pub asking: Asking<'a>,
-    /// For each of the plan's helpers.
+    /// The new name of each of the plan's helpers.
     pub helper_names: Vec<String>,
     /// The functions that give the original ids.
     global_id: String,
     local_id: String,
-    /// By a variable's name. Variables of one name hide each other, and so may their copies.
+    /// The names of a variable's copies, by its name. Variables of one name hide each other, and so may their copies.
     copy_names: RefCell<FxHashMap<String, Vec<String>>>,
 }
 

@@ -38,7 +38,7 @@ pub struct Coarsened {
 pub struct Addition {
     pub text: String,
     pub kernel: String,
-    /// It may be past the end.
+    /// The line that it is to follow, which may be past the end of the file.
     pub after_line: u32,
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Coarsenable;
 use super::cancelling;
 use super::shared_loads::shared_loads;
-use super::statements::{self, Body, FunctionBody, Kind, Loop, Statement, Treatment, parts};
+use super::statements::{self, Body, FunctionBody, Loop, Statement, StatementKind, Treatment, parts};
 use super::variance::Variance;
 use crate::frontend::ir::Space;
 use crate::frontend::typed::{FunctionId, NodeId, NodeKind, VariableId};
@@ -55,9 +55,7 @@ pub fn check(facts: &Facts, kernel: Kernel, dimension: usize) -> Result<Coarsena
 }
 
 fn coarsenable(kernel: Kernel, effects: Effects) -> Coarsenable {
-    let has_local_parameter = kernel.code.parameters.iter().any(|parameter| parameter.ty.space() == Some(Space::Local));
-    let has_own_group = has_local_parameter || kernel.code.required_group.is_some();
-    Coarsenable { keeps_groups: effects.knows_group || effects.synchronises || has_own_group }
+    Coarsenable { keeps_groups: effects.knows_group || effects.synchronises || kernel.has_own_group() }
 }
 
 pub fn plan(facts: &Facts, kernel: Kernel, dimension: usize) -> Result<Plan, Objection> {
@@ -160,7 +158,7 @@ impl Planner<'_> {
         for statement in &mut body.statements {
             if !draft.variance.is_apart(statement) {
                 self.together(draft, statement)?;
-            } else if matches!(statement.kind, Kind::If { .. }) {
+            } else if matches!(statement.kind, StatementKind::If { .. }) {
                 self.divergent_branch(draft, statement)?;
             } else {
                 self.refuse_barrier_apart(draft, statement.nodes.start, statement.nodes.end)?;
@@ -174,19 +172,23 @@ impl Planner<'_> {
         let tree = self.facts.tree;
         let node = statement.node();
         match &mut statement.kind {
-            Kind::Declarations if tree.declares_more(node) => {
+            StatementKind::Declarations if tree.declares_more(node) => {
                 self.refuse_repeated_barrier(draft, node, "in a declaration that also defines a type")
             }
-            Kind::Declarations => parts(tree, node).into_iter().try_for_each(|part| self.part(draft, part)),
-            Kind::Expression(value) => parts(tree, *value).into_iter().try_for_each(|part| self.part(draft, part)),
-            Kind::Result(value) | Kind::Return(Some(value)) => self.part(draft, *value),
-            Kind::Return(None) | Kind::Whole => Ok(()),
-            Kind::Block(inner) | Kind::Rest(inner) | Kind::TripEnd(_, inner) => self.body(draft, inner),
-            Kind::If { then, otherwise, .. } => {
+            StatementKind::Declarations => parts(tree, node).into_iter().try_for_each(|part| self.part(draft, part)),
+            StatementKind::Expression(value) => {
+                parts(tree, *value).into_iter().try_for_each(|part| self.part(draft, part))
+            }
+            StatementKind::Result(value) | StatementKind::Return(Some(value)) => self.part(draft, *value),
+            StatementKind::Return(None) | StatementKind::Whole => Ok(()),
+            StatementKind::Block(inner) | StatementKind::Rest(inner) | StatementKind::TripEnd(_, inner) => {
+                self.body(draft, inner)
+            }
+            StatementKind::If { then, otherwise, .. } => {
                 self.body(draft, then)?;
                 self.body(draft, otherwise)
             }
-            Kind::Loop(Loop { start, condition, step, body, .. }) => {
+            StatementKind::Loop(Loop { start, condition, step, body, .. }) => {
                 for header in [*start, *condition, *step].into_iter().flatten() {
                     self.refuse_repeated_barrier(draft, header, "in a loop's header")?;
                 }
@@ -197,7 +199,7 @@ impl Planner<'_> {
 
     /// When all the work-items take the larger side, they go through it together.
     fn divergent_branch(&mut self, draft: &mut Draft, statement: &mut Statement) -> Result<(), Objection> {
-        let Kind::If { condition, then, otherwise } = &mut statement.kind else { return Ok(()) };
+        let StatementKind::If { condition, then, otherwise } = &mut statement.kind else { return Ok(()) };
         let after_condition = self.facts.tree[*condition].end;
         self.refuse_barrier_apart(draft, after_condition, statement.nodes.end)?;
         let is_then = size(then) >= size(otherwise);
@@ -218,7 +220,7 @@ impl Planner<'_> {
     fn gains(&self, draft: &Draft, side: &Body) -> bool {
         match side.statements[..] {
             [] => false,
-            [Statement { kind: Kind::Expression(only), .. }] => {
+            [Statement { kind: StatementKind::Expression(only), .. }] => {
                 size(side) >= SMALL_STATEMENT_NODES || !shared_loads(self.facts, &draft.variance, only).is_empty()
             }
             // The merged paths would end before they reach the far end of such a chain, and each would repeat it all.
@@ -302,7 +304,7 @@ fn size(body: &Body) -> usize {
 /// The sides of a chain of `else if`, from this one on.
 fn else_ifs(side: &Body) -> impl Iterator<Item = &Body> {
     std::iter::successors(Some(side), |side| match &side.statements[..] {
-        [Statement { kind: Kind::If { otherwise, .. }, .. }] if side.braces.is_none() => Some(otherwise),
+        [Statement { kind: StatementKind::If { otherwise, .. }, .. }] if side.braces.is_none() => Some(otherwise),
         _ => None,
     })
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::frontend::ir::Space;
 use crate::frontend::typed::{FunctionId, NodeId, NodeKind, Shape, TypedTree, VariableId};
-use crate::rewrite::facts::{Facts, is_shared};
+use crate::rewrite::facts::{Facts, LoopPieces, is_shared};
 
 /// Each early return that becomes a branch nests the rest of the function one level deeper.
 const MAX_NESTED_RETURNS: usize = 32;
@@ -12,11 +12,11 @@ const MAX_NESTED_RETURNS: usize = 32;
 pub struct Statement {
     /// From its own node on, with all that has been moved into it.
     pub nodes: Range<NodeId>,
-    pub kind: Kind,
+    pub kind: StatementKind,
     pub treatment: Treatment,
 }
 
-pub enum Kind {
+pub enum StatementKind {
     Expression(NodeId),
     Declarations,
     Block(Body),
@@ -75,7 +75,7 @@ impl Statement {
     }
 }
 
-/// With `is_one_piece`, all that the function does is one [`Kind::Rest`].
+/// With `is_one_piece`, all that the function does is one [`StatementKind::Rest`].
 /// `barriers` are its calls that synchronise, in rising order.
 pub fn read(facts: &Facts, function: FunctionId, barriers: &[NodeId], is_one_piece: bool) -> FunctionBody {
     let tree = facts.tree;
@@ -142,31 +142,25 @@ impl Reader<'_> {
             inner = tree.child(inner, 0);
         }
         let kind = match tree.kind(node) {
-            _ if tree.kind(inner).is_loop() => Kind::Loop(self.read_loop(inner)),
-            NodeKind::Declarations => Kind::Declarations,
-            NodeKind::Block => Kind::Block(self.body(node)),
-            NodeKind::If => Kind::If {
+            _ if tree.kind(inner).is_loop() => StatementKind::Loop(self.read_loop(inner)),
+            NodeKind::Declarations => StatementKind::Declarations,
+            NodeKind::Block => StatementKind::Block(self.body(node)),
+            NodeKind::If => StatementKind::If {
                 condition: tree.child(node, 0),
                 then: self.body(tree.child(node, 1)),
                 otherwise: tree.children(node).nth(2).map(|side| self.body(side)).unwrap_or_default(),
             },
-            NodeKind::Return => Kind::Return(tree.children(node).next()),
-            NodeKind::Break | NodeKind::Continue | NodeKind::Switch | NodeKind::Assembly => Kind::Whole,
-            NodeKind::Attributed | NodeKind::Empty => Kind::Whole,
-            _ => Kind::Expression(node),
+            NodeKind::Return => StatementKind::Return(tree.children(node).next()),
+            NodeKind::Break | NodeKind::Continue | NodeKind::Switch | NodeKind::Assembly => StatementKind::Whole,
+            NodeKind::Attributed | NodeKind::Empty => StatementKind::Whole,
+            _ => StatementKind::Expression(node),
         };
         Statement { nodes: node..tree[node].end, kind, treatment: Treatment::Together }
     }
 
     fn read_loop(&self, node: NodeId) -> Loop {
-        let tree = self.tree;
-        let given = |index| Some(tree.child(node, index)).filter(|&child| tree.kind(child) != NodeKind::Absent);
-        let body = |index| self.with_trip_end(node, self.body(tree.child(node, index)));
-        match tree.kind(node) {
-            NodeKind::For => Loop { node, start: given(0), condition: given(2), step: given(3), body: body(4) },
-            NodeKind::While => Loop { node, start: None, condition: given(0), step: None, body: body(1) },
-            _ => Loop { node, start: None, condition: given(1), step: None, body: body(0) },
-        }
+        let LoopPieces { start, condition, step, body } = self.facts.loop_pieces(node);
+        Loop { node, start, condition, step, body: self.with_trip_end(node, self.body(body)) }
     }
 
     /// A `continue` that only some work-items take then parts them until the next trip, and not for the whole loop.
@@ -180,7 +174,7 @@ impl Reader<'_> {
         if let Some(first) = later.find(|&index| tree.within(body.statements[index].node()).any(is_own)) {
             let statements = body.statements.split_off(first);
             let nodes = statements[0].nodes.start..statements[statements.len() - 1].nodes.end;
-            let kind = Kind::TripEnd(the_loop, Body { braces: None, statements });
+            let kind = StatementKind::TripEnd(the_loop, Body { braces: None, statements });
             body.statements.push(Statement { nodes, kind, treatment: Treatment::Together });
         }
         body
@@ -191,7 +185,7 @@ impl Reader<'_> {
     }
 
     fn declares_shared(&self, statement: &Statement) -> bool {
-        matches!(statement.kind, Kind::Declarations)
+        matches!(statement.kind, StatementKind::Declarations)
             && self.tree.declared_by(statement.node()).any(|variable| is_shared(self.tree, variable))
     }
 
@@ -203,7 +197,7 @@ impl Reader<'_> {
             let mut below = tree.within(declarator).skip(1);
             tree.type_of(declarator).is_const && below.all(|node| self.is_constant_node(node))
         };
-        matches!(statement.kind, Kind::Declarations)
+        matches!(statement.kind, StatementKind::Declarations)
             && (self.declares_shared(statement) || tree.declared_by(statement.node()).all(is_constant))
     }
 
@@ -228,11 +222,15 @@ impl Reader<'_> {
         let Statement { mut nodes, kind, treatment } = statements.remove(index);
         let may_nest = depth < MAX_NESTED_RETURNS;
         let kind = match kind {
-            Kind::Return(None) => return statements,
-            Kind::Return(Some(value)) if self.tree.type_of(value).shape == Shape::Void => Kind::Expression(value),
-            Kind::Return(Some(value)) => Kind::Result(value),
-            Kind::Block(inner) if rest.is_empty() => Kind::Block(self.body_in_tail_position(inner, depth)),
-            Kind::If { condition, mut then, mut otherwise }
+            StatementKind::Return(None) => return statements,
+            StatementKind::Return(Some(value)) if self.tree.type_of(value).shape == Shape::Void => {
+                StatementKind::Expression(value)
+            }
+            StatementKind::Return(Some(value)) => StatementKind::Result(value),
+            StatementKind::Block(inner) if rest.is_empty() => {
+                StatementKind::Block(self.body_in_tail_position(inner, depth))
+            }
+            StatementKind::If { condition, mut then, mut otherwise }
                 if rest.is_empty() || may_nest && (always_returns(&then) || always_returns(&otherwise)) =>
             {
                 let depth = depth + usize::from(!rest.is_empty());
@@ -240,7 +238,7 @@ impl Reader<'_> {
                 self.append(if always_returns(&then) { &mut otherwise } else { &mut then }, rest);
                 let then = self.body_in_tail_position(then, depth);
                 let otherwise = self.body_in_tail_position(otherwise, depth);
-                Kind::If { condition, then, otherwise }
+                StatementKind::If { condition, then, otherwise }
             }
             kind => {
                 rest.insert(0, Statement { nodes, kind, treatment });
@@ -262,7 +260,7 @@ impl Reader<'_> {
         }
         // The side's own declarations and pragmas must not reach the rest.
         if let Some(braces) = side.braces {
-            let kind = Kind::Block(std::mem::take(side));
+            let kind = StatementKind::Block(std::mem::take(side));
             let nodes = braces..self.tree[braces].end;
             side.statements.push(Statement { nodes, kind, treatment: Treatment::Together });
         }
@@ -277,11 +275,15 @@ fn has_any(statement: &Statement, nodes: &[NodeId]) -> bool {
 }
 
 fn always_returns(body: &Body) -> bool {
-    body.statements.last().is_some_and(|last| matches!(last.kind, Kind::Return(_)))
+    body.statements.last().is_some_and(|last| matches!(last.kind, StatementKind::Return(_)))
 }
 
 fn as_rest(statements: Vec<Statement>) -> Vec<Statement> {
     let (Some(first), Some(last)) = (statements.first(), statements.last()) else { return statements };
     let nodes = first.nodes.start..last.nodes.end;
-    vec![Statement { nodes, kind: Kind::Rest(Body { braces: None, statements }), treatment: Treatment::Together }]
+    vec![Statement {
+        nodes,
+        kind: StatementKind::Rest(Body { braces: None, statements }),
+        treatment: Treatment::Together,
+    }]
 }

@@ -52,7 +52,9 @@ fn words(new: &Source) -> Option<String> {
         if is_conditional {
             return None;
         }
-        words.extend(summary.has_loop_at(line).then(|| format!("trips={line}={trips}")));
+        if summary.has_loop_at(line) {
+            words.push(format!("trips={line}={trips}"));
+        }
     }
     Some(words.into_iter().join(" "))
 }

@@ -11,7 +11,7 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::cancelling::Cancelled;
-use super::statements::{Body, Kind, Loop, Statement, parts};
+use super::statements::{Body, Loop, Statement, StatementKind, parts};
 use crate::frontend::typed::{Callee, FunctionId, NodeId, NodeKind, Shape, VariableId};
 use crate::rewrite::facts::{Facts, Usage, is_shared, usage};
 
@@ -64,7 +64,7 @@ impl Variance {
             pending: given.iter().map(|&parameter| Difference::Copied(parameter)).collect(),
         };
         search.read_body(body, None);
-        if is_one_piece && let Some(rest @ Statement { kind: Kind::Rest(_), .. }) = body.statements.last() {
+        if is_one_piece && let Some(rest @ Statement { kind: StatementKind::Rest(_), .. }) = body.statements.last() {
             search.pending.push(Difference::Apart(Region::of(rest)));
         }
 
@@ -110,7 +110,10 @@ impl Variance {
 
 impl Region {
     fn of(statement: &Statement) -> Region {
-        Region { nodes: statement.nodes.clone(), is_rest: matches!(statement.kind, Kind::Rest(_) | Kind::TripEnd(..)) }
+        Region {
+            nodes: statement.nodes.clone(),
+            is_rest: matches!(statement.kind, StatementKind::Rest(_) | StatementKind::TripEnd(..)),
+        }
     }
 }
 
@@ -119,7 +122,7 @@ struct Search<'a> {
     dimension: usize,
     consequences: FxHashMap<Difference, Vec<Difference>>,
     cancelled: Cancelled,
-    /// The region of each loop's node, and that of its [`Kind::TripEnd`].
+    /// The region of each loop's node, and that of its [`StatementKind::TripEnd`].
     loops: FxHashMap<NodeId, Region>,
     trip_ends: FxHashMap<NodeId, Region>,
     /// For each region that lies in the rest of a function, that rest.
@@ -138,39 +141,42 @@ impl Search<'_> {
 
     fn read_statement(&mut self, statement: &Statement, rest: Option<&Region>) {
         let region = Region::of(statement);
-        if let (Some(rest), Kind::If { .. } | Kind::Loop(_) | Kind::TripEnd(..) | Kind::Whole) = (rest, &statement.kind)
+        if let (
+            Some(rest),
+            StatementKind::If { .. } | StatementKind::Loop(_) | StatementKind::TripEnd(..) | StatementKind::Whole,
+        ) = (rest, &statement.kind)
         {
             self.rest_around.insert(region.clone(), rest.clone());
         }
         match &statement.kind {
-            Kind::Declarations => self.read_parts(statement.node()),
-            Kind::Expression(value) => self.read_parts(*value),
-            Kind::Result(value) | Kind::Return(Some(value)) => self.read_part(*value),
-            Kind::Return(None) => {}
-            Kind::Block(inner) => self.read_body(inner, rest),
-            Kind::Rest(inner) => self.read_body(inner, Some(&region)),
-            Kind::TripEnd(the_loop, inner) => {
+            StatementKind::Declarations => self.read_parts(statement.node()),
+            StatementKind::Expression(value) => self.read_parts(*value),
+            StatementKind::Result(value) | StatementKind::Return(Some(value)) => self.read_part(*value),
+            StatementKind::Return(None) => {}
+            StatementKind::Block(inner) => self.read_body(inner, rest),
+            StatementKind::Rest(inner) => self.read_body(inner, Some(&region)),
+            StatementKind::TripEnd(the_loop, inner) => {
                 self.trip_ends.insert(*the_loop, region);
                 self.read_body(inner, rest);
             }
-            Kind::Whole => self.read_condition(statement.node(), region),
-            Kind::If { condition, then, otherwise } => {
+            StatementKind::Whole => self.read_condition(statement.node(), region),
+            StatementKind::If { condition, then, otherwise } => {
                 self.cancel_in_guard(*condition, [then, otherwise]);
                 self.read_condition(*condition, region);
                 self.read_body(then, rest);
                 self.read_body(otherwise, rest);
             }
-            Kind::Loop(found) => {
-                self.loops.insert(found.node, region.clone());
-                for header in [found.start, found.step].into_iter().flatten() {
+            StatementKind::Loop(the_loop) => {
+                self.loops.insert(the_loop.node, region.clone());
+                for header in [the_loop.start, the_loop.step].into_iter().flatten() {
                     self.read_parts(header);
                 }
-                match found.condition {
-                    Some(condition) if self.is_in_step(found) => self.read_part(condition),
+                match the_loop.condition {
+                    Some(condition) if self.is_in_step(the_loop) => self.read_part(condition),
                     Some(condition) => self.read_condition(condition, region),
                     None => {}
                 }
-                self.read_body(&found.body, rest);
+                self.read_body(&the_loop.body, rest);
             }
         }
     }
@@ -179,10 +185,10 @@ impl Search<'_> {
     /// condition that decides whether a barrier is reached, so there the first work-item may answer for all.
     fn cancel_in_guard(&mut self, condition: NodeId, sides: [&Body; 2]) {
         let nodes = self.facts.tree.within(condition);
-        let found: Vec<NodeId> = nodes.filter(|node| self.cancelled.in_whole_groups.contains(node)).collect();
+        let in_whole_groups: Vec<NodeId> = nodes.filter(|node| self.cancelled.in_whole_groups.contains(node)).collect();
         let synchronises = |side: &Body| self.always_synchronises(side.statements.iter().map(Statement::node));
-        if !found.is_empty() && self.facts.is_pure(condition) && sides.into_iter().any(synchronises) {
-            self.cancelled.always.extend(found);
+        if !in_whole_groups.is_empty() && self.facts.is_pure(condition) && sides.into_iter().any(synchronises) {
+            self.cancelled.always.extend(in_whole_groups);
         }
     }
 
@@ -234,8 +240,8 @@ impl Search<'_> {
     }
 
     /// Every work-item of a group must make the same trips through a loop in which each trip reaches a barrier.
-    fn is_in_step(&self, found: &Loop) -> bool {
-        self.always_synchronises(found.body.statements.iter().map(Statement::node))
+    fn is_in_step(&self, the_loop: &Loop) -> bool {
+        self.always_synchronises(the_loop.body.statements.iter().map(Statement::node))
     }
 
     fn always_synchronises(&self, statements: impl Iterator<Item = NodeId>) -> bool {
@@ -272,12 +278,12 @@ impl Search<'_> {
 
     /// Everything that follows from what is pending. Each difference is followed once.
     fn spread(&mut self) -> FxHashSet<Difference> {
-        let mut found = FxHashSet::default();
+        let mut followed = FxHashSet::default();
         // Inner regions come first, so that those around them need not read them again.
         let mut regions = BinaryHeap::new();
         loop {
             while let Some(difference) = self.pending.pop() {
-                if !found.insert(difference.clone()) {
+                if !followed.insert(difference.clone()) {
                     continue;
                 }
                 self.pending.extend(self.consequences.remove(&difference).unwrap_or_default());
@@ -289,7 +295,7 @@ impl Search<'_> {
                     }
                 }
             }
-            let Some((start, Reverse(end), is_rest)) = regions.pop() else { return found };
+            let Some((start, Reverse(end), is_rest)) = regions.pop() else { return followed };
             self.part_ways(&Region { nodes: start..end, is_rest });
         }
     }

@@ -6,14 +6,16 @@ const PLAIN_INSTRUCTIONS: &str = "abs add and atom bfe bfi bfind bmsk brev clz c
     rsqrt sad selp set setp shf shl shr sin slct sqrt st sub szext tanh testp vabsdiff vadd vmad vmax vmin vset vshl \
     vshr vsub xor";
 const CARRY_INSTRUCTIONS: [&str; 3] = ["addc", "subc", "madc"];
+/// How the names start of the registers that tell where a work-item runs.
+const PLACE_REGISTERS: [&str; 11] =
+    ["%tid", "%ntid", "%lane", "%warp", "%nwarp", "%cta", "%ncta", "%smid", "%nsmid", "%grid", "%cluster"];
 
 /// Why this assembly cannot be repeated or moved, if it cannot.
 pub fn obstacle(text: &str) -> Option<String> {
     // LLVM writes an operand as `$0`, so whatever has a `%` is a named register.
     let declares_registers = text.contains(".reg");
-    let special =
-        ["%tid", "%ntid", "%lane", "%warp", "%nwarp", "%cta", "%ncta", "%smid", "%nsmid", "%grid", "%cluster"];
-    if text.contains('%') && (!declares_registers || special.iter().any(|register| text.contains(register))) {
+    let names_place = PLACE_REGISTERS.iter().any(|register| text.contains(register));
+    if text.contains('%') && (!declares_registers || names_place) {
         return Some("this assembly depends on where the work-item runs".into());
     }
     let mut sets_carry = false;

@@ -12,7 +12,7 @@ pub struct Effects {
     /// For each dimension, whether it asks for a work-item's id, and whether for a number of work-items.
     pub asks_id: [bool; DIMENSIONS],
     pub asks_size: [bool; DIMENSIONS],
-    /// The same for the id of the group, or the number of groups.
+    /// For each dimension, whether it asks for the id of the group, or the number of groups.
     pub counts_groups: [bool; DIMENSIONS],
     /// It must happen for each work-item even with equal arguments, as an atomic must.
     pub is_individual: bool,
@@ -74,7 +74,7 @@ impl Effects {
         self.asks_id[dimension] || self.asks_size[dimension]
     }
 
-    /// The same, or about the groups along it.
+    /// Whether it asks for an id, a size or anything of the groups along a dimension.
     pub fn asks_anything(self, dimension: usize) -> bool {
         self.asks(dimension) || self.counts_groups[dimension]
     }
@@ -98,7 +98,7 @@ impl Effects {
     }
 }
 
-/// For each function of a module that has no recursion.
+/// The effects of each function. The module must have no recursion.
 pub fn of_functions(module: &Module) -> Vec<FunctionEffects> {
     let mut known = vec![None; module.functions.len()];
     for function in 0..module.functions.len() {
@@ -113,37 +113,37 @@ fn read_function(module: &Module, index: usize, known: &mut [Option<FunctionEffe
     }
     known[index] = Some(FunctionEffects::default());
     let function = &module.functions[index];
-    let mut found = FunctionEffects::default();
+    let mut gathered = FunctionEffects::default();
     let mut may_poll = false;
     for instruction in &function.instructions {
         let is_local = |operand: &Operand| operand.ty.space() == Some(Space::Local);
-        found.effects.knows_group |= instruction.operands.iter().any(is_local);
-        found.effects.is_individual |= instruction.ordering == Ordering::Atomic;
+        gathered.effects.knows_group |= instruction.operands.iter().any(is_local);
+        gathered.effects.is_individual |= instruction.ordering == Ordering::Atomic;
         may_poll |= instruction.ordering != Ordering::Plain;
         match &instruction.op {
-            Op::Store => found.effects.writes = true,
+            Op::Store => gathered.effects.writes = true,
             Op::Call(callee) => {
                 read_function(module, *callee, known);
                 let of_callee = known[*callee].clone().unwrap_or_default();
-                found.effects.add(of_callee.effects);
-                found.obstacle = found.obstacle.or(of_callee.obstacle);
+                gathered.effects.add(of_callee.effects);
+                gathered.obstacle = gathered.obstacle.or(of_callee.obstacle);
             }
             Op::Builtin { callee, .. } => {
                 let dimension = instruction.operands.first().and_then(|first| first.integer());
                 let effects = callee.builtin.map_or(Effects::INDIVIDUAL, |known| Effects::of_builtin(known, dimension));
-                found.effects.add(effects);
-                found.obstacle = found.obstacle.or_else(|| obstacle(instruction, callee));
+                gathered.effects.add(effects);
+                gathered.obstacle = gathered.obstacle.or_else(|| obstacle(instruction, callee));
             }
             _ => {}
         }
     }
-    if may_poll || found.effects.is_individual || found.effects.polls {
+    if may_poll || gathered.effects.is_individual || gathered.effects.polls {
         let polls = |callee: usize| known[callee].as_ref().is_some_and(|callee| callee.effects.polls);
         let waiting = waiting::find(function, &polls);
-        found.effects.polls = waiting.polls;
-        found.effects.waits_at = found.effects.waits_at.or(waiting.waits_at.map(Numbered::token_at));
+        gathered.effects.polls = waiting.polls;
+        gathered.effects.waits_at = gathered.effects.waits_at.or(waiting.waits_at.map(Numbered::token_at));
     }
-    known[index] = Some(found);
+    known[index] = Some(gathered);
 }
 
 fn obstacle(instruction: &Instruction, callee: &Callee) -> Option<Objection> {

@@ -33,6 +33,22 @@ pub struct Kernel<'a> {
     pub code: &'a ir::Function,
 }
 
+/// The pieces of a loop. A `while` or a `do` has no start and no step, and a `for` may leave out all but its body.
+pub struct LoopPieces {
+    pub start: Option<NodeId>,
+    pub condition: Option<NodeId>,
+    pub step: Option<NodeId>,
+    pub body: NodeId,
+}
+
+impl Kernel<'_> {
+    /// Whether its signature ties it to a size of group, by taking local memory or by requiring one.
+    pub fn has_own_group(self) -> bool {
+        let is_local = |parameter: &ir::Parameter| parameter.ty.space() == Some(ir::Space::Local);
+        self.code.parameters.iter().any(is_local) || self.code.required_group.is_some()
+    }
+}
+
 impl<'a> Facts<'a> {
     /// `module` is the IR before inlining.
     pub fn new(tree: &'a TypedTree, module: &'a ir::Module) -> Self {
@@ -101,6 +117,23 @@ impl<'a> Facts<'a> {
             Callee::Helper(helper) if self.tree[helper].definition.is_some() => Some(helper),
             _ => None,
         }
+    }
+
+    pub fn loop_pieces(&self, the_loop: NodeId) -> LoopPieces {
+        let tree = self.tree;
+        let child = |index| tree.child(the_loop, index);
+        let given = |index| Some(child(index)).filter(|&child| tree.kind(child) != NodeKind::Absent);
+        match tree.kind(the_loop) {
+            NodeKind::For => LoopPieces { start: given(0), condition: given(2), step: given(3), body: child(4) },
+            NodeKind::While => LoopPieces { start: None, condition: given(0), step: None, body: child(1) },
+            _ => LoopPieces { start: None, condition: given(1), step: None, body: child(0) },
+        }
+    }
+
+    /// The statement that is a loop together with the hints in front of it.
+    pub fn with_hints(&self, the_loop: NodeId) -> NodeId {
+        let hints = self.tree.ancestors(the_loop).take_while(|&outer| self.tree.kind(outer) == NodeKind::Attributed);
+        hints.last().unwrap_or(the_loop)
     }
 
     /// The statement that a `break` or a `continue` leaves or repeats, and the function that a `return` leaves.

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::builtins::{AtomicUpdate, Class};
+use crate::builtins::AtomicUpdate;
 use crate::frontend::Position;
 use crate::frontend::ir::{Function, Instruction, Op, Operand, Ordering, Space, Value};
 use crate::workload::Flow;
@@ -36,7 +36,7 @@ pub fn find(function: &Function, callee_polls: &dyn Fn(usize) -> bool) -> Waitin
             waiting.polls |= block.instructions.clone().any(|instruction| search.is_poll(instruction, None));
             continue;
         };
-        let branch = &function.instructions[block.instructions.end - 1];
+        let branch = function.terminator(index);
         let leaves = block.successors.iter().any(|&next| !search.flow.contains(header, next));
         if leaves && waiting.waits_at.is_none() && search.ends_on_poll(branch, header) {
             waiting.waits_at = Some(branch.position);
@@ -51,7 +51,7 @@ impl Search<'_> {
         for source in self.sources(&branch.operands, Some(header)) {
             if self.is_poll(source, Some(header)) {
                 has_poll = true;
-            } else if is_atomic(&self.function.instructions[source]) {
+            } else if self.function.instructions[source].calls_atomic() {
                 return false;
             }
         }
@@ -66,7 +66,7 @@ impl Search<'_> {
             }
             Op::Load => instruction.ordering == Ordering::Atomic,
             Op::Call(callee) => (self.callee_polls)(*callee),
-            Op::Builtin { callee, .. } if is_atomic(instruction) => {
+            Op::Builtin { callee, .. } if instruction.calls_atomic() => {
                 let counts = callee.builtin.is_some_and(|builtin| builtin.update == Some(AtomicUpdate::Add));
                 !counts || instruction.operands.get(1).and_then(Operand::integer) == Some(0)
             }
@@ -77,8 +77,8 @@ impl Search<'_> {
             self.sources(operands, header).into_iter().any(|source| test(&self.function.instructions[source]))
         };
         looks
-            && !has(address, |source| matches!(source.op, Op::Phi(_)) || is_atomic(source))
-            && !has(values, |source| matches!(source.op, Op::Phi(_) | Op::Load) || is_atomic(source))
+            && !has(address, |source| matches!(source.op, Op::Phi(_)) || source.calls_atomic())
+            && !has(values, |source| matches!(source.op, Op::Phi(_) | Op::Load) || source.calls_atomic())
     }
 
     /// The instructions of a loop, or of the whole function, that these operands are computed from.
@@ -94,8 +94,4 @@ impl Search<'_> {
         }
         sources
     }
-}
-
-fn is_atomic(instruction: &Instruction) -> bool {
-    instruction.builtin().is_some_and(|builtin| builtin.class == Class::Atomic)
 }

@@ -91,7 +91,7 @@ impl<'a> Slicer<'a> {
         for index in function.blocks[block].instructions.clone() {
             self.walk_instruction(frame, block, index, path, region);
         }
-        let terminator = last_instruction(function, block);
+        let terminator = function.terminator(block);
         let conditions = self.side_conditions(frame, block, region);
         let mut targets = function.blocks[block].successors.clone();
         if matches!(terminator.op, Op::Switch) {
@@ -139,7 +139,7 @@ impl<'a> Slicer<'a> {
 
     /// The condition of each way out of a block, but for the way that is left when none holds.
     fn side_conditions(&mut self, frame: &Frame, block: usize, region: usize) -> Vec<NodeId> {
-        let terminator = last_instruction(frame.function, block);
+        let terminator = frame.function.terminator(block);
         match (&terminator.op, terminator.operands.as_slice()) {
             (Op::Branch, [condition]) => {
                 let condition = self.symbol(frame, condition).node();
@@ -172,7 +172,7 @@ impl<'a> Slicer<'a> {
     /// Any other is noted, so that its share can be reported and given.
     fn branch_condition(&mut self, frame: &Frame, block: usize, condition: NodeId, region: usize) -> NodeId {
         let function = frame.function;
-        let position = last_instruction(function, block).position;
+        let position = function.terminator(block).position;
         let first_lines = [0, 1].map(|side| first_line(function, function.blocks[block].successors[side]));
         let loop_side = side_into_loop(function, &frame.flow, block);
         // A side that starts on an earlier line is the way round a loop, and so comes last.
@@ -213,7 +213,7 @@ impl<'a> Slicer<'a> {
         let parent = self.within;
         let entry = self.region(path);
         let closing = &function.blocks[latch];
-        let position = closing.loop_start.unwrap_or(last_instruction(function, latch).position);
+        let position = closing.loop_start.unwrap_or(function.terminator(latch).position);
         self.summary.loops.push(Loop { position, parent, entry, ..Loop::default() });
         self.summary.regions[entry].loops.push(id);
         let first_step = self.trace.steps.len();
@@ -248,7 +248,7 @@ impl<'a> Slicer<'a> {
         let chain = longest_chain(function, header, latch);
         let trips_vary = self.arena.depends_on_entry(continues, id, &carried);
         let blocks = flow.members[header].iter().filter(|&&block| flow.loop_of[block] == Some(header));
-        let mut instructions = blocks.flat_map(|&block| instructions_of(function, block));
+        let mut instructions = blocks.flat_map(|&block| function.instructions_of(block));
         let has_counter = carried.iter().any(|value| matches!(value.advance, Advance::By(_)));
         let is_retry = instructions.any(swaps_if_unchanged) && !has_counter;
         self.summary.loops[id as usize] =
@@ -287,21 +287,20 @@ impl<'a> Slicer<'a> {
 /// The side of a branch that stays in its loop or enters one, if the branch is a loop's test.
 fn side_into_loop(function: &Function, flow: &Flow, block: usize) -> Option<usize> {
     let sides = &function.blocks[block].successors;
-    let position = last_instruction(function, block).position;
+    let position = function.terminator(block).position;
     let leaves = |side: usize| flow.loop_of[block].is_some_and(|header| !flow.contains(header, sides[side]));
     // Rotating a loop leaves a copy of its test in front of it.
     let enters = |side: usize| {
         let [header] = function.blocks[sides[side]].successors[..] else { return false };
         let Some(latch) = flow.latch[header] else { return false };
-        let is_copy_of_test = latch != block && last_instruction(function, latch).position == position;
+        let is_copy_of_test = latch != block && function.terminator(latch).position == position;
         is_copy_of_test || function.blocks[latch].loop_start == Some(position)
     };
     (0..2).find(|&side| leaves(1 - side)).or((0..2).find(|&side| enters(side)))
 }
 
 fn first_line(function: &Function, block: usize) -> Option<u32> {
-    let after_phis =
-        instructions_of(function, block).iter().filter(|instruction| !matches!(instruction.op, Op::Phi(_)));
+    let after_phis = function.instructions_of(block).iter().filter(|instruction| !matches!(instruction.op, Op::Phi(_)));
     after_phis.map(|instruction| instruction.position.line).find(|&line| line > 0)
 }
 
@@ -322,14 +321,6 @@ fn keep_longest_way(frame: &Frame, block: usize, targets: &[usize], paths: &mut 
 
 fn swaps_if_unchanged(instruction: &Instruction) -> bool {
     instruction.builtin().is_some_and(|builtin| builtin.update == Some(AtomicUpdate::CompareExchange))
-}
-
-pub(super) fn instructions_of(function: &Function, block: usize) -> &[Instruction] {
-    &function.instructions[function.blocks[block].instructions.clone()]
-}
-
-pub(super) fn last_instruction(function: &Function, block: usize) -> &Instruction {
-    &function.instructions[function.blocks[block].instructions.end - 1]
 }
 
 pub(super) fn phis(function: &Function, block: usize) -> impl Iterator<Item = (usize, &Instruction)> {

@@ -2,7 +2,6 @@
 //!
 //! Most such branches are taken at half. A few shapes are known to guard rare work (Ball and Larus, 1993).
 
-use super::control::{instructions_of, last_instruction};
 use super::flow::Flow;
 use crate::builtins::{Class, Effect};
 use crate::frontend::ir::{Function, Instruction, Op, Operand, Relation, Value};
@@ -30,7 +29,7 @@ impl Fork<'_> {
         if let Some(side) = self.only_side_with(complains) {
             return Some((side, ALMOST_NEVER));
         }
-        let branch = last_instruction(self.function, self.block);
+        let branch = self.function.terminator(self.block);
         let test = self.source(branch.operands.first()?)?;
         let Op::Compare(comparison) = test.op else { return None };
         let equal_side = match comparison.relation {
@@ -43,11 +42,12 @@ impl Fork<'_> {
         if test.operands.iter().any(|operand| matches!(operand.value, Value::Integer(_) | Value::Float(_))) {
             return None;
         }
-        if test.operands.iter().filter_map(|operand| self.source(operand)).any(is_atomic) {
+        if test.operands.iter().filter_map(|operand| self.source(operand)).any(Instruction::calls_atomic) {
             return Some((equal_side, ALMOST_NEVER));
         }
         // Whether it counts matches or mismatches, a kernel that counts them at one address expects few.
-        let counting = self.only_side_with(|instruction| is_atomic(instruction) && self.has_fixed_address(instruction));
+        let counting =
+            self.only_side_with(|instruction| instruction.calls_atomic() && self.has_fixed_address(instruction));
         Some(counting.map_or((equal_side, SELDOM), |side| (side, ALMOST_NEVER)))
     }
 
@@ -55,7 +55,7 @@ impl Fork<'_> {
     fn only_side_with(&self, is_wanted: impl Fn(&Instruction) -> bool) -> Option<usize> {
         let has = [0, 1].map(|side| {
             let next = self.function.blocks[self.block].successors[side];
-            let instructions = instructions_of(self.function, next);
+            let instructions = self.function.instructions_of(next);
             self.flow.predecessors[next].len() == 1 && instructions.iter().any(&is_wanted)
         });
         (has[0] != has[1]).then_some(usize::from(has[1]))
@@ -86,8 +86,4 @@ impl Fork<'_> {
 
 fn complains(instruction: &Instruction) -> bool {
     instruction.builtin().is_some_and(|builtin| matches!(builtin.class, Class::Effect(Effect::Print | Effect::Trap)))
-}
-
-fn is_atomic(instruction: &Instruction) -> bool {
-    instruction.builtin().is_some_and(|builtin| builtin.class == Class::Atomic)
 }

@@ -38,9 +38,9 @@ impl<'a> Slicer<'a> {
 
         match (&instruction.op, value.base) {
             (Op::Alloca, Some(Base::Scratch(_, number))) => {
-                self.trace
-                    .variable_bytes
-                    .extend(frame.function.variable_bytes.get(&index).map(|&bytes| (number, bytes)));
+                if let Some(&bytes) = frame.function.variable_bytes.get(&index) {
+                    self.trace.variable_bytes.insert(number, bytes);
+                }
             }
             (Op::Store, _) if instruction.ordering == Ordering::Volatile => self.note_store(frame, index),
             _ => {}

@@ -7,7 +7,7 @@ use crate::builtins::{Builtin, Class, Extent, PointerUse};
 use crate::frontend::Numbered;
 use crate::frontend::ir::{Cast, Instruction, Kind, Op, Operand, Ordering, Space, Value};
 use crate::frontend::typed::TypedTree;
-use crate::rewrite::balance::probe::{Owner, Probe};
+use crate::rewrite::balance::labelled::{LabelledIr, Owner};
 use crate::rewrite::facts::Objection;
 
 pub struct Access {
@@ -16,7 +16,7 @@ pub struct Access {
     pub pointer: Operand,
     /// A further index, which counts in units of `bytes`.
     pub index: Option<Operand>,
-    /// Without it, the access may be anywhere in its buffer.
+    /// An access whose size is not known may be anywhere in its buffer.
     pub bytes: Option<i64>,
     /// What the pointer may point into.
     pub bases: Vec<Base>,
@@ -56,19 +56,19 @@ impl Access {
     }
 }
 
-pub fn find(tree: &TypedTree, graph: &LoopGraph, probe: &Probe) -> Result<Vec<Access>, Objection> {
+pub fn find(tree: &TypedTree, graph: &LoopGraph, labelled: &LabelledIr) -> Result<Vec<Access>, Objection> {
     let mut accesses = Vec::new();
     for index in graph.instructions() {
         let instruction = &graph.function.instructions[index];
         let refuse = |reason: String| Objection { token: Numbered::token_at(instruction.position), reason };
-        for access in of_instruction(graph, probe, index).map_err(refuse)? {
+        for access in of_instruction(graph, labelled, index).map_err(refuse)? {
             match access.bases[..] {
                 _ if access.writes() && access.bases.contains(&Base::Unknown) => {
                     return Err(refuse("this store goes through a pointer that may reach what other edges use".into()));
                 }
                 _ if access.bases.iter().all(|&base| is_private(graph, base)) => {
                     for &base in access.bases.iter().filter(|_| access.writes()) {
-                        check_private_store(tree, graph, probe, base).map_err(refuse)?;
+                        check_private_store(tree, graph, labelled, base).map_err(refuse)?;
                     }
                 }
                 [_, _, ..] if access.writes() => {
@@ -83,7 +83,7 @@ pub fn find(tree: &TypedTree, graph: &LoopGraph, probe: &Probe) -> Result<Vec<Ac
     Ok(accesses)
 }
 
-fn of_instruction(graph: &LoopGraph, probe: &Probe, index: usize) -> Result<Vec<Access>, String> {
+fn of_instruction(graph: &LoopGraph, labelled: &LabelledIr, index: usize) -> Result<Vec<Access>, String> {
     let instruction = &graph.function.instructions[index];
     let operands = &instruction.operands;
     let is_atomic = instruction.ordering == Ordering::Atomic;
@@ -105,12 +105,12 @@ fn of_instruction(graph: &LoopGraph, probe: &Probe, index: usize) -> Result<Vec<
             return Ok(vec![access(action, operands[1], Some(operands[0].ty.bytes() as i64))]);
         }
         Op::Call(helper) => {
-            return Err(format!("`{}` is too large to follow", probe.module.functions[*helper].name));
+            return Err(format!("`{}` is too large to follow", labelled.module.functions[*helper].name));
         }
         Op::Builtin { callee, .. } => callee,
         _ => return Ok(Vec::new()),
     };
-    if callee.spelling == probe.element_marker {
+    if callee.spelling == labelled.element_marker {
         let element = operands[0].integer().unwrap_or_default() as usize;
         return Ok(vec![access(Action::Element(element), operands[1], None)]);
     }
@@ -120,7 +120,8 @@ fn of_instruction(graph: &LoopGraph, probe: &Probe, index: usize) -> Result<Vec<
     }
     let mut accesses = Vec::new();
     for used in builtin.pointers {
-        let pointer = operands.get(used.argument).filter(|it| matches!(it.ty.kind, Kind::Pointer(_) | Kind::Image));
+        let pointer =
+            operands.get(used.argument).filter(|operand| matches!(operand.ty.kind, Kind::Pointer(_) | Kind::Image));
         let Some(&pointer) = pointer else { continue };
         let (bytes, vector_index) = extent(instruction, used, callee.pointee_bytes);
         for action in actions(builtin, used) {
@@ -134,7 +135,14 @@ fn actions(builtin: &Builtin, used: &PointerUse) -> Vec<Action> {
     if builtin.class == Class::Atomic && used.argument == 0 {
         return vec![if used.writes { Action::AtomicWrite } else { Action::AtomicRead }];
     }
-    [(used.reads, Action::Read), (used.writes, Action::Write)].into_iter().filter(|it| it.0).map(|it| it.1).collect()
+    let mut actions = Vec::new();
+    if used.reads {
+        actions.push(Action::Read);
+    }
+    if used.writes {
+        actions.push(Action::Write);
+    }
+    actions
 }
 
 fn extent(call: &Instruction, used: &PointerUse, pointee_bytes: Option<u64>) -> (Option<i64>, Option<Operand>) {
@@ -195,11 +203,11 @@ pub fn is_private(graph: &LoopGraph, base: Base) -> bool {
 }
 
 /// A trip may store to private memory only if that memory does not outlive it.
-fn check_private_store(tree: &TypedTree, graph: &LoopGraph, probe: &Probe, base: Base) -> Result<(), String> {
+fn check_private_store(tree: &TypedTree, graph: &LoopGraph, labelled: &LabelledIr, base: Base) -> Result<(), String> {
     let Base::Alloca(alloca) = base else {
         return Err("this changes a structure that the kernel takes by value".into());
     };
-    match probe.owner(alloca) {
+    match labelled.owner(alloca) {
         Some(Owner::Variable(variable)) => Err(format!(
             "`{}` is an array or is reached through its address, and the loop changes it",
             tree[variable].name

@@ -68,7 +68,7 @@ fn judge(trip: &Trip, write: &Placed, other: &Placed, is_in_one_buffer: bool) ->
     let is_shared = !dependence.on_row;
     match (write.access.action, other.access.action) {
         (Action::Element(_), _) if !dependence.is_fixed() => Err("is updated at a place that may change in the loop"),
-        (Action::Element(own), Action::Element(others)) if own == others => Ok(Verdict::Harmless),
+        (Action::Element(written), Action::Element(other_element)) if written == other_element => Ok(Verdict::Harmless),
         (Action::Element(_), Action::Read) => Err("is read elsewhere in the loop, while it still changes"),
         (Action::Element(_), _) | (_, Action::Element(_)) => {
             Err("is updated by every edge, and written elsewhere in the loop")
@@ -146,7 +146,7 @@ fn marks(trip: &Trip, store: &Placed) -> bool {
 fn check_racing_reads(trip: &Trip, placed: &[Placed], reads: &[usize], forgiving: &[usize]) -> Result<(), Objection> {
     let graph = trip.graph;
     let marking: FxHashSet<usize> =
-        placed.iter().filter(|it| marks(trip, it)).map(|it| it.access.instruction).collect();
+        placed.iter().filter(|store| marks(trip, store)).map(|store| store.access.instruction).collect();
     let mut carried = graph.phis(graph.header).filter(|phi| !forgiving.contains(phi));
     let influenced = graph.influenced_by(reads);
     let is_harmless = !carried.any(|phi| influenced.contains(&phi))
@@ -162,7 +162,7 @@ fn check_racing_reads(trip: &Trip, placed: &[Placed], reads: &[usize], forgiving
 fn objection(trip: &Trip, access: &Access, reason: &str) -> Objection {
     let function = trip.graph.function;
     let subject = match access.bases[..] {
-        [Base::Parameter(index)] => format!("`{}`", trip.tree[trip.probe.parameter(index)].name),
+        [Base::Parameter(index)] => format!("`{}`", trip.tree[trip.labelled.parameter(index)].name),
         _ => "this memory".into(),
     };
     let token = Numbered::token_at(function.instructions[access.instruction].position);

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::graph::Controlled;
-use super::reductions::{Chain, Operation, Replacement};
+use super::reductions::{Chain, Reducer, Replacement};
 use crate::frontend::ir::{Cast, Instruction, Op, Operand, Relation, Value};
 
 /// A branch on a comparison of the carried value with a candidate.
@@ -17,7 +17,7 @@ struct Test {
 }
 
 /// What each branch among `tests` does. Together they must explain all the `replacements`.
-pub fn by_tests(chain: &Chain, tests: &[usize], replacements: &[Replacement]) -> Option<Vec<Operation>> {
+pub fn by_tests(chain: &Chain, tests: &[usize], replacements: &[Replacement]) -> Option<Vec<Reducer>> {
     let graph = chain.graph;
     let mut explained = vec![false; replacements.len()];
     let mut operations = Vec::new();
@@ -43,7 +43,7 @@ pub fn by_tests(chain: &Chain, tests: &[usize], replacements: &[Replacement]) ->
             if is_taken_if_true == is_taken_if_false || !is_same(chain, replacement.value, test.candidate) {
                 return None;
             }
-            operations.push(if test.is_less == is_taken_if_true { Operation::Minimum } else { Operation::Maximum });
+            operations.push(if test.is_less == is_taken_if_true { Reducer::Minimum } else { Reducer::Maximum });
             *is_explained = true;
         }
     }
@@ -101,5 +101,5 @@ fn is_same(chain: &Chain, operand: Operand, wanted: Operand) -> bool {
     [operand, wide]
         .into_iter()
         .filter_map(|operand| chain.narrowed(operand))
-        .any(|own| chain.terms.are_equal(own, wanted))
+        .any(|narrow| chain.terms.are_equal(narrow, wanted))
 }

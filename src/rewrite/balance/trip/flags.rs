@@ -6,7 +6,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::LoopGraph;
-use super::reductions::Operation;
+use super::reductions::Reducer;
 use crate::frontend::ir::{BinaryOp, Cast, Instruction, Op, Operand, Relation, Type, Value};
 use crate::frontend::typed::Number;
 
@@ -21,10 +21,11 @@ const OWN: Kinds = 4;
 const NOT_ZERO: Kinds = 8;
 
 /// `number` is the declared type of the header's `phi`.
-pub fn recognise(graph: &LoopGraph, phi: usize, number: Number) -> Option<Operation> {
+pub fn recognise(graph: &LoopGraph, phi: usize, number: Number) -> Option<Reducer> {
     let influenced = graph.influenced_by(&[phi]);
     let reaches_other = graph.phis(graph.header).any(|other| other != phi && influenced.contains(&other));
-    if number.is_float() || number.lanes > 1 || reaches_other || influenced.iter().any(|&it| graph.has_effect(it)) {
+    if number.is_float() || number.lanes > 1 || reaches_other || influenced.iter().any(|&index| graph.has_effect(index))
+    {
         return None;
     }
     let mut firsts = 0;
@@ -40,7 +41,7 @@ pub fn recognise(graph: &LoopGraph, phi: usize, number: Number) -> Option<Operat
         let mut starts = [ZERO, ONE, OWN].into_iter().filter(|start| (firsts | constant) & start != 0);
         starts.all(|start| after_trip(graph, phi, start) & !(start | constant) == 0)
     };
-    [(ONE, 1), (ZERO, 0)].into_iter().find(|&(kind, _)| only_sets(kind)).map(|(_, value)| Operation::Flag(value))
+    [(ONE, 1), (ZERO, 0)].into_iter().find(|&(kind, _)| only_sets(kind)).map(|(_, value)| Reducer::Flag(value))
 }
 
 fn after_trip(graph: &LoopGraph, phi: usize, start: Kinds) -> Kinds {
@@ -65,22 +66,26 @@ impl Walk<'_> {
     fn block(&mut self, index: usize) {
         let function = self.graph.function;
         let block = &function.blocks[index];
-        for own in block.instructions.clone() {
-            let kinds = match function.instructions[own].op {
+        for number in block.instructions.clone() {
+            let kinds = match function.instructions[number].op {
                 // What comes around a loop has not been seen yet.
                 Op::Phi(_) if self.graph.flow.latch[index].is_some() => None,
-                Op::Phi(_) => Some(self.joined(own)),
-                _ => self.result(&function.instructions[own]),
+                Op::Phi(_) => Some(self.joined(number)),
+                _ => self.result(&function.instructions[number]),
             };
-            self.values.extend(kinds.map(|kinds| (own, kinds)));
+            if let Some(kinds) = kinds {
+                self.values.insert(number, kinds);
+            }
         }
-        let last = &function.instructions[block.instructions.end - 1];
+        let last = function.terminator(index);
         for (side, &next) in block.successors.iter().enumerate() {
             let is_open = match (&last.op, &last.operands[..]) {
                 (Op::Branch, &[condition]) => self.of(condition) & [ONE, ZERO][side] != 0,
                 _ => true,
             };
-            self.edges.extend(is_open.then_some((index, next)));
+            if is_open {
+                self.edges.insert((index, next));
+            }
         }
     }
 

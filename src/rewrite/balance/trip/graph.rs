@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use crate::builtins::Class;
 use crate::frontend::Numbered;
-use crate::frontend::ir::{Block, Cast, Comparison, Function, Instruction, Op, Operand, Ordering, Relation, Value};
+use crate::frontend::ir::{Cast, Comparison, Function, Instruction, Op, Operand, Ordering, Relation, Value};
 use crate::workload::Flow;
 
 pub struct LoopGraph<'a> {
@@ -63,7 +63,7 @@ impl<'a> LoopGraph<'a> {
         }
         let leaves_early = "something in the loop lets one edge decide whether the later ones run";
         let [exit] = exits[..] else { return Err(leaves_early) };
-        let test = &function.instructions[function.blocks[exit].instructions.end - 1];
+        let test = function.terminator(exit);
         if !matches!(test.op, Op::Branch) || !is_inside[function.blocks[exit].successors[0]] {
             return Err(leaves_early);
         }
@@ -136,8 +136,8 @@ impl<'a> LoopGraph<'a> {
     }
 
     /// The comparison that a block branches on, and its two sides.
-    pub fn tested_by(&self, block: &Block) -> Option<(Comparison, [Operand; 2])> {
-        let branch = &self.function.instructions[block.instructions.end - 1];
+    pub fn tested_by(&self, block: usize) -> Option<(Comparison, [Operand; 2])> {
+        let branch = self.function.terminator(block);
         let condition = branch.operands.first().filter(|_| matches!(branch.op, Op::Branch))?;
         let test = self.defining(condition.value)?;
         let Op::Compare(comparison) = test.op else { return None };
@@ -149,9 +149,9 @@ impl<'a> LoopGraph<'a> {
         let blocks = self.dominators.dominators(NodeIndex::new(self.block_of[instruction])).into_iter().flatten();
         blocks.filter_map(|block| {
             let [from] = self.flow.predecessors[block.index()][..] else { return None };
-            let from = &self.function.blocks[from];
             let (comparison, compared) = self.tested_by(from)?;
-            let wanted = if from.successors[0] == block.index() { Relation::Equal } else { Relation::NotEqual };
+            let is_true_side = self.function.blocks[from].successors[0] == block.index();
+            let wanted = if is_true_side { Relation::Equal } else { Relation::NotEqual };
             (comparison.relation == wanted).then_some(compared)
         })
     }
@@ -175,7 +175,7 @@ impl<'a> LoopGraph<'a> {
         self.reached_from(sources, false)
     }
 
-    /// The same, with all that they decide on through a branch.
+    /// What is derived from these instructions, and all that they decide on through a branch.
     pub fn influenced_by(&self, sources: &[usize]) -> FxHashSet<usize> {
         self.reached_from(sources, true)
     }
@@ -201,11 +201,9 @@ impl<'a> LoopGraph<'a> {
             pending.extend(&self.users[index]);
             if follows_branches && matches!(instruction.op, Op::Branch | Op::Switch) {
                 let Controlled { blocks, join } = self.controlled_by(index);
-                pending.extend(
-                    blocks.iter().flat_map(|&block| self.function.blocks[block].instructions.clone()).filter(
-                        |&inner| self.has_effect(inner) || matches!(self.function.instructions[inner].op, Op::Phi(_)),
-                    ),
-                );
+                let inside = blocks.iter().flat_map(|&block| self.function.blocks[block].instructions.clone());
+                let is_phi = |inner: usize| matches!(self.function.instructions[inner].op, Op::Phi(_));
+                pending.extend(inside.filter(|&inner| self.has_effect(inner) || is_phi(inner)));
                 pending.extend(self.phis(join).filter(|&phi| self.is_decided(phi, index, &blocks)));
             }
         }

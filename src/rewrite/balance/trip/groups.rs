@@ -13,7 +13,7 @@ use crate::frontend::Numbered;
 use crate::frontend::ir::{Cast, Function, Instruction, Op};
 use crate::frontend::typed::TypedTree;
 use crate::rewrite::balance::cut::Cut;
-use crate::rewrite::balance::probe::Probe;
+use crate::rewrite::balance::labelled::LabelledIr;
 use crate::rewrite::facts::Objection;
 
 pub const WITHIN_GROUP: &str = "this call works within a work-group, and the groups would be others";
@@ -26,18 +26,18 @@ enum Part {
     Size,
 }
 
-pub fn check_groups(tree: &TypedTree, cut: &Cut, probe: &Probe) -> Result<(), Objection> {
+pub fn check_groups(tree: &TypedTree, cut: &Cut, labelled: &LabelledIr) -> Result<(), Objection> {
     let refuse =
         |call: &Instruction| Objection { token: Numbered::token_at(call.position), reason: WITHIN_GROUP.into() };
     // These are too large to have been inlined.
-    let helpers = probe.module.functions.iter().filter(|function| !function.is_kernel);
+    let helpers = labelled.module.functions.iter().filter(|function| !function.is_kernel);
     if let Some(call) = helpers.flat_map(|helper| &helper.instructions).find(|call| part(call).is_some()) {
         return Err(refuse(call));
     }
-    let function = probe.kernel();
+    let function = labelled.kernel();
     let token = tree[cut.node].tokens.start;
     let graph = LoopGraph::new(function, token).map_err(|reason| Objection { token, reason: reason.into() })?;
-    let terms = Terms::new(&graph, &accesses::find(tree, &graph, probe)?);
+    let terms = Terms::new(&graph, &accesses::find(tree, &graph, labelled)?);
     let offsets = Offsets::new(&graph, &terms);
 
     // Each is an instruction whose value changes with the size of the groups, and the call that it comes from.
@@ -45,7 +45,11 @@ pub fn check_groups(tree: &TypedTree, cut: &Cut, probe: &Probe) -> Result<(), Ob
     let mut pending: Vec<(usize, &Instruction)> = calls.collect();
     let mut is_seen = vec![false; function.instructions.len()];
     while let Some((index, call)) = pending.pop() {
-        for &user in graph.users[index].iter().filter(|&&user| !std::mem::replace(&mut is_seen[user], true)) {
+        for &user in &graph.users[index] {
+            if is_seen[user] {
+                continue;
+            }
+            is_seen[user] = true;
             let sum = offsets.of_arithmetic(user).ok_or_else(|| refuse(call))?;
             if needs_small_groups(function, &offsets, user, &sum) {
                 return Err(refuse(call));
@@ -69,8 +73,9 @@ fn needs_small_groups(function: &Function, offsets: &Offsets, index: usize, sum:
         }
         // `mul24` and `mad24` take factors of 24 bits. In the new program the group's id is zero, and so is its product.
         Op::Builtin { .. } => {
-            let factors: Vec<Sum> = instruction.operands[..2].iter().filter_map(|&it| offsets.sum(it)).collect();
-            let has_group = |terms: &Vec<Term>| terms.iter().any(|it| part_of(function, it) == Some(Part::Group));
+            let factors: Vec<Sum> =
+                instruction.operands[..2].iter().filter_map(|&factor| offsets.sum(factor)).collect();
+            let has_group = |terms: &Vec<Term>| terms.iter().any(|term| part_of(function, term) == Some(Part::Group));
             let is_zero = factors.iter().any(|factor| factor.0.keys().all(has_group));
             !is_zero && !factors.iter().all(|factor| holds_for_any_size(function, factor))
         }

@@ -22,11 +22,11 @@ use self::accesses::Action;
 use self::graph::LoopGraph;
 pub use self::groups::{WITHIN_GROUP, check_groups};
 use self::offsets::Offsets;
-pub use self::reductions::Operation;
+pub use self::reductions::Reducer;
 use self::terms::Terms;
 use super::cut::{Cut, UNCOUNTED};
 use super::elements::Element;
-use super::probe::{Owner, Probe};
+use super::labelled::{LabelledIr, Owner};
 use crate::frontend::ir::{Kind, Op, Relation, Type};
 use crate::frontend::typed::{self, Number, TypedTree};
 use crate::rewrite::facts::Objection;
@@ -43,12 +43,12 @@ pub struct Independence {
 pub enum Carry {
     /// Every trip adds this to it.
     Counter(i64),
-    Reduction(Operation),
+    Reduction(Reducer),
 }
 
 /// The loop in the IR, and what is known of its values.
 struct Trip<'a> {
-    probe: &'a Probe,
+    labelled: &'a LabelledIr,
     tree: &'a TypedTree,
     elements: &'a [Element],
     graph: &'a LoopGraph<'a>,
@@ -56,18 +56,25 @@ struct Trip<'a> {
     offsets: Offsets<'a>,
 }
 
-pub fn analyse(tree: &TypedTree, cut: &Cut, elements: &[Element], probe: &Probe) -> Result<Independence, Objection> {
+pub fn analyse(
+    tree: &TypedTree,
+    cut: &Cut,
+    elements: &[Element],
+    labelled: &LabelledIr,
+) -> Result<Independence, Objection> {
     let at_loop = |reason: &str| Objection { token: tree[cut.node].tokens.start, reason: reason.into() };
-    let graph = LoopGraph::new(probe.kernel(), tree[cut.node].tokens.start).map_err(at_loop)?;
-    let accesses = accesses::find(tree, &graph, probe)?;
+    let graph = LoopGraph::new(labelled.kernel(), tree[cut.node].tokens.start).map_err(at_loop)?;
+    let accesses = accesses::find(tree, &graph, labelled)?;
     let terms = Terms::new(&graph, &accesses);
-    let trip = Trip { probe, tree, elements, graph: &graph, terms: &terms, offsets: Offsets::new(&graph, &terms) };
+    let trip = Trip { labelled, tree, elements, graph: &graph, terms: &terms, offsets: Offsets::new(&graph, &terms) };
 
     let counting_side = trip.counting_side().map_err(at_loop)?;
     let mut carried = IndexMap::new();
     let mut forgiving = Vec::new();
     for phi in graph.phis(graph.header) {
-        let Some(owner) = probe.owner(phi) else { return Err(at_loop("a temporary passes from one edge to the next")) };
+        let Some(owner) = labelled.owner(phi) else {
+            return Err(at_loop("a temporary passes from one edge to the next"));
+        };
         if owner == Owner::Other {
             forgiving.push(phi);
             continue;
@@ -78,7 +85,7 @@ pub fn analyse(tree: &TypedTree, cut: &Cut, elements: &[Element], probe: &Probe)
             let reason = "lets an edge skip a read or a loop that might not be safe for it; do that before the test";
             return Err(trip.objection_about(cut, owner, reason));
         }
-        if matches!(carry, Carry::Reduction(Operation::Or | Operation::Flag(_))) {
+        if matches!(carry, Carry::Reduction(Reducer::Or | Reducer::Flag(_))) {
             forgiving.push(phi);
         }
         carried.insert(owner, carry);

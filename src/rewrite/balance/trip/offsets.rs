@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::accesses::Access;
 use super::graph::LoopGraph;
 use super::terms::{Term, Terms, inner_counter_start};
-use crate::builtins::{Class, Formula, Query};
+use crate::builtins::{Formula, Query};
 use crate::frontend::ir::{BinaryOp, Cast, Instruction, Kind, Op, Operand, Relation, Type, Value};
 
 /// A sum with more products, or a product with more factors, stands as one term.
@@ -42,11 +42,11 @@ impl Sum {
     }
 
     /// This sum plus `times` the other.
-    pub fn plus(self, other: &Sum, times: i64) -> Sum {
-        other
-            .0
-            .iter()
-            .fold(self, |sum, (factors, value)| sum.plus_product(factors.clone(), value.saturating_mul(times)))
+    pub fn plus(mut self, other: &Sum, times: i64) -> Sum {
+        for (factors, coefficient) in &other.0 {
+            self = self.plus_product(factors.clone(), coefficient.saturating_mul(times));
+        }
+        self
     }
 
     pub fn times(&self, other: &Sum) -> Sum {
@@ -109,8 +109,8 @@ impl<'a> Offsets<'a> {
         let mut steps = Vec::new();
         for (_, next) in self.graph.incoming(phi).filter(|&(from, _)| self.graph.contains_block(from)) {
             // A detour through a narrower type would lose the upper bits.
-            let is_narrowed =
-                ty.bits > INDEX_BITS && self.graph.defining(next.value).is_some_and(|it| !self.adds_to(it, phi));
+            let is_narrowed = ty.bits > INDEX_BITS
+                && self.graph.defining(next.value).is_some_and(|update| !self.adds_to(update, phi));
             let step = self.sum(next)?.plus_product(vec![Term::Instruction(phi)], -1).as_constant();
             steps.push(step.filter(|_| !is_narrowed)?);
         }
@@ -138,7 +138,7 @@ impl<'a> Offsets<'a> {
         let start = self.sum(inner_counter_start(graph, phi)?)?;
         let header = graph.block_of[phi];
         let block = &graph.function.blocks[header];
-        let (comparison, [counter, bound]) = graph.tested_by(block)?;
+        let (comparison, [counter, bound]) = graph.tested_by(header)?;
         let beyond = match comparison.relation {
             Relation::Less => 0,
             Relation::LessOrEqual => 1,
@@ -154,7 +154,9 @@ impl<'a> Offsets<'a> {
     pub fn is_in_one_row(&self, instruction: usize) -> bool {
         let is_id = |factors: &[Term]| {
             let [Term::Instruction(index)] = *factors else { return false };
-            self.graph.function.instructions[index].builtin().is_some_and(|it| it.query() == Some(Query::GlobalId))
+            self.graph.function.instructions[index]
+                .builtin()
+                .is_some_and(|builtin| builtin.query() == Some(Query::GlobalId))
         };
         let is_common = |factor: &Term| !self.terms.of_term(*factor).on_row && self.terms.of_term(*factor).is_fixed();
         self.graph.equalities(instruction).any(|[left, right]| {
@@ -172,10 +174,8 @@ impl<'a> Offsets<'a> {
 
     fn blocks_chosen_by_row(&self) -> FxHashSet<usize> {
         let graph = self.graph;
-        let is_atomic =
-            |&index: &usize| graph.function.instructions[index].builtin().is_some_and(|it| it.class == Class::Atomic);
-        let atomics: Vec<usize> =
-            (0..graph.function.instructions.len()).filter(|&index| graph.contains(index)).filter(is_atomic).collect();
+        let is_atomic = |&index: &usize| graph.function.instructions[index].calls_atomic();
+        let atomics: Vec<usize> = graph.instructions().filter(is_atomic).collect();
         let from_atomics = graph.derived_from(&atomics);
         let mut chosen = FxHashSet::default();
         for (index, block) in graph.function.blocks.iter().enumerate().filter(|&(index, _)| graph.contains_block(index))
@@ -208,7 +208,7 @@ impl<'a> Offsets<'a> {
     /// The successor that a block takes where the two variables in its test differ.
     fn unequal_side(&self, block: usize, condition: Value) -> Option<usize> {
         let test =
-            self.graph.defining(condition).filter(|test| test.operands.iter().all(|it| it.integer().is_none()))?;
+            self.graph.defining(condition).filter(|test| test.operands.iter().all(|side| side.integer().is_none()))?;
         let successors = &self.graph.function.blocks[block].successors;
         match test.op {
             Op::Compare(how) if how.relation == Relation::NotEqual => Some(successors[0]),

@@ -9,7 +9,7 @@ use crate::frontend::ir::{Op, Value};
 /// The bytes of an access, in the parts that differ in how they change.
 pub struct Place {
     pub dependence: Dependence,
-    /// Without it, nothing is known of where in its buffer the access lies.
+    /// There is no span if nothing is known of where in its buffer the access lies.
     span: Option<Span>,
 }
 
@@ -59,9 +59,10 @@ impl Place {
         let mut dependence = Dependence::default();
         let mut span = Span { bytes, fixed: Sum::default(), moving: Sum::default(), slot: None };
         for (factors, coefficient) in offset.0 {
-            let own = factors.iter().fold(Dependence::default(), |all, &factor| all.or(trip.terms.of_term(factor)));
-            dependence = dependence.or(own);
-            let part = if own.is_fixed() { &mut span.fixed } else { &mut span.moving };
+            let of_product =
+                factors.iter().fold(Dependence::default(), |all, &factor| all.or(trip.terms.of_term(factor)));
+            dependence = dependence.or(of_product);
+            let part = if of_product.is_fixed() { &mut span.fixed } else { &mut span.moving };
             *part = std::mem::take(part).plus_product(factors, coefficient);
         }
         span.slot = slot(trip, access, &span);
@@ -70,38 +71,39 @@ impl Place {
 
     /// Whether the two never have a byte in common, in any two trips of a row.
     pub fn is_apart_from(&self, other: &Place) -> bool {
-        let (Some(own), Some(other)) = (&self.span, &other.span) else { return false };
-        let (distance, period) = own.distance_to(other);
+        let (Some(first), Some(second)) = (&self.span, &other.span) else { return false };
+        let (distance, period) = first.distance_to(second);
         if period == 0 {
-            return distance >= own.bytes || distance <= -other.bytes;
+            return distance >= first.bytes || distance <= -second.bytes;
         }
         let distance = distance.rem_euclid(period);
-        distance >= own.bytes && period - distance >= other.bytes
+        distance >= first.bytes && period - distance >= second.bytes
     }
 
     /// Whether the two are either the same bytes or apart.
     pub fn is_in_line_with(&self, other: &Place) -> bool {
-        let (Some(own), Some(other)) = (&self.span, &other.span) else { return false };
-        let (distance, period) = own.distance_to(other);
-        own.bytes == other.bytes && own.bytes > 0 && distance % own.bytes == 0 && period % own.bytes == 0
+        let (Some(first), Some(second)) = (&self.span, &other.span) else { return false };
+        let (distance, period) = first.distance_to(second);
+        let bytes = first.bytes;
+        bytes == second.bytes && bytes > 0 && distance % bytes == 0 && period % bytes == 0
     }
 
     /// Whether both stay within a stretch that is their own trip's alone.
     pub fn shares_slot_with(&self, other: &Place, trip: &Trip) -> bool {
-        let [Some(own), Some(other)] = [self, other].map(|place| place.span.as_ref()?.slot.as_ref()) else {
+        let [Some(slot), Some(other)] = [self, other].map(|place| place.span.as_ref()?.slot.as_ref()) else {
             return false;
         };
-        if own.counters != other.counters {
+        if slot.counters != other.counters {
             return false;
         }
-        let stride = match own.stride.as_constant() {
+        let stride = match slot.stride.as_constant() {
             Some(stride) => Sum::constant(stride.abs()),
-            None if own.is_stride_positive && other.is_stride_positive => own.stride.clone(),
+            None if slot.is_stride_positive && other.is_stride_positive => slot.stride.clone(),
             // With a stride of zero, every row would write this same place, which a kernel without races does not.
             None => {
                 let is_of_row = |factors: &Vec<Term>| factors.iter().any(|&factor| trip.terms.of_term(factor).on_row);
-                let [(_, &unit)] = own.stride.0.iter().collect::<Vec<_>>()[..] else { return false };
-                if own.stride.0.keys().chain(own.low.0.keys()).any(is_of_row) {
+                let [(_, &unit)] = slot.stride.0.iter().collect::<Vec<_>>()[..] else { return false };
+                if slot.stride.0.keys().chain(slot.low.0.keys()).any(is_of_row) {
                     return false;
                 }
                 Sum::constant(unit.abs())
@@ -110,7 +112,7 @@ impl Place {
         let fits = |high: &Sum, low: &Sum| {
             stride.clone().plus(high, -1).plus(low, 1).as_constant().is_some_and(|room| room >= 0)
         };
-        fits(&own.high, &other.low) && fits(&other.high, &own.low)
+        fits(&slot.high, &other.low) && fits(&other.high, &slot.low)
     }
 
     /// Whether it is `out[column[e]]`, or a run of elements there. Each value that is read has its own place.
@@ -154,7 +156,7 @@ fn slot(trip: &Trip, access: &Access, span: &Span) -> Option<Slot> {
     let mut inner_lengths = Vec::new();
     for (factors, &coefficient) in &span.moving.0 {
         let (fixed, moving): (Vec<Term>, Vec<Term>) =
-            factors.iter().partition(|&&it| trip.terms.of_term(it).is_fixed());
+            factors.iter().partition(|&&factor| trip.terms.of_term(factor).is_fixed());
         let [Term::Instruction(phi)] = moving[..] else { return None };
         if let Some(step) = trip.offsets.step(phi) {
             slot.stride = slot.stride.plus_product(fixed, coefficient.saturating_mul(step));

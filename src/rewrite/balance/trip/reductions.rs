@@ -12,7 +12,7 @@ use crate::frontend::ir::{BinaryOp, Cast, Instruction, Kind, Op, Operand, Relati
 use crate::frontend::typed::Number;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operation {
+pub enum Reducer {
     Sum,
     Xor,
     Or,
@@ -23,9 +23,9 @@ pub enum Operation {
     Flag(i64),
 }
 
-impl Operation {
+impl Reducer {
     pub fn is_extremum(self) -> bool {
-        matches!(self, Operation::Minimum | Operation::Maximum)
+        matches!(self, Reducer::Minimum | Reducer::Maximum)
     }
 }
 
@@ -47,13 +47,13 @@ enum Link {
     Widens,
     /// It keeps only the value's lowest bits right, or rounds it.
     Wraps,
-    Applies(Operation),
+    Applies(Reducer),
     /// A comparison, or the branch on it.
     Tests,
 }
 
 /// `number` is the declared type of the header's `phi`.
-pub fn recognise(graph: &LoopGraph, terms: &Terms, phi: usize, number: Number) -> Option<Operation> {
+pub fn recognise(graph: &LoopGraph, terms: &Terms, phi: usize, number: Number) -> Option<Reducer> {
     let ty = graph.function.instructions[phi].ty;
     let chain = Chain { graph, terms, number, ty, phi, links: graph.derived_from(&[phi]) };
     let mut operations = Vec::new();
@@ -72,7 +72,7 @@ pub fn recognise(graph: &LoopGraph, terms: &Terms, phi: usize, number: Number) -
     if tests.is_empty() {
         for replacement in &replacements {
             let is_whole = replacement.value.ty == ty && ty.kind == Kind::Integer && ty.lanes == 1;
-            operations.push(Operation::Flag(replacement.value.integer().filter(|_| is_whole)?));
+            operations.push(Reducer::Flag(replacement.value.integer().filter(|_| is_whole)?));
         }
     } else {
         // `fmin` replaces a NaN and a comparison keeps it, so the two together depend on their order.
@@ -82,9 +82,9 @@ pub fn recognise(graph: &LoopGraph, terms: &Terms, phi: usize, number: Number) -
         operations.extend(extrema::by_tests(&chain, &tests, &replacements)?);
     }
     // A value that no trip changes is a sum of nothing.
-    let operation = operations.first().copied().unwrap_or(Operation::Sum);
+    let operation = operations.first().copied().unwrap_or(Reducer::Sum);
     let is_boolean = number.element == "bool";
-    let suits_type = !is_boolean || matches!(operation, Operation::Or | Operation::And | Operation::Flag(_));
+    let suits_type = !is_boolean || matches!(operation, Reducer::Or | Reducer::And | Reducer::Flag(_));
     let is_right =
         operations.iter().all(|&other| other == operation) && suits_type && !(wraps && operation.is_extremum());
     is_right.then_some(operation)
@@ -174,15 +174,15 @@ impl Chain<'_> {
             (Op::Cast(Cast::ZeroExtend | Cast::SignExtend | Cast::Truncate | Cast::FloatToFloat), _) => {
                 Some(Link::Wraps)
             }
-            (Op::Binary(BinaryOp::Add | BinaryOp::FAdd), [_]) => Some(Link::Applies(Operation::Sum)),
-            (Op::Binary(BinaryOp::Sub | BinaryOp::FSub), [0]) => Some(Link::Applies(Operation::Sum)),
-            (Op::Binary(BinaryOp::Or), [_]) => Some(Link::Applies(Operation::Or)),
-            (Op::Binary(BinaryOp::And), [_]) => Some(Link::Applies(Operation::And)),
-            (Op::Binary(BinaryOp::Xor), [_]) => Some(Link::Applies(Operation::Xor)),
+            (Op::Binary(BinaryOp::Add | BinaryOp::FAdd), [_]) => Some(Link::Applies(Reducer::Sum)),
+            (Op::Binary(BinaryOp::Sub | BinaryOp::FSub), [0]) => Some(Link::Applies(Reducer::Sum)),
+            (Op::Binary(BinaryOp::Or), [_]) => Some(Link::Applies(Reducer::Or)),
+            (Op::Binary(BinaryOp::And), [_]) => Some(Link::Applies(Reducer::And)),
+            (Op::Binary(BinaryOp::Xor), [_]) => Some(Link::Applies(Reducer::Xor)),
             (Op::Builtin { unsigned, callee, .. }, &[place]) => match (callee.builtin?.formula?, place) {
-                (Formula::MultiplyAdd, 2) => Some(Link::Applies(Operation::Sum)),
+                (Formula::MultiplyAdd, 2) => Some(Link::Applies(Reducer::Sum)),
                 (formula @ (Formula::Min | Formula::Max), _) => {
-                    let operation = if formula == Formula::Min { Operation::Minimum } else { Operation::Maximum };
+                    let operation = if formula == Formula::Min { Reducer::Minimum } else { Reducer::Maximum };
                     let fits = self.narrowed(operands[1 - place]).is_some() && operands[place].ty == *ty;
                     (fits && self.keeps_order(*ty, *unsigned)).then_some(Link::Applies(operation))
                 }
@@ -200,19 +200,21 @@ impl Chain<'_> {
     }
 
     fn is_test(&self, value: Value) -> bool {
-        self.number.element != "bool" && self.graph.defining(value).is_some_and(|it| matches!(it.op, Op::Compare(_)))
+        let is_comparison = self.graph.defining(value).is_some_and(|source| matches!(source.op, Op::Compare(_)));
+        is_comparison && self.number.element != "bool"
     }
 
     /// A `bool` is kept in a byte, and nothing else of that width is stored into it.
     fn is_zero_or_one(&self, operand: Operand) -> bool {
         let source = self.graph.defining(operand.value);
-        operand.ty == self.ty && source.is_some_and(|it| matches!(it.op, Op::Phi(_) | Op::Cast(Cast::ZeroExtend)))
+        operand.ty == self.ty
+            && source.is_some_and(|instruction| matches!(instruction.op, Op::Phi(_) | Op::Cast(Cast::ZeroExtend)))
     }
 
     /// The lane of the vector that a scalar link was taken from.
     fn lane(&self, mut value: Value) -> Option<i64> {
         loop {
-            let instruction = self.graph.defining(value).filter(|it| !matches!(it.op, Op::Phi(_)))?;
+            let instruction = self.graph.defining(value).filter(|source| !matches!(source.op, Op::Phi(_)))?;
             if matches!(instruction.op, Op::Extract) {
                 return instruction.operands[1].integer();
             }

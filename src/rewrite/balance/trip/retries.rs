@@ -1,5 +1,6 @@
 //! Recognises a loop that retries a compare-and-exchange until it has made one update, as an atomic float sum does.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::Trip;
@@ -41,7 +42,7 @@ pub fn recognise(trip: &Trip, exchange: usize) -> Option<Retry> {
         match source.op {
             _ if !seen.insert(index) => {}
             Op::Phi(_) if graph.block_of[index] != graph.header => {
-                pending.extend(source.operands.iter().map(|it| it.value))
+                pending.extend(source.operands.iter().map(|operand| operand.value))
             }
             _ if only_reads(source) && trip.terms.are_equal(source.operands[0], pointer) => reads.push(index),
             _ => {}
@@ -79,18 +80,17 @@ fn only_reads(instruction: &Instruction) -> bool {
 fn exit_on_success(graph: &LoopGraph, header: usize, exchange: usize) -> Option<usize> {
     let function = graph.function;
     let is_inside = |block: usize| graph.flow.contains(header, block);
-    let mut exits = graph.flow.order.iter().map(|&block| (block, &function.blocks[block]));
-    let mut exits = exits
-        .by_ref()
-        .filter(|(index, block)| is_inside(*index) && !block.successors.iter().all(|&next| is_inside(next)));
-    let (Some((_, block)), None) = (exits.next(), exits.next()) else { return None };
-    let exit = block.instructions.end - 1;
+    let has_exit = |block: usize| function.blocks[block].successors.iter().any(|&next| !is_inside(next));
+    let exiting = graph.flow.order.iter().copied().filter(|&block| is_inside(block) && has_exit(block));
+    let block = exiting.exactly_one().ok()?;
+    let exit = function.blocks[block].instructions.end - 1;
     let (comparison, sides) = graph.tested_by(block)?;
-    let leaves_on = if is_inside(block.successors[0]) { Relation::NotEqual } else { Relation::Equal };
-    let found = Value::Instruction(exchange);
+    let stays_if_true = is_inside(function.blocks[block].successors[0]);
+    let leaves_on = if stays_if_true { Relation::NotEqual } else { Relation::Equal };
+    let exchanged = Value::Instruction(exchange);
     let expected = graph.same_bits(function.instructions[exchange].operands[1].value);
     let compared = sides.map(|side| graph.same_bits(side.value));
-    (comparison.relation == leaves_on && (compared == [found, expected] || compared == [expected, found]))
+    (comparison.relation == leaves_on && (compared == [exchanged, expected] || compared == [expected, exchanged]))
         .then_some(exit)
 }
 
@@ -102,7 +102,8 @@ fn update(
     is_guessed: &dyn Fn(Value) -> bool,
     depth: usize,
 ) -> Option<Update> {
-    let (Value::Instruction(new), old) = (graph.same_bits(new), graph.same_bits(old)) else { return None };
+    let Value::Instruction(new) = graph.same_bits(new) else { return None };
+    let old = graph.same_bits(old);
     let instruction = &graph.function.instructions[new];
     if let (Op::Phi(_), Value::Instruction(old)) = (&instruction.op, old) {
         let is_beside = graph.phis(graph.block_of[new]).any(|phi| phi == old);

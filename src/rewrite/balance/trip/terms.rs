@@ -124,7 +124,8 @@ impl Terms {
     fn find_dependence(&self, graph: &LoopGraph, index: usize, reads_stores: bool) -> Dependence {
         let instruction = &graph.function.instructions[index];
         let is_inside = graph.contains(index);
-        let of_operands = instruction.operands.iter().fold(Dependence::default(), |all, it| all.or(self.of(it.value)));
+        let of_each = instruction.operands.iter().map(|operand| self.of(operand.value));
+        let of_operands = of_each.fold(Dependence::default(), Dependence::or);
         let unknown = Dependence { on_trip: is_inside, ..Dependence::UNKNOWN };
         let class = instruction.builtin().map(|builtin| builtin.class);
         let follows_edge = instruction.operands.iter().any(|operand| self.of(operand.value).follows_edge);
@@ -171,7 +172,9 @@ fn is_repeatable(graph: &LoopGraph, index: usize, reads_stores: bool) -> bool {
         return is_plain && graph.contains(index) && !reads_stores && !reads_private_memory(graph, instruction);
     }
     match &instruction.op {
-        Op::Builtin { callee, .. } => callee.builtin.is_some_and(|it| it.is_pure() || it.query().is_some()),
+        Op::Builtin { callee, .. } => {
+            callee.builtin.is_some_and(|builtin| builtin.is_pure() || builtin.query().is_some())
+        }
         Op::Binary(_) | Op::Negate | Op::Compare(_) | Op::Cast(_) | Op::Select | Op::Address { .. } => true,
         Op::Extract | Op::Insert | Op::Shuffle(_) => true,
         _ => false,
@@ -184,14 +187,15 @@ fn is_linear(instruction: &Instruction) -> bool {
         Op::Cast(_) => instruction.ty.kind != Kind::Float && instruction.ty.bits >= INDEX_BITS,
         // A vector is how an image takes its coordinates.
         Op::Insert => true,
-        _ => {
-            instruction.builtin().is_some_and(|it| matches!(it.formula, Some(Formula::Multiply | Formula::MultiplyAdd)))
-        }
+        _ => instruction
+            .builtin()
+            .is_some_and(|builtin| matches!(builtin.formula, Some(Formula::Multiply | Formula::MultiplyAdd))),
     }
 }
 
 pub fn reads_memory(instruction: &Instruction) -> bool {
-    let is_reading_builtin = instruction.builtin().is_some_and(|it| it.pointers.iter().any(|pointer| pointer.reads));
+    let is_reading_builtin =
+        instruction.builtin().is_some_and(|builtin| builtin.pointers.iter().any(|pointer| pointer.reads));
     is_reading_builtin || matches!(instruction.op, Op::Load)
 }
 

@@ -3,6 +3,8 @@
 //! Each variable that is in scope at the cut gets a numbered name, which LLVM hands on to its phis. Each proposed
 //! element becomes such a variable, beside a call that shows its address.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use super::cut::Cut;
@@ -12,7 +14,7 @@ use crate::frontend::typed::{NodeId, NodeKind, Shape, VariableId};
 use crate::frontend::{CompileError, Portable, ir};
 use crate::rewrite::spelling::Spelling;
 
-pub struct Probe {
+pub struct LabelledIr {
     pub module: ir::Module,
     /// The function that is called with the number and the address of an element wherever that is mentioned.
     pub element_marker: String,
@@ -37,7 +39,7 @@ struct Additions {
     after: String,
 }
 
-impl Probe {
+impl LabelledIr {
     /// No name of the program starts with `prefix`. The `answered` calls get the answers of a launch that is one group.
     pub fn compile(
         portable: &Portable,
@@ -46,7 +48,7 @@ impl Probe {
         elements: &[Element],
         answered: &[(NodeId, Query)],
         prefix: &str,
-    ) -> Result<Probe, CompileError> {
+    ) -> Result<LabelledIr, CompileError> {
         let Spelling { tokens, tree } = spelling;
         let variables: Vec<VariableId> = cut.variables().collect();
         let numbers: FxHashMap<VariableId, usize> = variables.iter().copied().zip(0..).collect();
@@ -64,18 +66,15 @@ impl Probe {
             };
         }
         let innermost = cut.frames.last().expect("the loop is in a function").function;
+        let first_in_body = tree[tree.body(innermost)].tokens.start + 1;
         for (index, element) in elements.iter().enumerate() {
             let name = format!("{prefix}outer{}_", variables.len() + index);
             let declaration = format!("{} = {prefix}unknown(); ", tree.type_of(element.mentions[0]).declare(&name));
-            additions
-                .entry(tree[tree.body(innermost)].tokens.start + 1)
-                .or_default()
-                .before
-                .insert_str(0, &declaration);
+            additions.entry(first_in_body).or_default().before.insert_str(0, &declaration);
             for &mention in &element.mentions {
-                additions.entry(tree[mention].tokens.start).or_default().before +=
-                    &format!("(*({element_marker}({index}, &");
-                additions.entry(tree[mention].tokens.end - 1).or_default().after += &format!("), &{name}))");
+                let Range { start, end } = tree[mention].tokens;
+                additions.entry(start).or_default().before += &format!("(*({element_marker}({index}, &");
+                additions.entry(end - 1).or_default().after += &format!("), &{name}))");
             }
         }
 
@@ -98,7 +97,7 @@ impl Probe {
             })
         };
         let module = portable.compile_inlined(&tree[cut.frames[0].function].name, &respell)?;
-        Ok(Probe { module, element_marker, prefix: prefix.into(), variables })
+        Ok(LabelledIr { module, element_marker, prefix: prefix.into(), variables })
     }
 
     pub fn kernel(&self) -> &ir::Function {
@@ -109,7 +108,7 @@ impl Probe {
         self.variables[index]
     }
 
-    /// A temporary of the compiler has none.
+    /// What a phi or an alloca holds. There is nothing for a temporary of the compiler.
     pub fn owner(&self, instruction: usize) -> Option<Owner> {
         let name = self.kernel().value_names.get(&instruction)?.strip_prefix(&self.prefix)?;
         let Some(numbered) = name.strip_prefix("outer") else { return Some(Owner::Other) };
@@ -139,7 +138,11 @@ pub fn unset_variables(spelling: Spelling, cut: &Cut) -> Vec<(usize, VariableId)
     for &declaration in cut.frames.iter().flat_map(|frame| &frame.declarations) {
         if tree.children(declaration).any(|child| matches!(tree.kind(child), NodeKind::Declarator(_))) {
             for (range, variable) in spelling.declarators(declaration).each {
-                unset.extend(variable.filter(|&own| tree.initial_value(own).is_none()).map(|own| (range.end - 1, own)));
+                if let Some(variable) = variable
+                    && tree.initial_value(variable).is_none()
+                {
+                    unset.push((range.end - 1, variable));
+                }
             }
         }
     }
