@@ -47,13 +47,13 @@ pub struct Architecture {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Unit {
-    /// Or a CPU's float lanes.
+    /// The lanes of a warp, or a CPU's float lanes.
     pub warp_width: u32,
     /// Instructions of a whole warp that it issues in a cycle.
     pub schedulers: f64,
     pub resident_items: u32,
     pub resident_groups: u32,
-    /// Of 32 bits each.
+    /// Its registers, of 32 bits each.
     pub registers: u32,
     /// A work-item gets its registers in multiples of this.
     pub register_granule: u32,
@@ -95,12 +95,12 @@ pub struct Issue {
 pub struct MemoryPaths {
     /// The least that is fetched from main memory.
     pub sector_bytes: u64,
-    /// Of the first-level cache. In a file, `memory.line_bytes` is the device's own figure, which is a sector.
+    /// A line of the first-level cache. In a file, `memory.line_bytes` is the device's own figure, which is a sector.
     #[serde(rename = "cache_line_bytes")]
     pub line_bytes: u64,
     pub first_level_bytes_per_cycle: f64,
     pub local_bytes_per_cycle: f64,
-    /// From the last-level cache.
+    /// What a unit gets from the last-level cache.
     pub cache_bytes_per_cycle: f64,
     /// The share of the data sheet's bandwidth that a plain read or copy reaches.
     pub efficiency: f64,
@@ -118,7 +118,7 @@ pub struct Latency {
     pub cache: f64,
     pub memory: f64,
     pub barrier: f64,
-    /// Between two atomics at one address of global memory.
+    /// The cycles between two atomics at one address of global memory.
     pub atomic: f64,
     /// The same in local memory.
     pub local_atomic: f64,
@@ -142,18 +142,18 @@ pub struct Compiler {
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
     pub group_items: u64,
-    /// Of a group, where an OpenCL kernel has no `reqd_work_group_size`.
+    /// The work-items of a group, where an OpenCL kernel has no `reqd_work_group_size`.
     pub undeclared_group_items: u64,
     pub group_sizes: [u64; 3],
-    /// In blocks, under CUDA and HIP.
+    /// The sides of a grid in blocks, under CUDA and HIP.
     pub grid_sizes: [u64; 3],
-    /// Of a group, where it is declared statically or under OpenCL.
+    /// A group's local memory, where it is declared statically or under OpenCL.
     pub local_bytes: u64,
-    /// Of a group, where a CUDA or HIP program opts in to more.
+    /// A group's local memory, where a CUDA or HIP program opts in to more.
     pub dynamic_local_bytes: u64,
-    /// Of a work-item.
+    /// One work-item's private memory.
     pub private_bytes: u64,
-    /// Of a work-item.
+    /// One work-item's registers.
     pub registers: u64,
     pub constant_bytes: u64,
 }
@@ -170,7 +170,7 @@ impl Architecture {
         SHIPPED.get(id)
     }
 
-    /// By its id in any case and spacing, as in `RDNA 3`.
+    /// The architecture with this id in any case and spacing, as in `RDNA 3`.
     pub fn written_as(name: &str) -> Option<Arc<Architecture>> {
         let plain = |text: &str| text.to_lowercase().replace([' ', '-', '_'], "");
         Architecture::shipped(Architecture::shipped_ids().find(|id| plain(id) == plain(name))?)

@@ -46,9 +46,8 @@ impl CollectiveModel {
     pub fn seconds(&self, devices: usize, bytes: f64) -> f64 {
         let Some(network) = &self.neural else { return dot(&self.linear, &linear_terms(devices, bytes)) };
         let inputs = neural_inputs(devices, bytes);
-        (dot(&network.direct, &inputs)
-            + network.units.iter().map(|unit| unit[3] * dot(unit, &inputs).tanh()).sum::<f64>())
-        .exp()
+        let of_units: f64 = network.units.iter().map(|unit| unit[3] * dot(unit, &inputs).tanh()).sum();
+        (dot(&network.direct, &inputs) + of_units).exp()
     }
 
     /// The time of a copy that takes `alone` on an idle host, while this many devices copy the same way.

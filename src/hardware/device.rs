@@ -33,11 +33,11 @@ pub struct Device {
     pub rates: Rates,
     pub memory: Memory,
     pub limits: Limits,
-    /// For a CPU.
+    /// Only a CPU has these.
     pub costs: Option<Costs>,
     /// Only a CPU may have none.
     pub link: Option<Link>,
-    /// Without it, the device has the common extensions and no vendor's.
+    /// A device that has none of this is taken to have the common extensions and no vendor's.
     pub opencl: Option<Arc<OpenCl>>,
 }
 
@@ -66,7 +66,7 @@ pub struct Rates {
     pub single: f64,
     pub double: f64,
     pub half: f64,
-    /// Of multiply-adds.
+    /// The rate of integer multiply-adds.
     pub integer: f64,
     pub special: f64,
 }
@@ -74,9 +74,9 @@ pub struct Rates {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Memory {
-    /// Unknown for most devices that use the host's memory.
+    /// Its size, which is unknown for most devices that use the host's memory.
     pub bytes: Option<u64>,
-    /// The data sheet's.
+    /// The bandwidth that the data sheet gives.
     pub peak_bandwidth: Option<f64>,
     /// What a plain read or copy reaches.
     pub bandwidth: f64,
@@ -96,7 +96,7 @@ impl Device {
         Device::under(driver, architecture, compute_units, clock_hz, peak_bandwidth)
     }
 
-    /// The same under another driver.
+    /// What an architecture gives for these figures under this driver.
     pub fn under(
         driver: Arc<Driver>,
         architecture: Arc<Architecture>,
@@ -207,7 +207,7 @@ impl Device {
         }
     }
 
-    /// For this mix of precisions.
+    /// The peak rate for this mix of precisions.
     pub fn peak_flops(&self, work: &Tally) -> f64 {
         let rates = [
             (Operation::Single, self.rates.single),

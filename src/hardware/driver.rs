@@ -21,21 +21,21 @@ pub struct Driver {
     pub id: String,
     pub name: String,
     pub kind: DeviceKind,
-    /// From enqueueing a kernel to its start.
+    /// The time from enqueueing a kernel to its start.
     pub launch_seconds: f64,
     /// What a call that copies or maps a buffer costs before any byte moves.
     pub copy_seconds: f64,
     /// How fast it copies within the host's memory, as it does with every byte that it sends over a bus.
     pub copy_bandwidth: f64,
     pub opencl: Option<OpenCl>,
-    /// For a CPU.
+    /// Only a CPU's driver has these.
     pub costs: Option<Costs>,
     #[serde(default)]
     pub vectorises: Vectorised,
     /// What its compiler makes of a kernel. Only a CPU's time depends on it.
     #[serde(default)]
     pub fitted: CpuFitted,
-    /// Those that are tighter than the architecture's. A CPU's limits are all its driver's.
+    /// The limits that are tighter than the architecture's. A CPU's limits are all its driver's.
     #[serde(default)]
     pub limits: Limits,
 }

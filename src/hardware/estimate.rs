@@ -5,7 +5,7 @@ use super::link::{Copies, Direction, Link};
 use super::platform::Platform;
 use super::time::DeviceTime;
 use crate::launch::Launch;
-use crate::workload::{Counts, Summary};
+use crate::workload::{Counts, Footprint, Summary};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
@@ -31,35 +31,56 @@ pub enum Bottleneck {
     Parallelism,
 }
 
+/// The host copies the buffers that have a name.
+fn copied_buffers(summary: &Summary, counts: &Counts) -> Vec<Footprint> {
+    summary.buffers.iter().zip(&counts.buffers).filter(|(name, _)| name.is_some()).map(|(_, buffer)| *buffer).collect()
+}
+
+/// A buffer that is both read and written counts twice.
+fn copied_bytes(buffers: &[Footprint]) -> f64 {
+    buffers.iter().map(|buffer| buffer.bytes * (f64::from(buffer.read) + f64::from(buffer.written))).sum()
+}
+
+/// The direction and the bytes of each copy. The buffers are scaled so that `data_bytes` move in all.
+fn copy_calls(buffers: &[Footprint], data_bytes: f64) -> Vec<(Direction, f64)> {
+    let derived_bytes = copied_bytes(buffers);
+    let mut calls = Vec::new();
+    if derived_bytes == 0.0 {
+        calls.push((Direction::ToDevice, data_bytes));
+    } else {
+        for buffer in buffers {
+            let bytes = buffer.bytes * data_bytes / derived_bytes;
+            if buffer.read {
+                calls.push((Direction::ToDevice, bytes));
+            }
+            if buffer.written {
+                calls.push((Direction::FromDevice, bytes));
+            }
+        }
+    }
+    calls.retain(|&(_, bytes)| bytes > 0.0);
+    calls
+}
+
 impl Estimate {
     pub fn new(platform: &Platform, summary: &Summary, counts: &Counts, launch: &Launch) -> Self {
-        let copied =
-            || summary.buffers.iter().zip(&counts.buffers).filter(|(name, _)| name.is_some()).map(|(_, buffer)| buffer);
-        let derived: f64 =
-            copied().map(|buffer| buffer.bytes * (f64::from(buffer.read) + f64::from(buffer.written))).sum();
-        let data_bytes = launch.data_bytes.map_or(derived, |bytes| bytes as f64);
-        let mut calls = Vec::new();
-        for buffer in copied().filter(|_| derived > 0.0) {
-            let bytes = buffer.bytes * data_bytes / derived;
-            calls.extend(buffer.read.then_some((Direction::ToDevice, bytes)));
-            calls.extend(buffer.written.then_some((Direction::FromDevice, bytes)));
-        }
-        if derived == 0.0 {
-            calls.push((Direction::ToDevice, data_bytes));
-        }
-        calls.retain(|&(_, bytes)| bytes > 0.0 && !launch.is_resident());
+        let copied = copied_buffers(summary, counts);
+        let derived_bytes = copied_bytes(&copied);
+        let data_bytes = launch.data_bytes.map_or(derived_bytes, |bytes| bytes as f64);
+        let calls = if launch.is_resident() { Vec::new() } else { copy_calls(&copied, data_bytes) };
         let over = |link: Option<&Link>| -> Copies {
             calls.iter().filter_map(|&(direction, bytes)| Some(link?.copies(direction, 1.0, bytes))).sum()
         };
         let gpu_link = platform.gpu.as_ref().and_then(|gpu| gpu.link.as_ref());
         let cpu_link = platform.cpu.link.as_ref().map(|link| link.beside(gpu_link));
-        let copies = [over(cpu_link.as_ref()), over(gpu_link)];
+        let cpu_copies = over(cpu_link.as_ref());
+        let gpu_copies = over(gpu_link);
         Estimate {
             cpu: DeviceTime::new(&platform.cpu, summary, counts),
             gpu: platform.gpu.as_ref().map(|gpu| DeviceTime::new(gpu, summary, counts)),
-            transfer: copies[1].seconds(),
-            cpu_transfer: copies[0].seconds(),
-            copies,
+            transfer: gpu_copies.seconds(),
+            cpu_transfer: cpu_copies.seconds(),
+            copies: [cpu_copies, gpu_copies],
             data_bytes,
         }
     }
@@ -99,14 +120,17 @@ impl Estimate {
         let transfer = self.copies_on(kind);
         let is_starved = time.fill < 0.5
             || kind == DeviceKind::Gpu && time.latency > time.compute.max(time.memory) && !time.is_crowded;
-        match () {
-            () if transfer > time.kernel().max(time.launch) => Bottleneck::Transfer,
-            () if time.launch > time.kernel() => Bottleneck::Launch,
-            () if is_starved => Bottleneck::Parallelism,
-            () if time.memory > time.compute.max(if kind == DeviceKind::Cpu { time.latency } else { 0.0 }) => {
-                Bottleneck::Memory
-            }
-            () => Bottleneck::Compute,
+        let working = time.compute.max(if kind == DeviceKind::Cpu { time.latency } else { 0.0 });
+        if transfer > time.kernel().max(time.launch) {
+            Bottleneck::Transfer
+        } else if time.launch > time.kernel() {
+            Bottleneck::Launch
+        } else if is_starved {
+            Bottleneck::Parallelism
+        } else if time.memory > working {
+            Bottleneck::Memory
+        } else {
+            Bottleneck::Compute
         }
     }
 }

@@ -25,8 +25,8 @@ pub trait Constants: Copy + Default + PartialEq + Send + Sync + 'static {
 
 /// Declares a table of constants, and the part of a device that holds it.
 macro_rules! constants {
-    ($(#[$about:meta])* $table:ident in $part:ident { $($(#[$comment:meta])* $name:ident: $least:literal to $most:literal,)* }) => {
-        $(#[$about])*
+    ($(#[$table_comment:meta])* $table:ident in $part:ident { $($(#[$comment:meta])* $name:ident: $least:literal to $most:literal,)* }) => {
+        $(#[$table_comment])*
         #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
         #[serde(deny_unknown_fields)]
         pub struct $table {
@@ -54,7 +54,7 @@ macro_rules! constants {
 }
 
 constants! {
-    /// Those of a GPU's architecture.
+    /// The constants of a GPU's architecture.
     Fitted in architecture {
         /// What a kernel with nothing to do takes, once it has started.
         start_seconds: 1e-6 to 3e-6,
@@ -78,7 +78,7 @@ constants! {
         barrier: 0.3 to 4.0,
         /// The wait of a warp at a branch.
         branch_cycles: 2.0 to 40.0,
-        /// Of the first-level cache, for each line that a request touches.
+        /// The cycles of the first-level cache for each line that a request touches.
         line_cycles: 0.2 to 2.0,
         /// The real bandwidth of local memory, over the table's.
         local_speed: 0.7 to 1.1,
@@ -118,7 +118,7 @@ constants! {
 }
 
 constants! {
-    /// Those of a CPU's driver.
+    /// The constants of a CPU's driver.
     CpuFitted in driver {
         /// The cycles of an instruction in real code, over those of the benchmark that measures `costs.instruction`.
         instruction: 0.7 to 4.0,
@@ -178,13 +178,13 @@ constants! {
         straight_length: 20.0 to 5000.0,
         /// The share of the lanes that a plain loop gains along its iterations.
         loop_lanes: 0.1 to 1.0,
-        /// For each value of a vector whose values do not lie side by side.
+        /// Cycles for each value of a vector whose values do not lie side by side.
         gather_cycles: 0.1 to 5.0,
         /// Lines that a core waits for at once where a vector's values are gathered, which nothing fetches ahead.
         gathered_in_flight: 1.0 to 48.0,
-        /// For a line from the second-level cache.
+        /// Cycles for a line from the second-level cache.
         line_cycles: 0.5 to 8.0,
-        /// For a line in another page than the last.
+        /// Cycles for a line in another page than the last.
         page_cycles: 0.3 to 20.0,
         /// How far addresses at a power of two apart crowd each other out of a cache.
         conflicts: 0.05 to 1.0,

@@ -13,7 +13,7 @@ const MAX_PIECES: usize = 24;
 /// What stands on one side of a plus sign.
 #[expect(clippy::large_enum_variant, reason = "a name has two of them, for a moment")]
 pub enum Part {
-    /// With what it is called in the platform's name.
+    /// A device, after what it is called in the platform's name.
     Device(String, Device),
     Platform(Platform),
 }
@@ -25,10 +25,11 @@ impl Platform {
         Platform::named_among(name, |_| Ok(None))
     }
 
-    /// The same, where `own` knows more names, such as those of files. It comes after the ids and before the search.
+    /// Like [`Platform::named`], where `find_other` knows more names, such as those of files. It is asked after the
+    /// ids and before the search.
     pub(crate) fn named_among<E: From<PlatformError>>(
         name: &str,
-        own: impl Fn(&str) -> Result<Option<Part>, E>,
+        find_other: impl Fn(&str) -> Result<Option<Part>, E>,
     ) -> Result<Platform, E> {
         // A plus sign in a query string arrives as a space.
         if let Some(parts) = name.splitn(MAX_PIECES, ['+', ' ']).map(Part::with_id).collect() {
@@ -39,7 +40,8 @@ impl Platform {
             if let Some(part) = Part::with_id(text) {
                 return Ok(Some(part));
             }
-            Ok(own(text)?.or_else(|| names::candidates(text).into_iter().exactly_one().ok().map(Part::of_product)))
+            Ok(find_other(text)?
+                .or_else(|| names::candidates(text).into_iter().exactly_one().ok().map(Part::of_product)))
         };
         let mut unknown = name;
         if name.contains('+') {
@@ -50,7 +52,7 @@ impl Platform {
         } else {
             let find_specific = |text: &str| {
                 let is_enough = text == name || Part::with_id(text).is_some() || names::is_specific(text);
-                if is_enough { find(text) } else { own(text) }
+                if is_enough { find(text) } else { find_other(text) }
             };
             // Spaces stand within names too, so what does not make a platform is one name that is not known.
             if let Some(platform) = split(name, ' ', find_specific)?.ok().and_then(|parts| join(name, parts).ok()) {

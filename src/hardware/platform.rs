@@ -171,11 +171,11 @@ fn partner_of(device: &Device) -> &'static str {
         }
     };
     // Drivers print one name for both halves of such a chip.
-    let own = Product::all().iter().find(|product| product.name == device.name);
+    let listed = Product::all().iter().find(|product| product.name == device.name);
     let shares_a_name = |other: &&Product| {
         other.kind() != device.kind
             && (other.other_names.contains(&device.name)
-                || own.is_some_and(|own| own.other_names.contains(&other.name)))
+                || listed.is_some_and(|listed| listed.other_names.contains(&other.name)))
     };
     let other_half = Product::all().iter().find(shares_a_name).map(|product| product.id.as_str());
     let built_into = BUILT_INTO.iter().find(|(gpu, _)| is_product(gpu)).map(|&(_, cpu)| cpu);

@@ -16,7 +16,7 @@ use super::driver::{Costs, Driver, OpenCl};
 use super::link::{Link, LinkKind};
 use super::tables::{difference, from_table, merge, table_of, take_known};
 
-/// Of profiles and platform files.
+/// The version of profiles and platform files.
 pub const FORMAT_VERSION: u32 = 2;
 
 /// The keys of an architecture that are not parameters for a profile to replace. Its limits are among the [`Figures`].

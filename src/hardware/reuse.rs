@@ -75,22 +75,24 @@ pub fn misses(streams: Vec<Stream>, counts: &Counts, capacity: f64) -> Vec<Misse
         members[growing.stream.within.map_or(0, |id| id + 1)].push(index);
     }
     // Inner loops have higher numbers.
-    for (id, found) in counts.loops.iter().enumerate().rev() {
+    for (id, counted) in counts.loops.iter().enumerate().rev() {
         let mut inside = std::mem::take(&mut members[id + 1]);
         let missed = share(&mut growing, &mut inside, capacity);
         for &index in &inside {
             let stream = &mut growing[index].stream;
             let bytes = stream.loop_strides.split_off_first().map_or(0.0, |&bytes| bytes);
-            growing[index].grow(Stride { bytes, count: found.trips.max(1.0) }, missed);
+            growing[index].grow(Stride { bytes, count: counted.trips.max(1.0) }, missed);
         }
-        members[found.parent.map_or(0, |parent| parent + 1)].extend(inside);
+        members[counted.parent.map_or(0, |parent| parent + 1)].extend(inside);
     }
     for level in 0..LEVELS {
         if growing.iter().all(|growing| growing.stream.later[level].count <= 1.0) {
             continue;
         }
         let missed = share(&mut growing, &mut members[0], capacity);
-        growing.iter_mut().for_each(|growing| growing.grow(growing.stream.later[level], missed));
+        for growing in &mut growing {
+            growing.grow(growing.stream.later[level], missed);
+        }
     }
     share(&mut growing, &mut members[0], capacity);
     growing.iter().map(Growing::misses).collect()
@@ -109,18 +111,20 @@ fn share(growing: &mut [Growing], members: &mut [usize], capacity: f64) -> f64 {
         a.key.cmp(&b.key).then(a.origin.total_cmp(&b.origin))
     });
     for pair in members.windows(2) {
-        let [before, own] = [&growing[pair[0]].stream, &growing[pair[1]].stream];
-        if own.key.is_some() && own.key == before.key && own.later == before.later {
+        let [before, next] = [&growing[pair[0]].stream, &growing[pair[1]].stream];
+        if next.key.is_some() && next.key == before.key && next.later == before.later {
             // A stream that seldom runs leaves little for the other.
-            let presence = (before.repeats / own.repeats).min(1.0);
-            let overlap = presence * own.lattice.overlap(&before.lattice, own.origin - before.origin);
+            let presence = (before.repeats / next.repeats).min(1.0);
+            let overlap = presence * next.lattice.overlap(&before.lattice, next.origin - before.origin);
             growing[pair[1]].novelty = growing[pair[1]].novelty.min(1.0 - overlap);
         }
     }
     let touched = members.iter().map(|&index| growing[index].room()).sum();
     // Two uses within one iteration lie closer than those of two iterations.
     let missed_within = miss_rate(touched / 2.0, capacity);
-    members.iter().for_each(|&index| growing[index].settle(missed_within));
+    for &index in members.iter() {
+        growing[index].settle(missed_within);
+    }
     miss_rate(touched, capacity)
 }
 
@@ -172,12 +176,12 @@ impl Lattice {
         self.run_bytes() * runs
     }
 
-    /// Those of one run.
+    /// The bytes of the sectors that one run covers.
     pub fn run_bytes(&self) -> f64 {
         (self.dimensions[0].count / self.sector).ceil() * self.sector
     }
 
-    /// From its first byte to its last.
+    /// The distance from its first byte to its last.
     fn reach(&self) -> f64 {
         let steps = self.dimensions[1..self.count].iter().map(|dimension| dimension.bytes * (dimension.count - 1.0));
         self.run_bytes() + steps.sum::<f64>()
@@ -216,19 +220,25 @@ impl Lattice {
         self.count = kept;
     }
 
+    /// Repeats the whole lattice at each of these strides in turn.
+    pub fn extend(&mut self, strides: impl IntoIterator<Item = Stride>) {
+        for stride in strides {
+            self.add(stride);
+        }
+    }
+
     /// The share of this lattice that lies in another, which starts `shift` bytes before it.
     fn overlap(&self, other: &Lattice, mut shift: f64) -> f64 {
-        let own = &self.dimensions[..self.count];
-        let others = &other.dimensions[..other.count];
-        if own.len() != others.len() || own.iter().zip(others).any(|(own, other)| own.bytes != other.bytes) {
+        let pairs = self.dimensions[..self.count].iter().zip(&other.dimensions[..other.count]);
+        if self.count != other.count || pairs.clone().any(|(ours, theirs)| ours.bytes != theirs.bytes) {
             return 0.0;
         }
         let mut overlap = 1.0;
-        for (index, (own, other)) in own.iter().zip(others).enumerate().rev() {
-            let start = (shift / own.bytes).round();
-            shift -= start * own.bytes;
-            let other_end = if index == 0 { other.count.max(self.sector) } else { other.count };
-            overlap *= (other_end.min(start + own.count) - start.max(0.0)).max(0.0) / own.count;
+        for (index, (ours, theirs)) in pairs.enumerate().rev() {
+            let start = (shift / ours.bytes).round();
+            shift -= start * ours.bytes;
+            let their_end = if index == 0 { theirs.count.max(self.sector) } else { theirs.count };
+            overlap *= (their_end.min(start + ours.count) - start.max(0.0)).max(0.0) / ours.count;
         }
         overlap
     }

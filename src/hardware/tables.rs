@@ -143,16 +143,16 @@ pub fn take_known(table: &mut Table, known: &Table) -> Table {
 
 /// Each number in a table and its sections, with its dotted key.
 pub fn numbers(table: &Table) -> Vec<(String, f64)> {
-    let mut found = Vec::new();
+    let mut listed = Vec::new();
     for (key, value) in table {
         match value {
-            Value::Integer(number) => found.push((key.clone(), *number as f64)),
-            Value::Float(number) => found.push((key.clone(), *number)),
+            Value::Integer(number) => listed.push((key.clone(), *number as f64)),
+            Value::Float(number) => listed.push((key.clone(), *number)),
             Value::Table(inner) => {
-                found.extend(numbers(inner).into_iter().map(|(name, number)| (format!("{key}.{name}"), number)));
+                listed.extend(numbers(inner).into_iter().map(|(name, number)| (format!("{key}.{name}"), number)));
             }
             _ => {}
         }
     }
-    found
+    listed
 }

@@ -14,7 +14,7 @@ pub struct Conditions {
     pub has_cold_caches: bool,
 }
 
-/// In seconds. Compute, memory and latency overlap, and say what the kernel's time is made of.
+/// A launch's seconds on one device. Compute, memory and latency overlap, and say what the kernel's time is made of.
 #[derive(Clone, Copy, Debug)]
 pub struct DeviceTime {
     pub launch: f64,
@@ -51,22 +51,23 @@ pub(super) struct LineSeconds {
 /// A launch that is known by its totals alone, such as one of a rewrite that has not been made.
 #[derive(Clone, Copy, Debug)]
 pub struct Outline {
-    /// At least one.
+    /// There is at least one group.
     pub groups: f64,
     pub group_items: f64,
-    /// Of all lanes, idle ones too.
+    /// The instructions of all lanes, idle ones too.
     pub instructions: f64,
-    /// To and from main memory.
+    /// The bytes to and from main memory.
     pub bytes: f64,
-    /// In loads from main memory: the waits of all groups together, and of the slowest.
+    /// The waits of all groups together, in loads from main memory.
     pub waits: f64,
+    /// The wait of the slowest group, in the same unit.
     pub longest_wait: f64,
-    /// Of the slowest group.
+    /// The instructions of the slowest group.
     pub longest_instructions: f64,
 }
 
 impl Outline {
-    /// With the launch.
+    /// The kernel's time, with that of its launch.
     pub fn seconds_on(&self, device: &Device) -> f64 {
         let kernel = match device.kind {
             DeviceKind::Cpu => cpu::outline_seconds(device, self),

@@ -14,11 +14,11 @@ const PREFETCHED_BYTES: f64 = 512.0;
 /// One request over the whole launch.
 #[derive(Clone, Copy, Default)]
 pub struct Traffic {
-    /// For an atomic, or for putting a vector together from single values.
+    /// The cycles of an atomic, or of putting a vector together from single values.
     pub issue_cycles: f64,
-    /// Waiting for lines that nothing fetched ahead.
+    /// The wait for lines that nothing fetched ahead.
     pub stall_cycles: f64,
-    /// For the bytes that cross the shared cache and main memory.
+    /// The time of the bytes that cross the shared cache and main memory.
     pub stream_seconds: f64,
 }
 
@@ -32,7 +32,7 @@ struct Walk<'a> {
     is_gathered: bool,
 }
 
-/// In the order of the code's requests.
+/// The traffic of each of the code's requests.
 pub fn traffic(launched: &Launched) -> Vec<Traffic> {
     let Launched { device, summary, counts, fitted, .. } = launched;
     let requests = &summary.code.requests;
@@ -76,8 +76,8 @@ pub fn traffic(launched: &Launched) -> Vec<Traffic> {
         // A line that is written is fetched first, unless the kernel reads it anyway.
         let is_read_too = walk.stream.key.is_some_and(|(buffer, _)| counts.buffers[buffer].read);
         let passes = if walk.request.direction == Direction::Load || is_read_too { 1.0 } else { fitted.write_cost };
-        let own = &mut traffic[walk.index];
-        own.stream_seconds = passes
+        let of_walk = &mut traffic[walk.index];
+        of_walk.stream_seconds = passes
             * (from_memory * fitted.memory_cost / device.memory.bandwidth
                 + (from_shared - from_memory) * fitted.cache_cost / device.memory.cache_bandwidth);
 
@@ -90,7 +90,8 @@ pub fn traffic(launched: &Launched) -> Vec<Traffic> {
             (false, false) => fitted.misses_in_flight,
         };
         let translating = if walk.step >= PAGE_BYTES { fitted.page_cycles } else { 0.0 };
-        own.stall_cycles = (from_second * (fitted.line_cycles + translating) + unforeseen * waits / in_flight) / line;
+        of_walk.stall_cycles =
+            (from_second * (fitted.line_cycles + translating) + unforeseen * waits / in_flight) / line;
     }
     traffic
 }

@@ -151,9 +151,9 @@ impl Launched<'_> {
                 cycles += region.executions * fitted.misprediction * branch_share(summary.region_work(index), fitted);
             }
         }
-        for (id, found) in counts.loops.iter().enumerate().filter(|&(id, _)| !summary.code.is_unrolled[id]) {
-            let exit = if found.depends_on_data { fitted.misprediction } else { 0.0 };
-            cycles += found.entries * (fitted.loop_cycles + exit) / lanes.across_items_in(id);
+        for (id, counted) in counts.loops.iter().enumerate().filter(|&(id, _)| !summary.code.is_unrolled[id]) {
+            let exit = if counted.depends_on_data { fitted.misprediction } else { 0.0 };
+            cycles += counted.entries * (fitted.loop_cycles + exit) / lanes.across_items_in(id);
         }
         cycles
     }
@@ -169,9 +169,9 @@ impl Launched<'_> {
             instructions[id] += region.executions * summary.region_work(index)[Instruction];
         }
         let mut waits = 0.0;
-        for (id, found) in counts.loops.iter().enumerate().filter(|&(id, _)| lanes.keeps_order(id)) {
-            let alone = instructions[id] / (instructions[id] + fitted.window * found.entries).max(1.0);
-            let chained = found.entries * found.trips * f64::from(found.chain.cycles) * fitted.chain * alone;
+        for (id, counted) in counts.loops.iter().enumerate().filter(|&(id, _)| lanes.keeps_order(id)) {
+            let alone = instructions[id] / (instructions[id] + fitted.window * counted.entries).max(1.0);
+            let chained = counted.entries * counted.trips * f64::from(counted.chain.cycles) * fitted.chain * alone;
             waits += (chained / lanes.across_items_in(id) - cycles[id]).max(0.0);
         }
         waits

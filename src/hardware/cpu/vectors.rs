@@ -77,13 +77,14 @@ impl Lanes {
         let across_items = (share * items).max(1.0).powf(chance);
         let in_step = if across_items > 1.0 { items.powf(chance) } else { 1.0 };
 
-        let loops = counts.loops.iter().zip(&in_loops).map(|(found, own)| {
-            let can_split = !found.chain.has_floats && found.chain.cycles <= LONGEST_SPLIT_CHAIN;
-            let is_plain = !(own.has_calls || own.has_branches_on_data || own.has_barrier || own.has_gaps);
-            let is_long = found.is_innermost && !found.depends_on_data && found.trips >= LEAST_VECTOR_TRIPS;
+        let loops = counts.loops.iter().zip(&in_loops).map(|(counted, hindrances)| {
+            let Hindrances { has_calls, has_branches_on_data, has_barrier, has_gaps } = *hindrances;
+            let can_split = !counted.chain.has_floats && counted.chain.cycles <= LONGEST_SPLIT_CHAIN;
+            let is_plain = !(has_calls || has_branches_on_data || has_barrier || has_gaps);
+            let is_long = counted.is_innermost && !counted.depends_on_data && counted.trips >= LEAST_VECTOR_TRIPS;
             let along =
                 if can_split && is_plain && is_long && across_items == 1.0 { fitted.loop_lanes * width } else { 1.0 };
-            LoopLanes { across_items: in_step, along: along.max(1.0), has_barrier: own.has_barrier }
+            LoopLanes { across_items: in_step, along: along.max(1.0), has_barrier }
         });
         let loops: Vec<LoopLanes> = loops.collect();
         let regions = counts.regions.iter().map(|region| {
@@ -176,14 +177,15 @@ fn hindrances(summary: &Summary, counts: &Counts, fitted: &CpuFitted) -> (Hindra
     let mut in_loops = vec![Hindrances::default(); counts.loops.len()];
     for (index, region) in counts.regions.iter().enumerate().filter(|(_, region)| region.executions > 0.0) {
         let work = summary.region_work(index);
-        for found in [&mut whole].into_iter().chain(region.within.map(|id| &mut in_loops[id])) {
-            found.has_calls |=
+        for hindrances in [&mut whole].into_iter().chain(region.within.map(|id| &mut in_loops[id])) {
+            hindrances.has_calls |=
                 work.sum(&[LibraryInstructions, IntegerDivision, Atomic, ImageAccess]) > work[InlinedInstructions];
-            found.has_branches_on_data |= region.is_guessed && branch_share(work, fitted) > 0.5;
+            hindrances.has_branches_on_data |= region.is_guessed && branch_share(work, fitted) > 0.5;
         }
         if work[Barrier] > 0.0 {
-            let around = std::iter::successors(region.within, |&id| counts.loops[id].parent);
-            around.for_each(|id| in_loops[id].has_barrier = true);
+            for id in std::iter::successors(region.within, |&id| counts.loops[id].parent) {
+                in_loops[id].has_barrier = true;
+            }
         }
     }
     for (access, count) in summary.accesses.iter().zip(&counts.accesses) {

@@ -8,10 +8,10 @@ use crate::workload::{Direction, Unit};
 /// Arithmetic takes the same time every time, so warps that wait for it fall into step and fill each other's gaps.
 const STEADY_HIDING: f64 = 12.0;
 
-/// In seconds.
+/// The seconds that a group takes.
 pub struct GroupLatency {
     pub mean: f64,
-    /// Of a group that runs every region that any does.
+    /// The time of a group that runs every region that any does.
     pub longest: f64,
     /// How well other groups' work fills these waits, as the sharpness of a smooth maximum.
     pub hiding: f64,
@@ -20,7 +20,7 @@ pub struct GroupLatency {
 /// The cycles of one warp.
 struct Cycles {
     on_chip: f64,
-    /// For memory, barriers and branches.
+    /// The waits for memory, barriers and branches.
     waiting: f64,
 }
 
@@ -78,11 +78,11 @@ fn region_cycles(launched: &Launched, region: usize, requests: &Requests) -> Cyc
     let waits = code.waits;
     let warps = launched.warp_executions(region);
 
-    let in_doubles = match rates.has_doubles {
-        true => {
-            f64::from(waits.doubles) * latency.double + f64::from(waits.widenings) * latency.special.max(latency.double)
-        }
-        false => f64::from(waits.doubles) * latency.arithmetic,
+    let doubles = f64::from(waits.doubles);
+    let in_doubles = if rates.has_doubles {
+        doubles * latency.double + f64::from(waits.widenings) * latency.special.max(latency.double)
+    } else {
+        doubles * latency.arithmetic
     };
     let chain = f64::from(waits.arithmetic) * latency.arithmetic
         + in_doubles

@@ -16,7 +16,7 @@ const WORD_BYTES: f64 = 4.0;
 pub struct Traffic {
     /// Instructions of a whole warp.
     pub instructions: f64,
-    /// Of one unit's load-store path.
+    /// The cycles of one unit's load-store path.
     pub cycles: f64,
     /// What it asks of the first-level cache, of the last-level cache and of main memory.
     pub requested_bytes: f64,
@@ -33,7 +33,7 @@ pub struct Traffic {
     pub is_scattered: bool,
 }
 
-/// In the order of the code's requests.
+/// The traffic of each of the code's requests.
 pub fn traffic(launched: &Launched) -> Vec<Traffic> {
     let code = &launched.summary.code;
     let mut traffic = Vec::with_capacity(code.requests.len());
@@ -51,13 +51,15 @@ pub fn traffic(launched: &Launched) -> Vec<Traffic> {
             Memory::Constant(_) => pricer.constant(),
             Memory::Private(_) => pricer.private(),
             Memory::Global(_) | Memory::Image(_) => {
-                let (own, lattice) = pricer.global();
+                let (of_request, lattice) = pricer.global();
                 cached.push((index, lattice));
-                own
+                of_request
             }
         });
     }
-    traffic.iter_mut().for_each(|traffic| traffic.instructions /= launched.sampled_parts);
+    for of_request in &mut traffic {
+        of_request.instructions /= launched.sampled_parts;
+    }
     through_first_level(launched, &cached, &mut traffic);
     through_last_level(launched, &cached, &mut traffic);
     traffic
@@ -121,7 +123,7 @@ impl Pricer<'_> {
         stack_traffic(launched, self.instructions, cycles * self.instructions, bytes * self.instructions)
     }
 
-    /// With what a group touches in one execution.
+    /// The traffic, and what a group touches in one execution.
     fn global(&self) -> (Traffic, Lattice) {
         let Pricer { launched, request, warp, instructions, .. } = *self;
         let sector = launched.sector_bytes();
@@ -142,7 +144,7 @@ impl Pricer<'_> {
         };
 
         let mut lattice = warp::lattice(&places, request.span_bytes(), sector);
-        self.spread.warps.into_iter().for_each(|stride| lattice.add(stride));
+        lattice.extend(self.spread.warps);
         match request.direction {
             Direction::Load => {}
             Direction::Store => traffic.unwritten_bytes = (sectors * sector - filled).max(0.0) * instructions,
@@ -159,7 +161,9 @@ impl Pricer<'_> {
 
         // The addresses that the groups of one wave update at about the same time.
         let mut targets = warp::lattice(&warp.places(), request.width as f64, request.width as f64);
-        spread.warps.into_iter().chain(launched.wave(spread).0).for_each(|stride| targets.add(stride));
+        let (in_wave, _) = launched.wave(spread);
+        targets.extend(spread.warps);
+        targets.extend(in_wave);
         let mut bytes = targets.bytes().min(extent(launched, request));
         let reach_of_data = first_touches::reach_of_data(launched.summary, launched.counts, request);
         if let Some(reach) = reach_of_data {
@@ -207,7 +211,9 @@ fn through_first_level(launched: &Launched, cached: &[(usize, Lattice)], traffic
     });
     let misses = reuse::misses(streams.collect(), launched.counts, launched.first_level_bytes());
     // Stores and atomics go on to the next level as they are.
-    cached.iter().for_each(|&(index, _)| traffic[index].cache_bytes = traffic[index].requested_bytes);
+    for &(index, _) in cached {
+        traffic[index].cache_bytes = traffic[index].requested_bytes;
+    }
     for (&&(index, _), misses) in loads.iter().zip(misses) {
         traffic[index].cache_bytes = misses.first + misses.again;
     }
@@ -258,7 +264,7 @@ fn stream<'a>(
     let address = &launched.summary.code.addresses[request.address];
     let spread = &launched.counts.spreads[request.address];
     let region = &launched.counts.regions[address.region];
-    together.iter().for_each(|&stride| lattice.add(stride));
+    lattice.extend(together.iter().copied());
     let warps: f64 = spread.warps.iter().chain(together).map(|stride| stride.count).product();
     let lanes = spread.lanes.iter().flatten().count() as f64;
     let is_apart = together.iter().any(|stride| stride.bytes >= ELSEWHERE);

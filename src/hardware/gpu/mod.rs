@@ -37,7 +37,7 @@ struct Launched<'a> {
 
 pub struct Gpu<'a> {
     launched: Launched<'a>,
-    /// In the order of the code's requests.
+    /// The traffic of each of the code's requests.
     traffic: Vec<Traffic>,
     /// For each region, the accesses to values that have no register.
     spills: Vec<Traffic>,
@@ -77,7 +77,9 @@ impl<'a> Gpu<'a> {
             pipes.add_mix(rates, &region.mix, launched.warp_executions(index));
         }
         let without_memory = pipes.busiest(fitted.pipe_overlap);
-        moved.clone().for_each(|traffic| pipes.add_traffic(rates, traffic));
+        for traffic in moved.clone() {
+            pipes.add_traffic(rates, traffic);
+        }
         let waves = Waves {
             device,
             rates,
@@ -126,15 +128,17 @@ impl<'a> Gpu<'a> {
     /// The times of what all units share: the last-level cache, main memory and the atomics at one address.
     fn shared_seconds<'t>(&self, moved: impl Iterator<Item = &'t Traffic>) -> [f64; 3] {
         let Launched { device, rates, fitted, .. } = &self.launched;
-        let mut seconds = [0.0; 3];
+        let mut in_cache = 0.0;
+        let mut in_memory = 0.0;
+        let mut in_atomics = 0.0;
         for traffic in moved {
             let extra_bytes = traffic.atomics * fitted.atomic_bytes + traffic.unwritten_bytes * fitted.partial_store;
-            seconds[0] += (traffic.cache_bytes + extra_bytes) / rates.cache_bandwidth;
-            seconds[1] += traffic.memory_bytes * (1.0 + traffic.scatter * fitted.scatter_cost)
+            in_cache += (traffic.cache_bytes + extra_bytes) / rates.cache_bandwidth;
+            in_memory += traffic.memory_bytes * (1.0 + traffic.scatter * fitted.scatter_cost)
                 / (device.memory.bandwidth * fitted.memory_speed);
-            seconds[2] += traffic.atomics_in_line * device.architecture.latency.atomic / rates.clock_hz;
+            in_atomics += traffic.atomics_in_line * device.architecture.latency.atomic / rates.clock_hz;
         }
-        seconds
+        [in_cache, in_memory, in_atomics]
     }
 
     /// One request's time, if it had the device to itself.
@@ -144,11 +148,13 @@ impl<'a> Gpu<'a> {
     }
 
     fn scattered_share(&self) -> f64 {
-        let scattered: f64 = self.traffic.iter().filter(|own| own.is_scattered).map(|own| self.seconds_of(own)).sum();
-        scattered / self.traffic.iter().map(|own| self.seconds_of(own)).sum::<f64>().max(f64::MIN_POSITIVE)
+        let scattered = self.traffic.iter().filter(|traffic| traffic.is_scattered);
+        let scattered_seconds: f64 = scattered.map(|traffic| self.seconds_of(traffic)).sum();
+        let all_seconds: f64 = self.traffic.iter().map(|traffic| self.seconds_of(traffic)).sum();
+        scattered_seconds / all_seconds.max(f64::MIN_POSITIVE)
     }
 
-    /// Those for memory on the chip, and those for the rest.
+    /// The load-store cycles for memory on the chip, and those for the rest.
     fn load_store_cycles(&self) -> (f64, f64) {
         let code = &self.launched.summary.code;
         let mut local = 0.0;

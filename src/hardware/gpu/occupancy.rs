@@ -6,11 +6,11 @@ use crate::workload::{Counts, HeldLoads, Summary};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Resources {
-    /// Of one work-item.
+    /// The registers of one work-item.
     pub registers: u32,
     /// What a work-item keeps in memory for want of registers, or because it indexes an array by data.
     pub spilled_bytes: u64,
-    /// Of one group.
+    /// The local memory of one group.
     pub local_bytes: u64,
     /// The groups that fit on one unit.
     pub resident_groups: u32,
@@ -19,7 +19,7 @@ pub struct Resources {
     pub limit: OccupancyLimit,
     /// The share of a work-item's values that have no register.
     pub(super) spilled_share: f64,
-    /// Those that are left for loaded values that wait.
+    /// The registers that are left for loaded values that wait.
     pub(super) spare_registers: f64,
 }
 

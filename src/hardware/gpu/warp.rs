@@ -82,9 +82,9 @@ impl<'a> Warp<'a> {
     /// Whether each lane has the address of its neighbour, or each that of the lane after its neighbour.
     fn is_in_pairs(&self) -> bool {
         [1, 2].into_iter().any(|distance| {
-            self.lanes.iter().enumerate().all(|(lane, own)| {
+            self.lanes.iter().enumerate().all(|(lane, address)| {
                 let partner = self.lanes.get(lane ^ distance).copied().flatten();
-                own.is_none() || partner.is_none() || *own == partner
+                address.is_none() || partner.is_none() || *address == partner
             })
         })
     }
@@ -114,7 +114,10 @@ pub fn lattice(places: &[i64], span: f64, sector: f64) -> Lattice {
         let start = run[0] as f64;
         runs += 1.0;
         bytes += run[run.len() - 1] as f64 - start + span;
-        pitch = previous.replace(start).map_or(pitch, |previous| pitch.min(start - previous));
+        if let Some(previous_start) = previous {
+            pitch = pitch.min(start - previous_start);
+        }
+        previous = Some(start);
     }
     let mut lattice = Lattice::run(bytes / f64::max(runs, 1.0), sector);
     lattice.add(Stride { bytes: pitch, count: runs });

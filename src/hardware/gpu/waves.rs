@@ -15,9 +15,9 @@ pub struct Waves<'a> {
     pub groups: f64,
     /// The groups that fit on one unit.
     pub resident_groups: f64,
-    /// Of one unit, if it ran all the groups.
+    /// The cycles of one unit, if it ran all the groups.
     pub pipes: Pipes,
-    /// Of what all units share, for all the groups.
+    /// The time that all the groups take in what the units share.
     pub shared_seconds: f64,
     pub waits: GroupLatency,
 }
@@ -27,7 +27,7 @@ impl Waves<'_> {
         (self.groups / self.groups_in_full_wave()).ceil()
     }
 
-    /// From the kernel's start to its end.
+    /// The time from the kernel's start to its end.
     pub fn seconds(&self) -> f64 {
         let in_full_wave = self.groups_in_full_wave();
         let full_waves = (self.groups / in_full_wave).floor();

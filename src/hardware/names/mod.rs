@@ -44,11 +44,11 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| Product::all().iter().ma
 /// The one product that a person means, in any case and spacing. A model's bare name means that model, and not its
 /// variants: `4070` is the RTX 4070, and not its Ti.
 pub fn find(name: &str) -> Result<&'static Product, NameError> {
-    let found = Product::with_id(name).or_else(|| candidates(name).into_iter().exactly_one().ok());
-    found.ok_or_else(|| why_not_found(name))
+    let product = Product::with_id(name).or_else(|| candidates(name).into_iter().exactly_one().ok());
+    product.ok_or_else(|| why_not_found(name))
 }
 
-/// The same where the kind is known, so that `Apple M1` can mean the CPU.
+/// Like [`find`] where the kind is known, so that `Apple M1` can mean the CPU.
 pub fn find_of_kind(name: &str, kind: DeviceKind) -> Result<&'static Product, NameError> {
     find(&format!("{name} {}", <&str>::from(kind))).or_else(|_| find(name))
 }
@@ -133,7 +133,9 @@ fn printed_as(name: &str) -> Vec<&'static Entry> {
     let printed = Spelling::new(name);
     // `Intel Arc Graphics` is one product's name, but without its last word it is a family's.
     let has_model = has_digit(&printed.model);
-    let is_same = |own: &Spelling| if has_model { own.model == printed.model } else { own.joined == printed.joined };
+    let is_same = |spelling: &Spelling| {
+        if has_model { spelling.model == printed.model } else { spelling.joined == printed.joined }
+    };
     let is_printed = |entry: &&Entry| {
         entry.spellings.iter().any(is_same) && printed.vendors().all(|vendor| entry.name().has_word(vendor))
     };
@@ -200,7 +202,7 @@ impl Entry {
     }
 
     fn has_all(&self, wanted: &Spelling, has: fn(&Spelling, &str) -> bool) -> bool {
-        let has_word = |word: &str| self.spellings.iter().any(|own| has(own, word));
+        let has_word = |word: &str| self.spellings.iter().any(|spelling| has(spelling, word));
         wanted.words.iter().all(|word| is_filler(word) || has_word(word))
     }
 
@@ -219,8 +221,9 @@ impl Entry {
     fn likeness(&self, wanted: &Spelling) -> f64 {
         let mut sum = 0.0;
         for word in wanted.words.iter().filter(|word| !is_filler(word)) {
-            let own_words = self.spellings.iter().flat_map(|own| own.words.iter().chain([&own.joined]));
-            let best = own_words.map(|own| strsim::jaro_winkler(word, own)).fold(0.0, f64::max);
+            let known_words =
+                self.spellings.iter().flat_map(|spelling| spelling.words.iter().chain([&spelling.joined]));
+            let best = known_words.map(|known| strsim::jaro_winkler(word, known)).fold(0.0, f64::max);
             sum += word.len() as f64 * (best - LEAST_LIKENESS).max(0.0);
         }
         sum

@@ -9,7 +9,7 @@ const CORE_COUNTS: [&str; 6] = ["dual", "quad", "six", "eight", "twelve", "sixte
 
 #[derive(Clone, Debug)]
 pub struct Spelling {
-    /// In lower case.
+    /// Its words, in lower case.
     pub words: Vec<String>,
     /// The words with nothing between them, so that spacing does not matter.
     pub joined: String,
@@ -49,7 +49,7 @@ impl Spelling {
         self.has_between(word, |place| self.word_edges.contains(&place))
     }
 
-    /// The same, where a word may also be cut between a letter and a digit.
+    /// Like [`Spelling::has_word`], but a word may also be cut between a letter and a digit.
     pub fn has_piece(&self, word: &str) -> bool {
         let bytes = self.joined.as_bytes();
         self.has_between(word, |place| {

@@ -21,7 +21,7 @@ pub struct PrivateArrays {
 pub struct Array {
     pub bytes: u64,
     pub is_in_registers: bool,
-    /// From its first use to its last.
+    /// The steps from its first use to its last.
     pub steps: Range<usize>,
     pub is_read_under_condition: bool,
 }
@@ -41,19 +41,21 @@ impl PrivateArrays {
                 steps: step..step,
                 is_read_under_condition: false,
             });
-            written_in.extend(touch.writes.then_some((touch.region, number)));
+            if touch.writes {
+                written_in.insert(touch.region, number);
+            }
             array.steps.end = step + 1;
             let is_scalar = array.bytes <= touch.bytes;
             let is_pinned = trace.steps[step].instruction.ordering != Ordering::Plain && !is_scalar;
             array.is_in_registers &= kernel.variation.is_folded(touch.offset) && !is_pinned;
             array.is_read_under_condition |= !touch.writes && !kernel.is_unconditional(touch.region);
         }
-        let mut found = PrivateArrays { arrays, written_in, is_register_move: vec![false; trace.steps.len()] };
+        let mut private = PrivateArrays { arrays, written_in, is_register_move: vec![false; trace.steps.len()] };
         for touches in trace.touches.chunk_by(|a, b| a.step == b.step) {
-            let is_move = touches.iter().all(|touch| found.holds_in_registers(touch));
-            found.is_register_move[touches[0].step as usize] = is_move;
+            let is_move = touches.iter().all(|touch| private.holds_in_registers(touch));
+            private.is_register_move[touches[0].step as usize] = is_move;
         }
-        found
+        private
     }
 
     pub fn holds_in_registers(&self, touch: &Touch) -> bool {

@@ -20,7 +20,7 @@ const JOINING_STEPS: f32 = 5.0;
 
 #[derive(Clone, Copy, Default)]
 pub struct Priced {
-    /// For one lane of a vector.
+    /// The instructions for one lane of a vector.
     pub mix: Mix,
     pub lanes: f32,
     /// The share of its region's executions in which it remains.

@@ -29,10 +29,10 @@ impl Linear {
         let mut parts_left = MAX_PARTS;
         linear.add(summary, node, 1, &mut parts_left);
         linear.terms.sort_unstable();
-        linear.terms.dedup_by(|later, earlier| {
-            let is_same = later.0 == earlier.0;
+        linear.terms.dedup_by(|(later_atom, later_factor), (atom, factor)| {
+            let is_same = later_atom == atom;
             if is_same {
-                earlier.1 = earlier.1.wrapping_add(later.1);
+                *factor = factor.wrapping_add(*later_factor);
             }
             is_same
         });

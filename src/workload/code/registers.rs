@@ -26,7 +26,7 @@ const MOST_EARLY_WORDS: f64 = 48.0;
 const WORDS_FOR_DOUBLING: f64 = 1.75;
 const MOST_COPIES: f64 = 16.0;
 
-/// In registers of 32 bits.
+/// A work-item's registers, of 32 bits each.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Registers {
     /// With fewer than this, values go to memory.

@@ -97,7 +97,12 @@ pub struct HeldLoads {
 }
 
 /// A touch, with the constant part of its address.
-type Member<'a> = (i64, &'a Touch);
+#[derive(Clone, Copy)]
+struct Member<'a> {
+    start: i64,
+    touch: &'a Touch,
+}
+
 type Groups<'a> = IndexMap<Key, IndexMap<Direction, Vec<Member<'a>>, FxBuildHasher>, FxBuildHasher>;
 
 #[derive(PartialEq, Eq, Hash)]
@@ -125,13 +130,13 @@ pub fn group(kernel: &Kernel, arrays: &PrivateArrays) -> Grouped {
         }
         let Linear { constant, terms } = Linear::of(kernel.summary, touch.offset);
         let key = Key { region: touch.region, memory: touch.memory, terms };
-        groups.entry(key).or_default().entry(direction).or_default().push((constant, touch));
+        groups.entry(key).or_default().entry(direction).or_default().push(Member { start: constant, touch });
     }
 
     let hazards = Hazards::new(kernel);
     let mut grouped = Grouped::default();
     for (key, directions) in &groups {
-        let (origin, first) = directions[0][0];
+        let Member { start: origin, touch: first } = directions[0][0];
         let is_indirect = kernel.summary.slice.inputs(first.offset).data;
         let is_folded = kernel.variation.is_folded(first.offset);
         grouped.addresses.push(Address {
@@ -143,11 +148,11 @@ pub fn group(kernel: &Kernel, arrays: &PrivateArrays) -> Grouped {
         });
         for (&direction, members) in directions {
             let (instructions, width) = match direction {
-                Direction::Load | Direction::Store if members.iter().all(|(_, touch)| is_plain(kernel, touch)) => {
+                Direction::Load | Direction::Store if members.iter().all(|member| is_plain(kernel, member.touch)) => {
                     let repeats = repeats(kernel, &hazards, key, direction, members.len());
                     grouped.join(kernel, arrays, key, members, &repeats)
                 }
-                _ => (members.len() as f64, members[0].1.bytes.min(WIDEST)),
+                _ => (members.len() as f64, members[0].touch.bytes.min(WIDEST)),
             };
             grouped.add_requests(kernel, members, origin, direction, instructions, width);
         }
@@ -166,7 +171,7 @@ impl Grouped {
         repeats: &[Repeat],
     ) -> (f64, u64) {
         // In the order that the unrolled code reaches them.
-        let mut copies: Vec<(i64, u64)> = members.iter().map(|&(start, touch)| (start, touch.bytes)).collect();
+        let mut copies: Vec<(i64, u64)> = members.iter().map(Member::place).collect();
         for repeat in repeats {
             let shifts = (0..repeat.copies as i64).map(|copy| copy.wrapping_mul(repeat.stride));
             let shifted = |shift: i64| copies.iter().map(move |&(start, bytes)| (start.wrapping_add(shift), bytes));
@@ -176,8 +181,8 @@ impl Grouped {
         let mut places = copies.clone();
         places.sort_unstable();
         places.dedup();
-        let is_shared_by_lanes = kernel.summary.slice.inputs(members[0].1.offset).ids == 0;
-        if !repeats.is_empty() && !members[0].1.writes && !is_shared_by_lanes {
+        let is_shared_by_lanes = kernel.summary.slice.inputs(members[0].touch.offset).ids == 0;
+        if !repeats.is_empty() && !members[0].touch.writes && !is_shared_by_lanes {
             let words = places.iter().map(|&(_, bytes)| bytes as f64 / 4.0).sum::<f64>();
             let is_reused = places.len() < copies.len();
             self.held.push(HeldLoads {
@@ -190,7 +195,7 @@ impl Grouped {
         }
 
         let (anchor, alignment) = alignment(kernel, key, members, repeats);
-        let narrowest = members.iter().map(|(_, touch)| own_width(kernel, touch)).min().unwrap_or(1);
+        let narrowest = members.iter().map(|member| own_width(kernel, member.touch)).min().unwrap_or(1);
         let mut instructions = 0;
         let mut bytes = 0;
         for run in runs(places.into_iter(), 0) {
@@ -213,12 +218,12 @@ impl Grouped {
         width: u64,
     ) {
         let mut members = members.to_vec();
-        members.sort_by_key(|&(start, _)| start);
-        let gap = if members[0].1.memory.is_global() { NEAR_BYTES } else { i64::MAX };
-        for run in runs(members.iter().map(|&(start, touch)| (start, touch.bytes)), gap) {
-            let first = members.partition_point(|&(start, _)| start < run.start);
-            let count = members[first..].partition_point(|&(start, _)| start < run.end).max(1);
-            let touch = members[first].1;
+        members.sort_by_key(|member| member.start);
+        let gap = if members[0].touch.memory.is_global() { NEAR_BYTES } else { i64::MAX };
+        for run in runs(members.iter().map(Member::place), gap) {
+            let first = members.partition_point(|member| member.start < run.start);
+            let count = members[first..].partition_point(|member| member.start < run.end).max(1);
+            let touch = members[first].touch;
             self.requests.push(Request {
                 position: kernel.trace.steps[touch.step as usize].instruction.position,
                 address: self.addresses.len() - 1,
@@ -229,6 +234,13 @@ impl Grouped {
                 access: touch.access,
             });
         }
+    }
+}
+
+impl Member<'_> {
+    /// Its start and its bytes.
+    fn place(&self) -> (i64, u64) {
+        (self.start, self.touch.bytes)
     }
 }
 
@@ -245,7 +257,9 @@ impl Hazards {
         let mut hazards = Hazards { has_barrier: none.clone(), writes: FxHashSet::default(), writes_global: none };
         for step in &kernel.trace.steps {
             if step.instruction.builtin().is_some_and(|builtin| builtin.cost == Cost::Barrier) {
-                kernel.loops_around(step.region).for_each(|id| hazards.has_barrier[id as usize] = true);
+                for id in kernel.loops_around(step.region) {
+                    hazards.has_barrier[id as usize] = true;
+                }
             }
         }
         for touch in kernel.trace.touches.iter().filter(|touch| touch.writes) {
@@ -275,7 +289,7 @@ fn repeats(kernel: &Kernel, hazards: &Hazards, key: &Key, direction: Direction, 
         }
         let moves_unevenly = key.terms.iter().any(|&(atom, _)| match atom {
             Atom::Value(node) => kernel.variation.changes_in(node, id),
-            Atom::Steps(own, step) => own == id || kernel.variation.changes_in(step, id),
+            Atom::Steps(stepping, step) => stepping == id || kernel.variation.changes_in(step, id),
             Atom::Iteration(_) => false,
         });
         let copies = usize::try_from(kernel.unrolling.copies(id)).unwrap_or(usize::MAX);
@@ -296,7 +310,7 @@ fn repeats(kernel: &Kernel, hazards: &Hazards, key: &Key, direction: Direction, 
 fn alignment(kernel: &Kernel, key: &Key, members: &[Member], repeats: &[Repeat]) -> (i64, u64) {
     if !matches!(key.memory, Memory::Local(_) | Memory::Private(_)) {
         // Where a buffer starts is the host's choice, so only a type can promise anything.
-        let promised = members.iter().map(|&(start, touch)| (start, promised_alignment(kernel, touch)));
+        let promised = members.iter().map(|member| (member.start, promised_alignment(kernel, member.touch)));
         return promised.max_by_key(|&(_, alignment)| alignment).unwrap_or((0, 1));
     }
     let steps = key.terms.iter().map(|&(atom, factor)| {
@@ -355,13 +369,16 @@ fn runs(places: impl Iterator<Item = (i64, u64)>, gap: i64) -> Vec<Range<i64>> {
 fn most_kept_bytes(copies: &[(i64, u64)], places: &[(i64, u64)]) -> u64 {
     let numbers: Vec<usize> = copies.iter().map(|copy| places.partition_point(|place| place < copy)).collect();
     let mut uses_left = vec![0_u32; places.len()];
-    numbers.iter().for_each(|&number| uses_left[number] += 1);
+    for &number in &numbers {
+        uses_left[number] += 1;
+    }
     let mut is_loaded = vec![false; places.len()];
     let mut kept: u64 = 0;
     let mut most = 0;
     for number in numbers {
         let bytes = places[number].1;
-        if !std::mem::replace(&mut is_loaded[number], true) {
+        if !is_loaded[number] {
+            is_loaded[number] = true;
             kept = kept.saturating_add(bytes);
             most = most.max(kept);
         }

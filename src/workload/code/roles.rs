@@ -93,7 +93,9 @@ fn is_computed(instruction: &Instruction) -> bool {
         Op::Load | Op::Store | Op::Call(_) | Op::Return | Op::Other => false,
         // The slice follows only the first lanes of a vector.
         _ if instruction.ty.lanes > 4 => false,
-        Op::Builtin { .. } => instruction.ty.kind != Kind::Void && instruction.builtin().is_some_and(|b| b.is_pure()),
+        Op::Builtin { .. } => {
+            instruction.ty.kind != Kind::Void && instruction.builtin().is_some_and(|builtin| builtin.is_pure())
+        }
         _ => instruction.ty.lanes == 1,
     }
 }

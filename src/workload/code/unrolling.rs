@@ -41,11 +41,11 @@ impl Unrolling {
         let trips = summary.constant_trips();
         let mut decisions = vec![Decision { copies: 1, is_whole: false }; summary.loops.len()];
         // Inner loops have higher numbers, so they come first.
-        for (id, found) in summary.loops.iter().enumerate().rev() {
+        for (id, each_loop) in summary.loops.iter().enumerate().rev() {
             let body = bodies[id];
             let decision = Decision::new(trace.loops[id].hint, trips[id], body);
             decisions[id] = decision;
-            if let Some(parent) = found.parent {
+            if let Some(parent) = each_loop.parent {
                 let outer = &mut bodies[parent as usize];
                 outer.length += body.length * decision.copies as f64;
                 outer.has_loops |= body.has_loops || !decision.is_whole;
@@ -53,11 +53,10 @@ impl Unrolling {
             }
         }
         // A loop whose bound is an outer loop's counter has a constant one only where that loop is gone too.
-        for (id, found) in summary.loops.iter().enumerate() {
-            let mut outer_loops = summary.loops_around(found.entry);
-            if outer_loops
-                .any(|outer| !decisions[outer as usize].is_whole && variation.changes_in(found.continues, outer))
-            {
+        for (id, each_loop) in summary.loops.iter().enumerate() {
+            let decides_bound = |outer: LoopId| variation.changes_in(each_loop.continues, outer);
+            let mut outer_loops = summary.loops_around(each_loop.entry);
+            if outer_loops.any(|outer| !decisions[outer as usize].is_whole && decides_bound(outer)) {
                 decisions[id] = Decision::new(trace.loops[id].hint, None, bodies[id]);
             }
         }

@@ -21,8 +21,8 @@ pub struct Variation {
 impl Variation {
     pub fn new(summary: &Summary) -> Variation {
         let mut bits: Vec<Loops> = Vec::with_capacity(summary.loops.len());
-        for found in &summary.loops {
-            let outer = found.parent.map(|parent| bits[parent as usize]);
+        for each_loop in &summary.loops {
+            let outer = each_loop.parent.map(|parent| bits[parent as usize]);
             bits.push(outer.map_or(1, |outer| outer.max(outer << 1)));
         }
         let mut loops = vec![0; summary.slice.nodes.len()];
@@ -50,9 +50,9 @@ impl Variation {
     /// Finds what is left of each value once the loops are unrolled.
     pub fn fold(&mut self, summary: &Summary, unrolling: &Unrolling) {
         let mut vanished: Vec<Loops> = Vec::with_capacity(summary.loops.len());
-        for (id, found) in summary.loops.iter().enumerate() {
-            let own = if unrolling.is_whole(id as LoopId) { self.bits[id] } else { 0 };
-            vanished.push(own | found.parent.map_or(0, |parent| vanished[parent as usize]));
+        for (id, each_loop) in summary.loops.iter().enumerate() {
+            let bit = if unrolling.is_whole(id as LoopId) { self.bits[id] } else { 0 };
+            vanished.push(bit | each_loop.parent.map_or(0, |parent| vanished[parent as usize]));
         }
         let slice = &summary.slice;
         for id in 0..slice.nodes.len() as NodeId {

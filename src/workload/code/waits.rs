@@ -41,7 +41,7 @@ pub struct Waits {
 pub struct Segment {
     pub region: usize,
     pub steps: Range<usize>,
-    /// For one execution of the region.
+    /// Its waits in one execution of the region.
     pub waits: Waits,
     /// The registers that its loads fill, with those of the copies that overlap with it.
     pub loaded_words: f32,
@@ -94,7 +94,7 @@ pub fn segments(kernel: &Kernel, priced: &[Priced], arrays: &PrivateArrays) -> V
     segments
 }
 
-/// A barrier does, and so does an operation that branches to a slow path for rare operands, as an exact division does.
+/// A barrier ends a stretch, and so does an operation with a slow path for rare operands, such as an exact division.
 fn ends_stretch(step: &Step, priced: &Priced) -> bool {
     priced.mix[Barrier] > 0.0 || priced.mix[Branch] > 0.0 && !matches!(step.instruction.op, Op::Branch)
 }
@@ -108,7 +108,9 @@ fn loops_with_branches(kernel: &Kernel, priced: &[Priced]) -> Vec<bool> {
             conditional_lengths[step.region] += priced.share * priced.mix.total().max(1.0);
         }
         if ends_stretch(step, priced) || conditional_lengths[step.region] > PREDICATED_LENGTH {
-            kernel.loops_around(step.region).for_each(|id| has_branches[id as usize] = true);
+            for id in kernel.loops_around(step.region) {
+                has_branches[id as usize] = true;
+            }
         }
     }
     has_branches
@@ -141,7 +143,8 @@ impl Chains<'_> {
         for step in steps.clone() {
             let Priced { mix, share, .. } = self.priced[step];
             let is_branch = matches!(kernel.trace.steps[step].instruction.op, Op::Branch);
-            waits.branches += share * if is_branch { mix.total() } else { mix[Branch] }.min(1.0);
+            let branches = if is_branch { mix.total() } else { mix[Branch] };
+            waits.branches += share * branches.min(1.0);
         }
         Segment { region, steps, waits, loaded_words: words * self.overlapping_copies(region) }
     }
@@ -211,7 +214,8 @@ impl Chains<'_> {
     }
 
     fn has_aliasing_store(&self, steps: Range<usize>) -> bool {
-        let (stores, loads): (Vec<&Touch>, Vec<_>) = steps.flat_map(|step| self.touches[step]).partition(|t| t.writes);
+        let (stores, loads): (Vec<&Touch>, Vec<_>) =
+            steps.flat_map(|step| self.touches[step]).partition(|touch| touch.writes);
         let loaded: FxHashSet<Memory> = loads.iter().map(|load| load.memory).collect();
         stores.iter().any(|store| {
             // A `restrict` buffer's own loads wait too, unless the compiler sees that the iterations lie apart.
@@ -222,7 +226,7 @@ impl Chains<'_> {
         })
     }
 
-    /// From a step's operands to its result.
+    /// The wait from a step's operands to its result.
     fn delay(&self, step: usize) -> Waits {
         let Priced { mix, share, .. } = self.priced[step];
         let serial = if mix.total() > 2.0 { SERIAL_SHARE } else { 1.0 } * share;
