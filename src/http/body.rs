@@ -22,7 +22,7 @@ use crate::wire::{Code, Failure, KernelRequest};
 /// A client that is still sending does not see the refusal, so this much more is read and dropped.
 const MAX_DISCARDED_BYTES: usize = 256 << 20;
 
-/// Nothing in it has been parsed yet: that is work for a blocking thread.
+/// A request as it has arrived. Nothing in it has been parsed yet, since that is work for a blocking thread.
 pub struct Received {
     is_json: bool,
     query: String,
@@ -38,22 +38,19 @@ impl FromRequest<Arc<Service>> for Received {
         let media_type =
             head.headers.get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok()?.split(';').next());
         let is_json = media_type.is_some_and(|media_type| media_type.trim().eq_ignore_ascii_case("application/json"));
-        let announced = body.size_hint().lower() as usize;
-        if announced > settings.body_bytes
-            && (announced > MAX_DISCARDED_BYTES || head.headers.contains_key(header::EXPECT))
-        {
+        let announced_bytes = body.size_hint().lower() as usize;
+        let is_too_large = announced_bytes > settings.body_bytes;
+        if is_too_large && (announced_bytes > MAX_DISCARDED_BYTES || head.headers.contains_key(header::EXPECT)) {
             return Err(too_large(settings.body_bytes));
         }
-        let too_slow = |_| match announced > settings.body_bytes {
-            true => too_large(settings.body_bytes),
-            false => Failure::new(
-                Code::Timeout,
-                format!("the body did not arrive within {} s", settings.client_time.as_secs()),
-            ),
+        let body = match tokio::time::timeout(settings.client_time, read_body(body, settings.body_bytes)).await {
+            Ok(body) => body?,
+            Err(_) if is_too_large => return Err(too_large(settings.body_bytes)),
+            Err(_) => {
+                let message = format!("the body did not arrive within {} s", settings.client_time.as_secs());
+                return Err(Failure::new(Code::Timeout, message));
+            }
         };
-        let body = tokio::time::timeout(settings.client_time, read_body(body, settings.body_bytes))
-            .await
-            .map_err(too_slow)??;
         Ok(Received { is_json, query: head.uri.query().unwrap_or_default().into(), body })
     }
 }

@@ -27,12 +27,19 @@ pub async fn accept(mut listener: TcpListener, router: Router, client_time: Dura
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(client_time);
     loop {
-        let next = async { (places.clone().acquire_owned().await, Listener::accept(&mut listener).await.0) };
+        let next = async {
+            let place = places.clone().acquire_owned().await;
+            let (stream, _) = Listener::accept(&mut listener).await;
+            (place, stream)
+        };
         let (place, stream) = tokio::select! { next = next => next, () = &mut stop => break };
         let _ = stream.set_nodelay(true);
         let stream = TokioIo::new(Impatient { stream, patience: client_time, stalled: None });
         let connection = graceful.watch(http.serve_connection(stream, TowerToHyperService::new(router.clone())));
-        tokio::spawn(async move { (connection.await, place) });
+        tokio::spawn(async move {
+            let _ = connection.await;
+            drop(place);
+        });
     }
     drop(listener);
     graceful.shutdown().await;

@@ -120,6 +120,6 @@ fn take_matrix(request: &mut KernelRequest, call: &Call) -> Result<Option<Matrix
     };
     // Even a short text can declare millions of rows.
     call.join_queue()?;
-    let matrix = Matrix::parse_columns(text.trim_start_matches('\u{feff}'), columns.as_ref());
+    let matrix = Matrix::parse_columns(&text, columns.as_ref());
     matrix.map(Some).map_err(|problem| bad("matrix", &problem.replace("--matrix-columns", "`matrix_columns`")))
 }

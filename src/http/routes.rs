@@ -270,7 +270,7 @@ struct Warned<Answer: utoipa::ToSchema> {
     diagnostics: Vec<Diagnostic>,
 }
 
-/// For an answer that has no diagnostics of its own.
+/// Adds the call's warnings to an answer that has no diagnostics of its own.
 fn json_with_warnings(answer: impl Serialize + utoipa::ToSchema, call: &Call) -> Response {
     json(Warned { answer, diagnostics: call.warnings().iter().map(Diagnostic::from).collect() })
 }

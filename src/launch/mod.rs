@@ -112,9 +112,9 @@ impl Launch {
     }
 }
 
-fn add_missing<Key: Ord + Clone, Value: Copy>(own: &mut BTreeMap<Key, Value>, defaults: &BTreeMap<Key, Value>) {
+fn add_missing<Key: Ord + Clone, Value: Copy>(given: &mut BTreeMap<Key, Value>, defaults: &BTreeMap<Key, Value>) {
     for (key, &value) in defaults {
-        own.entry(key.clone()).or_insert(value);
+        given.entry(key.clone()).or_insert(value);
     }
 }
 

@@ -92,7 +92,7 @@ pub fn largest_misses(set: &Scores, count: usize) -> String {
     table.to_string()
 }
 
-/// As the lines of each architecture's or driver's file.
+/// The fitted constants, as the lines of each architecture's or driver's file.
 pub fn fitted_tables(tables: &[FittedTable]) -> String {
     let mut text = String::new();
     for table in tables {

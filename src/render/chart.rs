@@ -4,7 +4,7 @@ use svg::Document;
 use svg::node::element::{Rectangle, Text};
 
 pub const COLOURS: [&str; 6] = ["#8fbce6", "#f2b880", "#9ed3a8", "#e8a3b0", "#c3b1e1", "#e6d77f"];
-/// About, in the labels' font.
+/// The rough width of a letter in the labels' font.
 pub const LETTER_WIDTH: f64 = 7.0;
 
 pub fn sheet(width: f64, height: f64, title: &str) -> Document {
@@ -30,7 +30,7 @@ pub fn label(text: &str, [x, y]: [f64; 2], anchor: &str) -> Text {
     Text::new(printable(text)).set("x", x as f32).set("y", y as f32).set("text-anchor", anchor)
 }
 
-/// XML has no escape for these.
+/// Replaces the characters that XML has no escape for.
 pub fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), "\u{fffd}")
 }

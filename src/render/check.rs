@@ -18,11 +18,11 @@ pub fn for_terminal(response: &CheckResponse) -> String {
     let rows = noteworthy(response);
     let mut text = table(&rows, plain);
     for kernel in rows.iter().filter(|kernel| !kernel.passed) {
-        for found in kernel.new_findings() {
-            text += &format!("{BOLD}{}{BOLD:#}  {}\n", plain(&kernel.name), plain(&found.place.to_string()));
-            let gain = format!("about {}× as fast without it", units::digits(found.speedup));
-            let cause = format!("{}: {}", found.code, found.message);
-            text += &fields([("new", cause), ("fix", found.fix.clone()), ("gain", gain)]);
+        for finding in kernel.new_findings() {
+            text += &format!("{BOLD}{}{BOLD:#}  {}\n", plain(&kernel.name), plain(&finding.place.to_string()));
+            let gain = format!("about {}× as fast without it", units::digits(finding.speedup));
+            let cause = format!("{}: {}", finding.code, finding.message);
+            text += &fields([("new", cause), ("fix", finding.fix.clone()), ("gain", gain)]);
             text += "\n";
         }
     }
@@ -49,8 +49,7 @@ pub fn recorded(baseline: &Path, response: &CheckResponse) -> String {
 
 /// What became of the kernel's time, in a few words. There is nothing to say where it stayed the same.
 pub(super) fn time_change(kernel: &CheckedKernel) -> Option<String> {
-    let ratio = kernel.seconds.zip(kernel.seconds_before).map(|(now, before)| now / before);
-    let change = match (kernel.status, ratio) {
+    let change = match (kernel.status, slowdown(kernel)) {
         (Status::Unchanged, _) => return None,
         (Status::Slower, Some(ratio @ ..2.0)) => format!("{}% slower", units::digits(100.0 * (ratio - 1.0))),
         (Status::Slower | Status::Faster, Some(ratio @ 1.0..)) => format!("{}× as slow", units::digits(ratio)),
@@ -66,10 +65,14 @@ pub(super) fn time_change(kernel: &CheckedKernel) -> Option<String> {
 /// The kernels that fail come first, and among equals those that slowed down most.
 fn noteworthy(response: &CheckResponse) -> Vec<&CheckedKernel> {
     let has_changed = |kernel: &&CheckedKernel| kernel.status != Status::Unchanged || kernel.new_findings().count() > 0;
-    let ratio =
-        |kernel: &CheckedKernel| kernel.seconds.zip(kernel.seconds_before).map_or(1.0, |(now, before)| now / before);
+    let ratio = |kernel: &CheckedKernel| slowdown(kernel).unwrap_or(1.0);
     let changed = response.kernels.iter().filter(has_changed);
     changed.sorted_by(|a, b| a.passed.cmp(&b.passed).then(ratio(b).total_cmp(&ratio(a)))).collect()
+}
+
+/// The kernel's time over its time in the baseline.
+fn slowdown(kernel: &CheckedKernel) -> Option<f64> {
+    Some(kernel.seconds? / kernel.seconds_before?)
 }
 
 /// `quote` makes the user's text safe to show.
@@ -79,7 +82,8 @@ fn table(kernels: &[&CheckedKernel], quote: impl Fn(&str) -> String) -> String {
     }
     let mut table = Table::new(["Kernel", "File", "Before", "Now", "Change", "Result"]);
     for kernel in kernels {
-        let findings = kernel.new_findings().map(|found| format!("new {} at line {}", found.code, found.place.line));
+        let findings =
+            kernel.new_findings().map(|finding| format!("new {} at line {}", finding.code, finding.place.line));
         let result = match (kernel.passed, kernel.cause) {
             (true, Cause::Predictor) => "passes: the kernel is as it was",
             (true, _) => "passes",

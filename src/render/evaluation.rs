@@ -24,8 +24,8 @@ pub fn mapping_report(answers: &[MappingAnswer], details: bool) -> String {
         Launches::True => "With the true launches and copies:",
     };
     let report = |title| {
-        let own = answers.iter().filter(|answer| protocol(answer) == title).cloned().collect_vec();
-        format!("{title}\n\n{}", protocol_report(&own, details && own[0].row.is_some()))
+        let of_protocol = answers.iter().filter(|answer| protocol(answer) == title).cloned().collect_vec();
+        format!("{title}\n\n{}", protocol_report(&of_protocol, details && of_protocol[0].row.is_some()))
     };
     answers.iter().sorted_by_key(|answer| answer.row.is_none()).map(protocol).unique().map(report).join("\n")
 }
@@ -77,14 +77,15 @@ fn protocol_report(answers: &[MappingAnswer], details: bool) -> String {
     }
     let all: Vec<&MappingAnswer> = answers.iter().collect();
     let by_confidence = all.iter().copied().sorted_by(|a, b| b.confidence.total_cmp(&a.confidence)).collect_vec();
+    let overall = accuracy(&all, &|answer| answer.device);
+    let when_confident = accuracy(&by_confidence[..all.len().div_ceil(2)], &|answer| answer.device);
+    let bands = confidence_bands(&all);
+    let miscalibrated: f64 = bands.iter().map(|band| band.count * (band.confidence - band.right_share).abs()).sum();
+    let calibration_error = miscalibrated / all.len() as f64;
+    let covered = mean(all.iter().map(|answer| 50.0 * answer.truth.is_in_interval.map(f64::from).iter().sum::<f64>()));
     let mut report = format!(
-        "{table}\nAccuracy over both platforms {:.1}%. Expected calibration error {:.3}. The more confident half is {:.1}% right. \
-         The intervals hold {:.1}% of the times.\n",
-        accuracy(&all, &|answer| answer.device),
-        calibration(&all).iter().map(|(count, confidence, right)| count * (confidence - right).abs()).sum::<f64>()
-            / all.len() as f64,
-        accuracy(&by_confidence[..all.len().div_ceil(2)], &|answer| answer.device),
-        mean(all.iter().map(|answer| 50.0 * answer.truth.is_in_interval.map(f64::from).iter().sum::<f64>())),
+        "{table}\nAccuracy over both platforms {overall:.1}%. Expected calibration error {calibration_error:.3}. \
+         The more confident half is {when_confident:.1}% right. The intervals hold {covered:.1}% of the times.\n"
     );
     if details {
         let _ = write!(report, "\n{}\n{}\n{}", by_suite(&all, &platforms), calibration_plot(&all), costliest(&all));
@@ -94,8 +95,8 @@ fn protocol_report(answers: &[MappingAnswer], details: bool) -> String {
 
 pub fn coarsening_report(answers: &[CoarseningAnswer]) -> String {
     let report = |kind: DeviceKind| {
-        let own = answers.iter().filter(|answer| answer.kind == kind).cloned().collect_vec();
-        format!("On {}s:\n\n{}", <&str>::from(kind).to_uppercase(), factor_table(&own))
+        let of_kind = answers.iter().filter(|answer| answer.kind == kind).cloned().collect_vec();
+        format!("On {}s:\n\n{}", <&str>::from(kind).to_uppercase(), factor_table(&of_kind))
     };
     answers.iter().map(|answer| answer.kind).unique_by(|&kind| <&str>::from(kind)).map(report).join("\n")
 }
@@ -139,7 +140,7 @@ pub fn as_csv(answers: &[impl serde::Serialize]) -> Vec<u8> {
 
 type Chooser<'a> = &'a dyn Fn(&MappingAnswer) -> DeviceKind;
 
-/// In percent.
+/// The percentage of the answers for which `choose` gives the faster device.
 fn accuracy(answers: &[&MappingAnswer], choose: Chooser) -> f64 {
     mean(answers.iter().map(|answer| 100.0 * f64::from(choose(answer) == answer.truth.best())))
 }
@@ -149,33 +150,46 @@ fn interval(programs: &[Vec<&MappingAnswer>], choose: Chooser) -> (f64, f64) {
     let scores = programs.iter().map(|program| (accuracy(program, choose), program.len() as f64)).collect_vec();
     let mut random = Random::seed_from_u64(0);
     let resample = |_| {
-        let drawn = (0..scores.len()).filter_map(|_| scores.choose(&mut random));
-        let (right, rows) =
-            drawn.fold((0.0, 0.0), |(right, rows), (accuracy, count)| (right + accuracy * count, rows + count));
+        let mut right = 0.0;
+        let mut rows = 0.0;
+        for (accuracy, count) in (0..scores.len()).filter_map(|_| scores.choose(&mut random)) {
+            right += accuracy * count;
+            rows += count;
+        }
         right / rows
     };
     let sorted = (0..BOOTSTRAP_ROUNDS).map(resample).sorted_by(f64::total_cmp).collect_vec();
     (sorted[BOOTSTRAP_ROUNDS / 40], sorted[BOOTSTRAP_ROUNDS * 39 / 40])
 }
 
-/// For each band of confidence that has answers: how many, their mean confidence, and the share that is right.
-fn calibration(answers: &[&MappingAnswer]) -> Vec<(f64, f64, f64)> {
+/// The answers that have about the same confidence.
+struct ConfidenceBand {
+    count: f64,
+    /// Their mean confidence.
+    confidence: f64,
+    right_share: f64,
+}
+
+/// Each band that has answers.
+fn confidence_bands(answers: &[&MappingAnswer]) -> Vec<ConfidenceBand> {
     let bands = groups(answers, |answer| {
         (((answer.confidence - 0.5) * 2.0 * CALIBRATION_BINS as f64) as usize).min(CALIBRATION_BINS - 1)
     });
-    let band = |band: &Vec<&MappingAnswer>| {
-        (band.len() as f64, mean(band.iter().map(|a| a.confidence)), accuracy(band, &|a| a.device) / 100.0)
+    let summarise = |band: &Vec<&MappingAnswer>| ConfidenceBand {
+        count: band.len() as f64,
+        confidence: mean(band.iter().map(|answer| answer.confidence)),
+        right_share: accuracy(band, &|answer| answer.device) / 100.0,
     };
-    bands.iter().map(band).collect()
+    bands.iter().map(summarise).collect()
 }
 
 fn calibration_plot(answers: &[&MappingAnswer]) -> Table {
     let mut table = Table::new(["Confidence", "Right", "Answers", "Right (bar) against confidence (o)"]);
-    for (count, confidence, right) in calibration(answers) {
+    for ConfidenceBand { count, confidence, right_share } in confidence_bands(answers) {
         let cell = |cell: usize| {
             if cell == (confidence * 40.0) as usize {
                 'o'
-            } else if (cell as f64) < right * 40.0 {
+            } else if (cell as f64) < right_share * 40.0 {
                 '#'
             } else {
                 '.'
@@ -183,7 +197,7 @@ fn calibration_plot(answers: &[&MappingAnswer]) -> Table {
         };
         table.row([
             format!("{:.0}%", confidence * 100.0),
-            format!("{:.0}%", right * 100.0),
+            format!("{:.0}%", right_share * 100.0),
             count.to_string(),
             (0..40).map(cell).collect(),
         ]);
@@ -225,7 +239,9 @@ fn groups<'a, Key: Ord>(
     key: impl Fn(&'a MappingAnswer) -> Key,
 ) -> Vec<Vec<&'a MappingAnswer>> {
     let mut groups = std::collections::BTreeMap::<Key, Vec<_>>::new();
-    answers.iter().for_each(|&answer| groups.entry(key(answer)).or_default().push(answer));
+    for &answer in answers {
+        groups.entry(key(answer)).or_default().push(answer);
+    }
     groups.into_values().collect()
 }
 

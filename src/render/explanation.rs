@@ -29,7 +29,7 @@ struct Annotation {
     is_wanted: bool,
 }
 
-/// By line number.
+/// The annotations of one file, by line number.
 type Annotations = BTreeMap<u32, Annotation>;
 
 /// `path` is that of the source.
@@ -58,7 +58,8 @@ fn listing(kernel: &KernelExplanation, text_of: TextOf) -> String {
         let code = text.lines().collect_vec();
         let mut next_unlisted = None;
         for line in wanted {
-            let mut first = next_unlisted.replace(line + 1).unwrap_or(line);
+            let mut first = next_unlisted.unwrap_or(line);
+            next_unlisted = Some(line + 1);
             if line - first > CONTEXT_LINES {
                 listing += &format!("  {:>15}\n", "...");
                 first = line;

@@ -64,12 +64,12 @@ fn work_group(kernel: &KernelPrediction) -> Option<Field> {
     if group.size == kernel.launch.local || kernel.findings.iter().any(|finding| finding.code == "group_size") {
         return None;
     }
-    let [advised, own] = [&group.size, &kernel.launch.local].map(|sides| sides.iter().join(","));
+    let [advised, launched] = [&group.size, &kernel.launch.local].map(|sides| sides.iter().join(","));
     let device = group.device.to_uppercase();
     let label = if kernel.launch.block.is_some() { "block" } else { "local size" };
     let reason = match group.speedup {
-        ..1.05 => format!("suits the {device} better than the assumed {own}"),
-        speedup => format!("about {speedup:.2}× as fast as {own} on the {device}"),
+        ..1.05 => format!("suits the {device} better than the assumed {launched}"),
+        speedup => format!("about {speedup:.2}× as fast as {launched} on the {device}"),
     };
     Some((label, format!("{advised}  {reason}")))
 }

@@ -35,7 +35,8 @@ pub fn overview(files: &[(PathBuf, PredictResponse)]) -> String {
     let mut text = platform_line(first.platform) + "\n" + &ranking(&entries);
     let mut last_platform = &first.platform.name;
     for Entry { path, platform, kernel } in &entries {
-        if std::mem::replace(&mut last_platform, &platform.name) != &platform.name {
+        if platform.name != *last_platform {
+            last_platform = &platform.name;
             text += &format!("\n{}", platform_line(platform));
         }
         text += &short_verdict(path, kernel);
@@ -64,13 +65,14 @@ fn ranking(entries: &[Entry]) -> String {
 }
 
 impl Entry<'_> {
-    /// On the advised device, without the copies.
+    /// The time on the advised device, without the copies.
     fn seconds(&self) -> Option<f64> {
         let KernelPrediction { time, mapping, .. } = self.kernel;
-        if mapping.device == "gpu" { time.gpu } else { time.cpu }.map(|time| time.seconds)
+        let on_device = if mapping.device == "gpu" { time.gpu } else { time.cpu };
+        on_device.map(|time| time.seconds)
     }
 
-    /// In the order of the headings.
+    /// Its cells, in the order of the headings.
     fn cells(&self) -> [String; 6] {
         let kernel = self.kernel;
         let file = kernel.place.file.clone().unwrap_or_else(|| self.path.display().to_string());
@@ -86,7 +88,7 @@ impl Entry<'_> {
             kernel.name.clone(),
             format!("{file}:{}", kernel.place.line),
             finding
-                .map(|found| format!("{} {}{device}", findings::gain(found.speedup), found.code))
+                .map(|finding| format!("{} {}{device}", findings::gain(finding.speedup), finding.code))
                 .unwrap_or_default(),
             flags,
         ];

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::phrases::under_one_label;
 use super::table::Table;
 use super::terminal::{BOLD, fields, plain};
 use super::units;
@@ -28,8 +29,7 @@ pub fn ranking(response: &RankResponse, shown: usize) -> String {
 
     let mut notes = vec![("ranked", coverage(response))];
     notes.extend(causes(&response.dropped).map(|cause| ("dropped", cause)));
-    let labels = ["assumed"].into_iter().chain(std::iter::repeat(""));
-    notes.extend(labels.zip(response.assumptions.iter().cloned()));
+    notes.extend(under_one_label("assumed", response.assumptions.iter().cloned()));
     notes.extend(response.warnings.iter().map(|warning| ("warning", warning.clone())));
     let device = platform.gpu.as_ref().filter(|_| response.device == DeviceKind::Gpu).unwrap_or(&platform.cpu);
     format!("{BOLD}{}{BOLD:#}  on {}\n{table}{}", plain(kernel), plain(device), fields(notes))

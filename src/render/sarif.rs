@@ -52,7 +52,7 @@ pub fn sarif(response: &CheckResponse, root: &Path) -> Value {
 
 fn rules() -> Vec<Value> {
     let findings = FindingCode::iter().map(|code| (code.into(), description(code)));
-    let own = [
+    let of_times = [
         (SLOWER, "The kernel's predicted time has grown past the threshold."),
         (CANNOT_RUN, "The device cannot run the kernel's launch."),
     ];
@@ -67,7 +67,7 @@ fn rules() -> Vec<Value> {
             "properties": { "tags": ["performance"] },
         })
     };
-    own.into_iter().chain(findings).map(rule).collect()
+    of_times.into_iter().chain(findings).map(rule).collect()
 }
 
 fn description(code: FindingCode) -> &'static str {

@@ -27,7 +27,7 @@ pub struct CompileCommand {
 
 struct Database {
     version: FileVersion,
-    /// By the last part of the file's path, so that only a few paths have to be resolved for a look-up.
+    /// The entries by the last part of their file's path, so that only a few paths have to be resolved for a look-up.
     entries: HashMap<OsString, Vec<Entry>>,
 }
 

@@ -53,7 +53,7 @@ impl Destination {
         &self.path
     }
 
-    /// For inputs that came to light only during the work, such as headers.
+    /// Refuses to overwrite any of these. A caller asks again for inputs that came to light during the work, such as headers.
     pub fn refuse_inputs(&self, inputs: &[PathBuf]) -> Result<(), FileError> {
         match inputs.iter().find(|input| is_same_file(&self.path, input)) {
             Some(input) => {

@@ -53,7 +53,7 @@ pub fn read_without_banner(file: &str) -> Result<Option<Matrix>, String> {
         return Ok(None);
     }
 
-    let mut found = 0;
+    let mut entry_count = 0;
     let mut values = None;
     let mut has_upper_entry = false;
     let mut has_lower_entry = false;
@@ -64,7 +64,7 @@ pub fn read_without_banner(file: &str) -> Result<Option<Matrix>, String> {
         if row > sizes.rows || column > sizes.columns {
             return Ok(None);
         }
-        found += 1;
+        entry_count += 1;
         values.get_or_insert_with(|| indices.count());
         has_upper_entry |= row < column;
         has_lower_entry |= row > column;
@@ -75,11 +75,11 @@ pub fn read_without_banner(file: &str) -> Result<Option<Matrix>, String> {
     let is_square = sizes.rows == sizes.columns;
     // An edge with a weight has three numbers too, but it is seldom a loop on the largest id.
     let could_be_an_edge = values == 1 && !is_square;
-    if found != sizes.entries {
+    if entry_count != sizes.entries {
         if could_be_an_edge {
             return Ok(None);
         }
-        return Err(sizes.doubt(&format!("it declares {} entries, and {found} follow", sizes.entries)));
+        return Err(sizes.doubt(&format!("it declares {} entries, and {entry_count} follow", sizes.entries)));
     }
     if counts_from_zero {
         return Err(sizes.doubt("an index below it is 0, and that format counts from 1"));
@@ -103,11 +103,11 @@ fn read_entries(file: &str, sizes: &SizeLine, format: EntryFormat) -> Result<Mat
     }
     let declared = sizes.entries;
     let mut entries = Vec::new();
-    let mut found = 0;
+    let mut entry_count = 0;
     for line in data_lines_from(file, sizes.line.end) {
         let entry = parse_entry(line, sizes, format)?;
-        found += 1;
-        if found > declared {
+        entry_count += 1;
+        if entry_count > declared {
             return Err(format!(
                 "line {}: there are more than the {declared} entries that line {} declares",
                 line.number(),
@@ -116,9 +116,9 @@ fn read_entries(file: &str, sizes: &SizeLine, format: EntryFormat) -> Result<Mat
         }
         push_entry(&mut entries, entry, format.is_mirrored)?;
     }
-    if found < declared {
+    if entry_count < declared {
         let number = sizes.line.number();
-        return Err(format!("line {number} declares {declared} entries, and the file ends after {found}"));
+        return Err(format!("line {number} declares {declared} entries, and the file ends after {entry_count}"));
     }
     Ok(Matrix::of_entries(sizes.rows as usize, sizes.columns, entries))
 }

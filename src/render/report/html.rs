@@ -65,9 +65,10 @@ fn platform(report: &Report, forecast: &Forecast, answer: &ProgramForecast) -> S
 
 fn timeline_caption(report: &Report, forecast: &Forecast) -> String {
     let process = &report.recorded.recording.processes[forecast.longest_process(&report.recorded)];
-    let extent = match process.is_wholly_ordered() {
-        true => "The commands".into(),
-        false => format!("The first {} of the {} commands", process.order.len(), process.commands),
+    let extent = if process.is_wholly_ordered() {
+        "The commands".into()
+    } else {
+        format!("The first {} of the {} commands", process.order.len(), process.commands)
     };
     format!("{extent} of {}, one after another and without the host's own work.", process.program)
 }

@@ -43,7 +43,9 @@ pub fn report(response: &ReportResponse) -> String {
 fn table(rows: Vec<Vec<String>>) -> Table {
     let mut rows = rows.into_iter().map(|row| row.into_iter().map(|cell| plain(&cell.replace('\n', " "))));
     let mut table = Table::new(rows.next().into_iter().flatten());
-    rows.for_each(|row| table.row(row));
+    for row in rows {
+        table.row(row);
+    }
     table
 }
 

@@ -20,7 +20,7 @@ pub const WITHIN_DEVICE: &str = "within the device";
 pub type Rows = Vec<Vec<String>>;
 
 pub struct Change {
-    /// Of the whole program.
+    /// The speed-up of the whole program.
     pub speedup: f64,
     pub cause: String,
     pub fix: String,
@@ -113,7 +113,7 @@ pub fn changes(forecast: &ProgramForecast) -> Vec<Change> {
     let mut changes = forecast.needless_copies.iter().map(needless_copies).collect_vec();
     changes.extend(forecast.small_launches.iter().map(small_launches));
     for kernel in &forecast.kernels {
-        changes.extend(kernel.findings.iter().map(|found| finding(kernel, found)));
+        changes.extend(kernel.findings.iter().map(|finding| change_for(kernel, finding)));
     }
     changes.retain(|change| change.speedup >= LEAST_SPEEDUP);
     changes.sort_by(|a, b| b.speedup.total_cmp(&a.speedup));
@@ -129,10 +129,10 @@ pub fn total(forecast: &ProgramForecast) -> String {
     format!("{}{}", if forecast.left_out > 0 { "at least " } else { "" }, units::seconds(forecast.seconds))
 }
 
-fn finding(kernel: &KernelForecast, found: &ProgramFinding) -> Change {
-    let Finding { code, place, message, fix, .. } = &found.finding;
+fn change_for(kernel: &KernelForecast, ProgramFinding { finding, program_speedup }: &ProgramFinding) -> Change {
+    let Finding { code, place, message, fix, .. } = finding;
     let cause = format!("{code} in {} at {place}: {message}", kernel.name);
-    Change { speedup: found.program_speedup, cause, fix: fix.clone() }
+    Change { speedup: *program_speedup, cause, fix: fix.clone() }
 }
 
 fn needless_copies(copies: &NeedlessCopies) -> Change {
