@@ -25,8 +25,8 @@ pub async fn file(Path(name): Path<String>) -> Result<Response, Failure> {
         let examples = embedded_texts(&EXAMPLES).map(|(name, source)| json!({ "name": name, "source": source }));
         return Ok(Json(examples.collect::<Vec<_>>()).into_response());
     }
-    let found = embedded_texts(&FILES).find(|(known, _)| *known == name);
-    let (_, text) = found.ok_or_else(|| Failure::new(Code::NotFound, "the page has no such file"))?;
+    let file = embedded_texts(&FILES).find(|(known, _)| *known == name);
+    let (_, text) = file.ok_or_else(|| Failure::new(Code::NotFound, "the page has no such file"))?;
     let media_type = match name.rsplit('.').next() {
         Some("html") => "text/html; charset=utf-8",
         Some("css") => "text/css; charset=utf-8",
