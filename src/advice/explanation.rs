@@ -64,7 +64,7 @@ impl DeviceExplanation {
         };
         let estimate = &advice.workload.estimate;
         let time = *estimate.on(device.kind);
-        let predicted = advice.time.on(device.kind).map_or(time.kernel(), |own| own.seconds - own.launch);
+        let predicted = advice.time.on(device.kind).map_or(time.kernel(), |learned| learned.seconds - learned.launch);
         let roofline = Roofline {
             peak_flops: device.peak_flops(&counts.total),
             bandwidth: device.memory.bandwidth,

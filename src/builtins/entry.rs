@@ -64,7 +64,7 @@ pub enum Effect {
     Print,
     /// It reads, writes, reserves or inspects a pipe.
     Pipe,
-    /// The same, for a whole team at once.
+    /// It does so for a whole team at once.
     TeamPipe(Team),
     /// It starts another kernel.
     Enqueue,

@@ -69,7 +69,7 @@ struct Edges<'a> {
     module: &'a Module,
     builder: Builder,
     first_nodes: FxHashMap<usize, u32>,
-    /// By kind of value, bits and type.
+    /// The node of each constant, by its kind of value, bits and type.
     constants: FxHashMap<(&'static str, u64, Type), u32>,
 }
 

@@ -16,20 +16,20 @@ pub enum Obstacle {
     Excluded,
     DoublePrecision,
     HalfPrecision,
-    /// In work-items.
+    /// A group has too many work-items.
     GroupSize(Excess),
-    /// In work-items along this dimension.
+    /// A group has too many work-items along this dimension.
     GroupSide(usize, Excess),
-    /// In work-items. The device would take the group if the kernel declared it.
+    /// A group has too many work-items, but the device would take it if the kernel declared it.
     UndeclaredGroupSize(Excess),
-    /// In blocks along this dimension.
+    /// The grid has too many blocks along this dimension.
     GridSide(usize, Excess),
-    /// The rest are in bytes.
+    /// The excess of this obstacle, and of those below, is in bytes.
     LocalMemory(Excess),
     /// CUDA allows less in the source than a launch may add.
     DeclaredLocalMemory(Excess),
     PrivateMemory(Excess),
-    /// In one `__constant` argument.
+    /// One `__constant` argument is too large.
     ConstantMemory(Excess),
     Memory(Excess),
 }

@@ -94,7 +94,7 @@ pub fn unpack(raw: impl Read) -> io::Result<Vec<u8>> {
     unpack_start(raw, MAX_DATA_BYTES + 1)
 }
 
-/// The same, but only the first bytes.
+/// Like [`unpack`], but only the first bytes.
 pub fn unpack_start(raw: impl Read, most_bytes: u64) -> io::Result<Vec<u8>> {
     let mut buffered = BufReader::new(raw);
     let is_gzipped = buffered.fill_buf()?.starts_with(&GZIP_MAGIC);
@@ -112,7 +112,7 @@ pub fn visible_entries(folder: &Path) -> impl Iterator<Item = Result<walkdir::Di
 }
 
 pub fn has_extension(path: &Path, extensions: &[&str]) -> bool {
-    path.extension().is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
+    path.extension().is_some_and(|extension| extensions.iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
 /// The name and the text of each file of a folder that the binary embeds, in the order of the names.

@@ -155,7 +155,7 @@ impl ProgramForecast {
             needless_copies: forecast
                 .needless
                 .iter()
-                .map(|found| NeedlessCopies::new(report, forecast, found))
+                .map(|needless| NeedlessCopies::new(report, forecast, needless))
                 .collect(),
             small_launches,
             warnings: report.warnings.iter().cloned().chain(forecast.warnings(&report.recorded)).collect(),
@@ -196,15 +196,15 @@ impl From<CopyCost> for CopyTotal {
 }
 
 impl NeedlessCopies {
-    fn new(report: &Report, forecast: &Forecast, found: &Needless) -> Self {
+    fn new(report: &Report, forecast: &Forecast, needless: &Needless) -> Self {
         NeedlessCopies {
-            reason: found.waste.into(),
-            kernel: found.user.as_ref().map(|(kernel, _)| report.recorded.kernels[*kernel].name.clone()),
-            argument: found.user.as_ref().map(|(_, parameter)| parameter.clone()),
-            count: Count(found.count.round()),
-            bytes: Count(found.bytes.round()),
-            seconds: rounded(found.seconds),
-            program_speedup: rounded(forecast.speedup_without(found.seconds)),
+            reason: needless.waste.into(),
+            kernel: needless.user.as_ref().map(|(kernel, _)| report.recorded.kernels[*kernel].name.clone()),
+            argument: needless.user.as_ref().map(|(_, parameter)| parameter.clone()),
+            count: Count(needless.count.round()),
+            bytes: Count(needless.bytes.round()),
+            seconds: rounded(needless.seconds),
+            program_speedup: rounded(forecast.speedup_without(needless.seconds)),
         }
     }
 }

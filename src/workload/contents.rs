@@ -28,7 +28,7 @@ pub struct Distribution {
     pub mean: f64,
     /// The mean difference between neighbours, if the elements never fall.
     pub step: Option<f64>,
-    /// Of the other elements. Each stands for an equal share of them.
+    /// The quantiles of the other elements. Each stands for an equal share of them.
     pub quantiles: Vec<i64>,
 }
 
@@ -67,10 +67,10 @@ struct Sum {
 impl Summary {
     pub fn decided_by(&self, contents: &BTreeMap<usize, &[Distribution]>, launch: &FullLaunch) -> Decided {
         let decider = Decider { summary: self, launch, contents };
-        let loops = self.loops.iter().zip(0..).filter(|(found, _)| self.slice.inputs(found.continues).data);
+        let loops = self.loops.iter().zip(0..).filter(|(the_loop, _)| self.slice.inputs(the_loop.continues).data);
         let branches = self.branches.iter().filter(|branch| self.slice.inputs(branch.condition).data);
         Decided {
-            trips: by_line(loops.map(|(found, id)| (found.position.line, decider.trips(id)))),
+            trips: by_line(loops.map(|(the_loop, id)| (the_loop.position.line, decider.trips(id)))),
             shares: by_line(branches.map(|branch| (branch.position.line, decider.share(branch)))),
         }
     }
@@ -83,7 +83,7 @@ fn by_line(figures: impl Iterator<Item = (u32, Option<f64>)>) -> BTreeMap<u32, f
 }
 
 impl<'a> Decider<'a> {
-    /// For a condition on one loaded element and the launch.
+    /// The share of a branch whose condition is on one loaded element and the launch.
     fn share(&self, branch: &Branch) -> Option<f64> {
         let nodes = self.nodes_under(branch.condition).filter(|_| branch.reading != DataReading::Altered)?;
         let loaded = self.loads_among(&nodes).exactly_one().ok()?;
@@ -107,10 +107,10 @@ impl<'a> Decider<'a> {
 
     /// For a loop that counts from a start to a bound, where both are sums of loaded integers.
     fn trips(&self, id: LoopId) -> Option<f64> {
-        let found = &self.summary.loops[id as usize];
+        let the_loop = &self.summary.loops[id as usize];
         let slice = &self.summary.slice;
         // A loop with a second exit has a longer path to its end.
-        let Node::Path(start, mut test) = slice.node(found.continues) else { return None };
+        let Node::Path(start, mut test) = slice.node(the_loop.continues) else { return None };
         if slice.node(start) != Node::float(1.0) {
             return None;
         }
@@ -121,7 +121,7 @@ impl<'a> Decider<'a> {
         }
         // The loop goes on while `upper - lower + slack` is above zero.
         let (lower, upper, slack) = match (slice.node(test), is_negated) {
-            _ if found.reading == DataReading::Altered => return None,
+            _ if the_loop.reading == DataReading::Altered => return None,
             (Node::Less(a, b), false) | (Node::Equal(a, b), true) => (a, b, 0.0),
             (Node::Less(a, b), true) => (b, a, 1.0),
             _ => return None,
@@ -149,7 +149,7 @@ impl<'a> Decider<'a> {
                 self.add_to(sum, a, factor, id, fuel)?;
                 self.add_to(sum, b, if op == BinaryOp::Add { factor } else { -factor }, id, fuel)?;
             }
-            Node::Carried(own, index) if own == id => {
+            Node::Carried(carrier, index) if carrier == id => {
                 let carried = self.summary.carried(id, index);
                 let Advance::By(step) = carried.advance else { return None };
                 sum.growth += factor * self.constant(step)?;

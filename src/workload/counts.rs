@@ -40,7 +40,7 @@ pub struct Counts {
 pub struct AssumedBranch {
     pub position: Position,
     pub enters_line: u32,
-    /// Of the work-items that go to that line. Without one, it is half.
+    /// The share of the work-items that go to that line. Without one, it is half.
     pub share: Option<f64>,
 }
 
@@ -117,7 +117,7 @@ pub struct LoopCount {
 /// What each iteration must wait for from the one before.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Chain {
-    /// Of a typical CPU.
+    /// Its length, in cycles of a typical CPU.
     pub cycles: u32,
     /// A compiler may not reorder float operations, so it cannot vectorise such a loop.
     pub has_floats: bool,
@@ -142,7 +142,7 @@ pub struct AccessCount {
     pub row_stride: f64,
     /// Bytes between iterations of the innermost loop around it.
     pub loop_stride: f64,
-    /// From its first byte to its last, over the launch.
+    /// The bytes from its first to its last, over the launch.
     pub extent: f64,
 }
 
@@ -198,7 +198,7 @@ pub enum Pattern {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
-    /// From the first byte that is touched to the last.
+    /// The bytes from the first that is touched to the last.
     pub bytes: f64,
     /// Past the last byte that is touched at an address that does not depend on data.
     pub end: f64,
@@ -214,7 +214,7 @@ impl Counts {
     pub fn source_loops(&self) -> Vec<LoopCount> {
         let mut joined = indexmap::IndexMap::<Position, LoopCount>::new();
         // A builtin's loop is of interest only where its trips are a guess that the user can replace.
-        for copy in self.loops.iter().filter(|found| !found.is_copy || found.depends_on_data) {
+        for copy in self.loops.iter().filter(|counted| !counted.is_copy || counted.depends_on_data) {
             let join = |first: &mut LoopCount| {
                 first.entries += copy.entries;
                 first.trips += (copy.trips - first.trips) * copy.entries / first.entries.max(f64::MIN_POSITIVE);

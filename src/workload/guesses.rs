@@ -13,9 +13,9 @@ pub enum Guess {
     Size,
     Group,
     Argument(String),
-    /// Of the loop at this line.
+    /// The trips of the loop at this line.
     Trips(u32),
-    /// Of the branch at this line.
+    /// The share of the branch at this line.
     Share(u32),
 }
 
@@ -33,8 +33,8 @@ impl FullLaunch {
                 guesses.push(Guess::Argument(argument.name.clone()));
             }
         }
-        let on_data = counts.loops.iter().filter(|found| found.depends_on_data && found.entries > 0.0);
-        let lines = on_data.map(|found| found.position.line);
+        let on_data = counts.loops.iter().filter(|counted| counted.depends_on_data && counted.entries > 0.0);
+        let lines = on_data.map(|counted| counted.position.line);
         guesses.extend(lines.filter(|line| !self.trips.contains_key(line)).map(Guess::Trips));
         guesses.extend(counts.assumed_branches.iter().map(|branch| Guess::Share(branch.position.line)));
         guesses.into_iter().unique().collect()

@@ -38,7 +38,7 @@ fn is_irregular(summary: &Summary, id: LoopId) -> bool {
 fn start(summary: &Summary, id: LoopId, node: NodeId) -> Option<NodeId> {
     let slice = &summary.slice;
     match slice.node(node) {
-        Node::Carried(own, index) if own == id => {
+        Node::Carried(carrier, index) if carrier == id => {
             let carried = summary.loops[id as usize].carried[index as usize];
             matches!(carried.advance, Advance::By(step) if matches!(slice.node(step), Node::Integer(-8..=8)))
                 .then_some(carried.start)
@@ -60,10 +60,12 @@ fn is_fixed(summary: &Summary, id: LoopId, node: NodeId, seen: &mut Vec<NodeId>)
     }
     seen.push(node);
     let sources = match summary.slice.node(node) {
-        Node::Carried(own, index) if own == id => match summary.loops[id as usize].carried[index as usize].advance {
-            Advance::To(next) => [next; 2],
-            Advance::By(step) => return summary.slice.node(step) == Node::Integer(0),
-        },
+        Node::Carried(carrier, index) if carrier == id => {
+            match summary.loops[id as usize].carried[index as usize].advance {
+                Advance::To(next) => [next; 2],
+                Advance::By(step) => return summary.slice.node(step) == Node::Integer(0),
+            }
+        }
         Node::Signed(inner, _) | Node::Unsigned(inner, _) => [inner; 2],
         Node::Select(_, a, b) => [a, b],
         // As in `k < row[i + 1] - row[i]`. A bound that takes something from itself is not fixed.

@@ -10,9 +10,10 @@ const MAX_DEPTH: u32 = 6;
 /// A bit for each such argument.
 pub(super) fn find(summary: &Summary) -> u64 {
     let mut radii = 0;
-    for (found, id) in summary.loops.iter().zip(0..) {
-        let starts = found.carried.iter().map(|carried| subtracted(summary, carried.start, MAX_DEPTH));
-        radii |= starts.fold(0, |all, own| all | own) & in_bounds(summary, found.continues, id, MAX_DEPTH);
+    for (each_loop, id) in summary.loops.iter().zip(0..) {
+        let starts = each_loop.carried.iter().map(|carried| subtracted(summary, carried.start, MAX_DEPTH));
+        radii |=
+            starts.fold(0, |all, arguments| all | arguments) & in_bounds(summary, each_loop.continues, id, MAX_DEPTH);
     }
     radii
 }
@@ -21,12 +22,12 @@ pub(super) fn find(summary: &Summary) -> u64 {
 fn subtracted(summary: &Summary, node: NodeId, depth: u32) -> u64 {
     let slice = &summary.slice;
     let Some(depth) = depth.checked_sub(1) else { return 0 };
-    let own = match slice.node(node) {
+    let arguments = match slice.node(node) {
         Node::Binary(BinaryOp::Sub, _, taken) if slice.scope(taken) == Scope::LAUNCH => slice.inputs(taken).arguments,
         _ => 0,
     };
     let inner = slice.node(node).operands().map(|operand| subtracted(summary, operand, depth));
-    inner.fold(if own.is_power_of_two() { own } else { 0 }, |all, own| all | own)
+    inner.fold(if arguments.is_power_of_two() { arguments } else { 0 }, |all, arguments| all | arguments)
 }
 
 /// The arguments in what a loop's test compares its counter with.

@@ -17,8 +17,11 @@ const MAX_PAIR_TRIALS: usize = 28;
 
 pub fn assign(summary: &mut Summary) {
     let slice = &summary.slice;
-    let conditions =
-        summary.regions.iter().map(|region| region.condition).chain(summary.loops.iter().map(|l| l.continues));
+    let conditions = summary
+        .regions
+        .iter()
+        .map(|region| region.condition)
+        .chain(summary.loops.iter().map(|each_loop| each_loop.continues));
     let arguments_of = |bits: u64, node: NodeId| bits | slice.inputs(node).arguments;
     let controlling = conditions.fold(0, arguments_of);
     let used = summary.accesses.iter().map(|access| access.offset).fold(controlling, arguments_of);
@@ -28,11 +31,15 @@ pub fn assign(summary: &mut Summary) {
 
     for (index, argument) in summary.arguments.iter_mut().enumerate() {
         let bit = Inputs::argument_bit(index);
-        argument.role = match () {
-            () if used & bit == 0 => Role::Unused,
-            () if argument.is_float || (small | uses.shifts | uses.modes & !uses.sizes) & bit != 0 => Role::One,
-            () if radii & bit != 0 => Role::Radius,
-            () => Role::Size((0..3).find(|&dimension| uses.guards[usize::from(dimension)] & bit != 0)),
+        let is_small = (small | uses.shifts | uses.modes & !uses.sizes) & bit != 0;
+        argument.role = if used & bit == 0 {
+            Role::Unused
+        } else if argument.is_float || is_small {
+            Role::One
+        } else if radii & bit != 0 {
+            Role::Radius
+        } else {
+            Role::Size((0..3).find(|&dimension| uses.guards[usize::from(dimension)] & bit != 0))
         };
     }
     let is_candidate = |&index: &usize| {
@@ -46,17 +53,16 @@ pub fn assign(summary: &mut Summary) {
     let mut current = trial(summary);
     // The starts of two ranges each leave no work until both are small.
     if !current.writes {
-        let pairs = candidates.iter().array_combinations().take(MAX_PAIR_TRIALS);
-        let with_ones = |pair: &[&usize; 2]| {
-            let before = pair.map(|&index| std::mem::replace(&mut summary.arguments[index].role, Role::One));
-            let writes = trial(summary).writes;
-            if !writes {
-                pair.iter().zip(before).for_each(|(&&index, role)| summary.arguments[index].role = role);
+        for pair in candidates.iter().copied().array_combinations::<2>().take(MAX_PAIR_TRIALS) {
+            let before = pair.map(|index| std::mem::replace(&mut summary.arguments[index].role, Role::One));
+            let with_ones = trial(summary);
+            if with_ones.writes {
+                current = with_ones;
+                break;
             }
-            writes
-        };
-        if pairs.into_iter().find(with_ones).is_some() {
-            current = trial(summary);
+            for (index, role) in pair.into_iter().zip(before) {
+                summary.arguments[index].role = role;
+            }
         }
     }
     for index in candidates {
@@ -86,16 +92,17 @@ struct Trial {
     work: f64,
     writes: bool,
     footprint: f64,
-    /// Of the accesses whose address depends on the work-item.
+    /// The extents of the accesses whose address depends on the work-item.
     extents: Vec<f64>,
 }
 
 impl Trial {
     /// Whether this reaches much more data than `other`. A window or a small table does not.
     fn outgrows(&self, other: &Trial) -> bool {
-        let is_longer = |(own, other): (&f64, &f64)| *own > 16.0 * other.max(1.0) && *own > self.footprint / 8.0;
-        self.footprint > 4.0 * other.footprint
-            || self.extents.iter().zip(&other.extents).any(|pair| *pair.1 > 0.0 && is_longer(pair))
+        let is_much_longer = |(&extent, &other_extent): (&f64, &f64)| {
+            other_extent > 0.0 && extent > 16.0 * other_extent.max(1.0) && extent > self.footprint / 8.0
+        };
+        self.footprint > 4.0 * other.footprint || self.extents.iter().zip(&other.extents).any(is_much_longer)
     }
 }
 

@@ -307,16 +307,18 @@ impl Summary {
 
     /// Whether a loop whose trips depend on data starts on this line.
     pub fn has_loop_at(&self, line: u32) -> bool {
-        self.loops.iter().any(|found| found.position.line == line && self.slice.inputs(found.continues).data)
+        self.loops
+            .iter()
+            .any(|each_loop| each_loop.position.line == line && self.slice.inputs(each_loop.continues).data)
     }
 
     pub fn has_irregular_loop_at(&self, line: u32) -> bool {
-        self.loops.iter().any(|found| found.is_irregular && found.position.line == line)
+        self.loops.iter().any(|each_loop| each_loop.is_irregular && each_loop.position.line == line)
     }
 
     /// The first one, as an index into the counts' loops.
     pub fn irregular_loop(&self) -> Option<usize> {
-        self.loops.iter().position(|found| found.is_irregular)
+        self.loops.iter().position(|each_loop| each_loop.is_irregular)
     }
 
     /// Whether a region lies in this loop, directly or not.
@@ -324,7 +326,7 @@ impl Summary {
         self.loops_around(region).any(|id| id as usize == index)
     }
 
-    /// From the inside out.
+    /// The loops around a region, from the inside out.
     pub(super) fn loops_around(&self, region: usize) -> impl Iterator<Item = LoopId> {
         std::iter::successors(self.regions[region].within, |&id| self.loops[id as usize].parent)
     }
@@ -389,6 +391,6 @@ impl Summary {
 
     /// Whether a branch on data stands on this line.
     pub fn has_branch_at(&self, line: u32) -> bool {
-        self.branches.iter().any(|found| found.position.line == line && self.slice.inputs(found.condition).data)
+        self.branches.iter().any(|branch| branch.position.line == line && self.slice.inputs(branch.condition).data)
     }
 }

@@ -117,7 +117,8 @@ fn batch_for(case: &Case, updates_each: f64) -> f64 {
 
 /// A loop of comparing and swapping that data may skip, as that of a minimum mostly does.
 fn is_tried_only_if_needed(case: &Case, region: usize) -> bool {
-    case.loops_around(region).next().is_some_and(|(_, found)| found.depends_on_data) && is_behind_a_guess(case, region)
+    case.loops_around(region).next().is_some_and(|(_, counted)| counted.depends_on_data)
+        && is_behind_a_guess(case, region)
 }
 
 /// Whether data decides that a region is reached at all.
@@ -129,7 +130,7 @@ fn is_behind_a_guess(case: &Case, region: usize) -> bool {
 /// How many times an address moves on in the loops around it.
 fn places_over_loops(case: &Case, site: &Site) -> f64 {
     let moving = case.loops_around(site.address.region).zip(&site.spread.loops).filter(|(_, stride)| **stride > 0.0);
-    moving.map(|((_, found), _)| found.trips.max(1.0)).product()
+    moving.map(|((_, counted), _)| counted.trips.max(1.0)).product()
 }
 
 /// Each group updates each of its addresses once, and pays for joining its values.

@@ -21,7 +21,8 @@ pub fn find(case: &Case) -> Option<Finding> {
     let instructions: f64 = lines.iter().map(|(_, instructions)| instructions).sum();
     let position = case.position_among(DoublePrecision, lines.iter().map(|&(position, _)| position));
     // A literal on any other line has become a float already.
-    let by_line = case.clues.double_literals.iter().into_group_map_by(|own| (own.position.file, own.position.line));
+    let by_line =
+        case.clues.double_literals.iter().into_group_map_by(|literal| (literal.position.file, literal.position.line));
     let on_lines = lines.iter().filter_map(|(position, _)| by_line.get(&(position.file, position.line)));
     let literals = on_lines.flatten().copied().collect_vec();
 

@@ -107,8 +107,8 @@ impl Review {
             findings.extend(transfers::find(&case));
         }
         findings.extend(group_size::find(&case, &work_group, &findings)?);
-        findings.retain(|found| is_worthwhile(found.speedup) && case.is_noticeable(found.speedup));
-        findings.retain(|found| !case.clues.allows(found.code, found.position));
+        findings.retain(|finding| is_worthwhile(finding.speedup) && case.is_noticeable(finding.speedup));
+        findings.retain(|finding| !case.clues.allows(finding.code, finding.position));
         findings.sort_by(|a, b| b.speedup.total_cmp(&a.speedup));
         Ok(Review { device, work_group, findings })
     }

@@ -73,10 +73,10 @@ impl Suspect {
             case.counts.regions[region].executions * case.summary.region_work(region)[Operation::Instruction]
         };
         let region = (0..case.counts.regions.len()).max_by(|a, b| work(a).total_cmp(&work(b)))?;
-        let known = case.loops_around(region).filter(|(_, found)| !found.depends_on_data && !found.is_endless);
+        let known = case.loops_around(region).filter(|(_, counted)| !counted.depends_on_data && !counted.is_endless);
         let (loop_index, longest) = known.max_by(|(_, a), (_, b)| a.trips.total_cmp(&b.trips))?;
         // Where a loop on data is taken to be longer, the work is mostly a guess.
-        if case.loops_around(region).any(|(_, found)| found.depends_on_data && found.trips > longest.trips) {
+        if case.loops_around(region).any(|(_, counted)| counted.depends_on_data && counted.trips > longest.trips) {
             return None;
         }
         let factor = room.min(longest.trips).log2().floor().exp2();

@@ -35,7 +35,7 @@ pub struct Allowance {
     place: Option<(u32, u32)>,
 }
 
-/// Those of a whole program.
+/// The allowances of a whole program.
 pub struct Allowances {
     /// Each has its place.
     all: Vec<Allowance>,
@@ -93,7 +93,10 @@ impl Allowances {
     /// A comment above or beside the kernel's head holds for all of it. One on any other line may be in a helper.
     pub fn of_kernel(&self, start: Position, name: Position) -> Vec<Allowance> {
         let is_at_head = |&(file, line): &(u32, u32)| file == name.file && (start.line..=name.line).contains(&line);
-        let widened = |own: &Allowance| Allowance { place: own.place.filter(|place| !is_at_head(place)), ..*own };
+        let widened = |allowance: &Allowance| Allowance {
+            place: allowance.place.filter(|place| !is_at_head(place)),
+            ..*allowance
+        };
         self.all.iter().map(widened).collect()
     }
 }

@@ -12,7 +12,7 @@ pub const UNCOUNTED: &str = "the loop must count up by one, as in `for (e = firs
 
 /// A kernel, cut at a loop.
 pub struct Cut {
-    /// From the kernel to the function that has the loop.
+    /// The functions from the kernel to the one that has the loop.
     pub frames: Vec<Frame>,
     /// The loop, without the hints in front of it.
     pub node: NodeId,

@@ -10,7 +10,7 @@ use crate::rewrite::facts::{Facts, LoopPieces, is_shared};
 const MAX_NESTED_RETURNS: usize = 32;
 
 pub struct Statement {
-    /// From its own node on, with all that has been moved into it.
+    /// The nodes from its own on, with all that has been moved into it.
     pub nodes: Range<NodeId>,
     pub kind: StatementKind,
     pub treatment: Treatment,
