@@ -37,7 +37,8 @@ fn main() {
             package != "hashcat-data"
                 || settings.contains(&format!("{}\"]", path.strip_prefix(&folder).unwrap().display()))
         };
-        let (mut sums, mut slowest) = ([0; 5], (0.0, String::new()));
+        let mut sums = [0; 5];
+        let mut slowest = (0.0, String::new());
         for file in files.filter(|path| path.extension().is_some_and(|extension| extension == "cl") && is_wanted(path))
         {
             let (seconds, tally) = answer(&advisor, &file).unwrap_or_else(|error| {
@@ -59,14 +60,15 @@ fn main() {
 
 /// The time to answer, and the file's part of each count in the table.
 fn answer(advisor: &Advisor, file: &Path) -> Result<(f64, [usize; 5]), Error> {
-    let (source, platform) =
-        (Project::find(file)?.configure(Source::open(file).unwrap())?, Platform::named("gtx970").unwrap());
+    let source = Project::find(file)?.configure(Source::open(file).unwrap())?;
+    let platform = Platform::named("gtx970").unwrap();
     let start = Instant::now();
     let analysis = advisor.analyze(&source)?;
     let advice = advisor.advise(&analysis, &Launch::default(), &platform)?;
     let seconds = start.elapsed().as_secs_f64();
     let not_finite = advice.iter().filter(|advice| {
-        let (workload, speedups) = (&advice.workload, advice.coarsening.speedups);
+        let workload = &advice.workload;
+        let speedups = advice.coarsening.speedups;
         let figures = [
             advice.mapping.confidence,
             // A device that is ruled out has no time to compare.

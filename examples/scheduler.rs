@@ -4,7 +4,8 @@
 use kerncast::{Advisor, Launch, Platform, Source};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let (advisor, platform) = (Advisor::default(), Platform::default());
+    let advisor = Advisor::default();
+    let platform = Platform::default();
     let analysis = advisor.analyze(&Source::new(include_str!("kernels/matmul.cl")))?;
     // When the CPU and the GPU are next free, in seconds.
     let mut free = [0.0_f64; 2];

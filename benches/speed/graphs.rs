@@ -36,7 +36,8 @@ pub fn report_plans() {
         ("1,000 tasks", generated(1000, 1)),
         ("10,000 tasks", generated(10_000, 1)),
     ];
-    let (server, file) = (Server::start(), tempfile::NamedTempFile::new().unwrap());
+    let server = Server::start();
+    let file = tempfile::NamedTempFile::new().unwrap();
     let mut table = Table::new([
         "Graphs",
         "Count",
@@ -73,10 +74,13 @@ pub fn report_plans() {
 
 /// The plan and RHOP over HEFT, the plan over the optimum, and the seconds of planning.
 fn judge(graph: &TaskGraph) -> [f64; 4] {
-    let (judge, mut planned) = (Judge::new(graph), None);
+    let judge = Judge::new(graph);
+    let mut planned = None;
     let taken = seconds(|| planned = plan_graph(graph, &Deadline::NONE).ok());
-    let (comparison, heft) = (planned.unwrap(), judge.heft());
-    let (plan, rhop) = (&comparison.plan.schedule, &comparison.others.last().unwrap().schedule);
+    let comparison = planned.unwrap();
+    let heft = judge.heft();
+    let plan = &comparison.plan.schedule;
+    let rhop = &comparison.others.last().unwrap().schedule;
     judge
         .check(&plan.slots.iter().map(|slot| (slot.device, slot.start, slot.finish)).collect_vec(), plan.makespan)
         .unwrap();
@@ -85,10 +89,12 @@ fn judge(graph: &TaskGraph) -> [f64; 4] {
 }
 
 pub fn report_matrices() {
-    let (file, platform) = (tempfile::NamedTempFile::new().unwrap(), kerncast::Platform::default());
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let platform = kerncast::Platform::default();
     let mut table = Table::new(["Edges, in no order", "Format", "Library, s", "Command, s", "MB"]);
     for (edges, is_market) in iproduct!([100_000, 1_000_000, 10_000_000], [true, false]) {
-        let (rows, mut random) = (edges / 10, rand::rngs::Xoshiro256PlusPlus::seed_from_u64(edges));
+        let rows = edges / 10;
+        let mut random = rand::rngs::Xoshiro256PlusPlus::seed_from_u64(edges);
         let mut text = if is_market {
             format!("%%MatrixMarket matrix coordinate pattern general\n{rows} {rows} {edges}\n")
         } else {

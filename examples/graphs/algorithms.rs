@@ -59,7 +59,8 @@ impl Outcome {
     }
 
     fn timed<T>(&mut self, iteration: impl FnOnce() -> T) -> T {
-        let (start, result) = (Instant::now(), iteration());
+        let start = Instant::now();
+        let result = iteration();
         self.iterations.push((start.elapsed().as_secs_f64(), None));
         result
     }
@@ -90,8 +91,10 @@ fn floats(bits: Vec<i32>) -> impl Iterator<Item = f32> {
 }
 
 fn search(launcher: &Launcher, graph: &Graph, is_weighted: bool) -> Outcome {
-    let (host, n, (distances, mut frontier), mut outcome) =
-        (launcher.host, graph.vertices(), starts(graph, is_weighted), Outcome::default());
+    let host = launcher.host;
+    let n = graph.vertices();
+    let (distances, mut frontier) = starts(graph, is_weighted);
+    let mut outcome = Outcome::default();
     let (weights, zeros): (Vec<i32>, _) = ((0..graph.column.len()).map(weight).collect(), vec![0; n]);
     let [row, column, distance, weights, queued, mut current, mut next] =
         [&graph.row, &graph.column, &distances, &weights, &zeros, &zeros, &zeros].map(|values| host.upload(values));
@@ -112,14 +115,16 @@ fn search(launcher: &Launcher, graph: &Graph, is_weighted: bool) -> Outcome {
 }
 
 fn plain_search(graph: &Graph, is_weighted: bool) -> Outcome {
-    let ((mut distances, mut frontier), mut outcome) = (starts(graph, is_weighted), Outcome::default());
+    let (mut distances, mut frontier) = starts(graph, is_weighted);
+    let mut outcome = Outcome::default();
     while !frontier.is_empty() {
         frontier = outcome.timed(|| {
             let mut next = Vec::new();
             for (from, edge) in
                 frontier.iter().flat_map(|&from| graph.edges(from as usize).map(move |edge| (from as usize, edge)))
             {
-                let (to, through) = (graph.column[edge], distances[from] + if is_weighted { weight(edge) } else { 1 });
+                let to = graph.column[edge];
+                let through = distances[from] + if is_weighted { weight(edge) } else { 1 };
                 if distances[to as usize] < 0 || through < distances[to as usize] {
                     distances[to as usize] = through;
                     next.push(to);
@@ -134,7 +139,9 @@ fn plain_search(graph: &Graph, is_weighted: bool) -> Outcome {
 }
 
 fn pagerank(launcher: &Launcher, graph: &Graph) -> Outcome {
-    let (host, n, mut outcome) = (launcher.host, graph.vertices(), Outcome::default());
+    let host = launcher.host;
+    let n = graph.vertices();
+    let mut outcome = Outcome::default();
     let (links, even): (Vec<i32>, _) =
         ((0..n).map(|vertex| graph.edges(vertex).len() as i32).collect(), bits((0..n).map(|_| 1.0 / n as f32)));
     let [row, column, links, mut rank, mut next] =
@@ -149,7 +156,8 @@ fn pagerank(launcher: &Launcher, graph: &Graph) -> Outcome {
 }
 
 fn plain_pagerank(graph: &Graph) -> Outcome {
-    let (n, mut outcome) = (graph.vertices(), Outcome::default());
+    let n = graph.vertices();
+    let mut outcome = Outcome::default();
     let step = |rank: &[f64], vertex: usize| {
         let shares = graph.column[graph.edges(vertex)]
             .iter()
@@ -162,7 +170,9 @@ fn plain_pagerank(graph: &Graph) -> Outcome {
 }
 
 fn components(launcher: &Launcher, graph: &Graph) -> Outcome {
-    let (host, n, mut outcome) = (launcher.host, graph.vertices(), Outcome::default());
+    let host = launcher.host;
+    let n = graph.vertices();
+    let mut outcome = Outcome::default();
     let own: Vec<i32> = (0..n as i32).collect();
     let [row, column, mut label, mut next, mut changed] =
         [&graph.row, &graph.column, &own, &own, &vec![1]].map(|values| host.upload(values));
@@ -191,7 +201,9 @@ fn plain_components(graph: &Graph) -> Outcome {
 }
 
 fn product(launcher: &Launcher, graph: &Graph) -> Outcome {
-    let (host, n, mut outcome) = (launcher.host, graph.vertices(), Outcome::default());
+    let host = launcher.host;
+    let n = graph.vertices();
+    let mut outcome = Outcome::default();
     let [values, x] = [graph.column.len(), n].map(|length| bits((0..length).map(|index| weight(index) as f32)));
     let [row, column, values, x, y] = [&graph.row, &graph.column, &values, &x, &x].map(|values| host.upload(values));
     outcome.timed(|| {
@@ -201,7 +213,8 @@ fn product(launcher: &Launcher, graph: &Graph) -> Outcome {
 }
 
 fn plain_product(graph: &Graph) -> Outcome {
-    let (mut outcome, term) = (Outcome::default(), |edge: usize| weight(edge) * weight(graph.column[edge] as usize));
+    let mut outcome = Outcome::default();
+    let term = |edge: usize| weight(edge) * weight(graph.column[edge] as usize);
     let y: Vec<i32> =
         outcome.timed(|| (0..graph.vertices()).map(|vertex| graph.edges(vertex).map(term).sum()).collect());
     outcome.with(y)

@@ -33,7 +33,8 @@ pub struct Launcher<'a> {
 
 /// The kernel of a source, as `kerncast balance` rewrites it.
 pub fn rewrite(text: &str, request: Request) -> Balanced {
-    let (advisor, source) = (Advisor::default(), Source::new(text));
+    let advisor = Advisor::default();
+    let source = Source::new(text);
     let analysis = advisor.analyze(&source).expect("it compiles");
     let kernel = analysis.irregular_kernel().expect("it has an irregular loop");
     if request.schedule == Schedule::ItemPerRow {
@@ -107,7 +108,8 @@ impl Launcher<'_> {
 
     /// Gives the seconds that it took.
     pub fn run(&self, arguments: &[Argument], rows: usize) -> f64 {
-        let (start, local) = (Instant::now(), self.program.request.group_size as usize);
+        let start = Instant::now();
+        let local = self.program.request.group_size as usize;
         let added: Vec<_> = self
             .scratch
             .iter()

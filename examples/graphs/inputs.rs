@@ -14,10 +14,8 @@ impl Graph {
         let mut entries: Vec<[u32; 2]> = edges.into_iter().flat_map(|[a, b]| [[a, b], [b, a]]).collect();
         entries.sort_unstable();
         entries.dedup();
-        let (column, matrix) = (
-            entries.iter().map(|entry| entry[1] as i32).collect(),
-            Matrix::of_entries(vertices, vertices as u64, entries),
-        );
+        let column = entries.iter().map(|entry| entry[1] as i32).collect();
+        let matrix = Matrix::of_entries(vertices, vertices as u64, entries);
         Graph { row: matrix.offsets.iter().map(|&offset| offset as i32).collect(), column, matrix }
     }
 

@@ -73,10 +73,8 @@ fn compare(host: &Host, algorithm: &Algorithm, graph: &Graph) -> Table {
                 .map_or(String::new(), |rows| format!(" at {:.0}%", 100.0 * utilisation(&rows, schedule, WARP)));
             same.iter().map(time).join(" / ") + &used
         });
-        let (name, rows) = (
-            iteration.map_or("all".into(), |index| (index + 1).to_string()),
-            rows_of(&outcomes[0]).map_or(String::new(), |rows| rows.rows().to_string()),
-        );
+        let name = iteration.map_or("all".into(), |index| (index + 1).to_string());
+        let rows = rows_of(&outcomes[0]).map_or(String::new(), |rows| rows.rows().to_string());
         table.row([name, rows, time(&plain)].into_iter().chain(cells));
     }
     table

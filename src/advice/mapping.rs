@@ -66,7 +66,9 @@ impl Mapping {
             }
         }
         if !doubts.is_empty() {
-            comparison.forecasts.iter_mut().for_each(|forecast| forecast.half_width *= UNLIKE_WIDENING);
+            for forecast in &mut comparison.forecasts {
+                forecast.half_width *= UNLIKE_WIDENING;
+            }
         }
         if is_far {
             doubts.push("this kernel is unlike any that was measured".into());

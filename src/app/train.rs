@@ -14,7 +14,7 @@ use crate::train::dataset::Folds;
 use crate::train::dataset::timed::Sampling;
 use crate::train::{CoarseningAnswer, MappingAnswer, Network, Recipe, Split, Subject, TimeEvaluation, Trainer};
 
-/// Of each tuning space.
+/// This many configurations of each tuning space are scored.
 const SCORED_CONFIGURATIONS: usize = 300;
 
 pub struct TrainingData {

@@ -18,7 +18,8 @@ pub fn compile_ahead<'a>(
         let mut options = BuildOptions::parse(&source.options).ok()?;
         Some((std::mem::take(&mut options.macros), options))
     };
-    let (context, (_, options)) = (Context::create(), without_macros(like)?);
+    let context = Context::create();
+    let (_, options) = without_macros(like)?;
     let arrival = move || {
         let source = wait().filter(|source| {
             source.name == like.name
@@ -44,8 +45,8 @@ pub fn compile_ahead<'a>(
 
 /// There is none for a macro that OpenCL's header, which has been read already, could have used.
 fn directive((defines, text): &(bool, String)) -> Option<String> {
-    let ((name, value), is_letter) =
-        (text.split_once('=').unwrap_or((text, "1")), |c: char| c.is_alphanumeric() || c == '_');
+    let (name, value) = text.split_once('=').unwrap_or((text, "1"));
+    let is_letter = |c: char| c.is_alphanumeric() || c == '_';
     let word = name.split(|c| !is_letter(c)).next()?;
     let is_whole = |(at, _): (usize, _)| {
         !BASE_HEADER[..at].ends_with(is_letter) && !BASE_HEADER[at + word.len()..].starts_with(is_letter)

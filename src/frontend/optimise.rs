@@ -106,7 +106,8 @@ fn mark_calls<'context>(
         return size.ok_or_else(|| CompileError::Recursion(name(function)));
     }
     sizes.insert(function, None);
-    let (mut own, mut calls) = (0, Vec::new());
+    let mut own = 0;
+    let mut calls = Vec::new();
     for instruction in function.get_basic_block_iter().flat_map(|block| block.get_instructions()) {
         own += 1;
         if let Ok(call) = CallSiteValue::try_from(instruction)

@@ -108,7 +108,8 @@ pub fn rebase_options(text: &str, base: &std::path::Path) -> Result<String, Comp
 
 /// The same options, with another folder for each that `-I` names.
 pub fn map_include_folders(text: &str, map: impl Fn(&str) -> std::path::PathBuf) -> Result<String, CompileError> {
-    let (mut words, mut rebased) = (split(text)?.into_iter(), Vec::new());
+    let mut words = split(text)?.into_iter();
+    let mut rebased = Vec::new();
     while let Some(word) = words.next() {
         let folder = if word == "-I" { words.next() } else { word.strip_prefix("-I").map(String::from) };
         rebased.push(quote_option(&folder.map_or(word, |folder| format!("-I{}", map(&folder).display()))));
@@ -127,7 +128,9 @@ fn standard(version: &str) -> Result<&'static str, CompileError> {
 
 /// Splits at white space outside double quotes. Single quotes stay, as in `-DCLASS='A'`.
 pub(super) fn split(text: &str) -> Result<Vec<String>, CompileError> {
-    let (mut words, mut word, mut quoted) = (Vec::new(), None::<String>, false);
+    let mut words = Vec::new();
+    let mut word = None::<String>;
+    let mut quoted = false;
     let mut characters = text.chars().peekable();
     while let Some(character) = characters.next() {
         match character {

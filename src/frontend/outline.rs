@@ -47,9 +47,11 @@ pub struct TypeNames<'a>(FxHashMap<&'a str, &'a str>);
 impl<'a> Outline<'a> {
     pub fn new(tokens: &'a Tokens) -> Self {
         let mut outline = Outline::default();
-        let (mut start, mut index) = (0, 0);
+        let mut start = 0;
+        let mut index = 0;
         // The name before the last parameter list, unless an initialiser has begun.
-        let (mut function, mut initialiser) = (None, false);
+        let mut function = None;
+        let mut initialiser = false;
         while index < tokens.count() {
             match tokens.text(index) {
                 "typedef" => outline.types.define(tokens, index),

@@ -35,10 +35,14 @@ impl<'a> PlainC<'a> {
         let mut local_types = TypeNames::default();
         // Type names that a variable hides, with the end of the block in which it does.
         let mut hidden: Vec<(&str, usize)> = Vec::new();
-        let (mut depth, mut space, mut previous, mut after_type) = (0, None, "", false);
+        let mut depth = 0;
+        let mut space = None;
+        let mut previous = "";
+        let mut after_type = false;
         let mut index = range.start;
         while index < range.end {
-            let (token, word) = (index, tokens.text(index));
+            let token = index;
+            let word = tokens.text(index);
             index += 1;
             if is_attribute(word) {
                 index = tokens.closing(index) + 1;
@@ -105,7 +109,8 @@ impl<'a> PlainC<'a> {
             let opens_type = ty.is_some() || matches!(word, "struct" | "union");
             let space = if opens_type { space.take() } else { None };
             plain.push(token, spelling, ty.unwrap_or(word), space);
-            (previous, after_type) = (word, ty.is_some());
+            previous = word;
+            after_type = ty.is_some();
         }
         plain
     }

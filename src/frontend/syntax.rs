@@ -169,7 +169,8 @@ impl Reader<'_, '_> {
             node.child_count() == 0 || matches!(kind, "string_literal" | "struct_specifier" | "union_specifier");
         let mut holder = parent;
         if !transparent {
-            let (index, position) = (self.tree.nodes.len(), self.tokens.position(word.token));
+            let index = self.tree.nodes.len();
+            let position = self.tokens.position(word.token);
             let text = if is_leaf { word.text } else { "" };
             self.tree.nodes.push(Node { kind, role, text, space: word.space, position, children: Vec::new() });
             if let Some(parent) = parent {

@@ -103,7 +103,9 @@ impl Document {
     pub fn edit(&mut self, version: i32, text: &str) {
         let text = Text::new(text);
         let shift = Some(self.view.text.shift_to(&text)).filter(Shift::moves_lines);
-        self.view.programs.iter_mut().for_each(|program| program.shifts.extend(shift));
+        for program in &mut self.view.programs {
+            program.shifts.extend(shift);
+        }
         self.view.version = version;
         self.view.text = Arc::new(text);
         if let Some(saved) = &mut self.saved {

@@ -14,7 +14,7 @@ pub struct Saved {
     pub text: Arc<Text>,
     /// None until they are known for the present headers and settings.
     pub times: Option<Arc<SavedTimes>>,
-    /// Of the file, when the text was taken.
+    /// When the file had last been changed, at the time that the text was taken.
     modified: Option<SystemTime>,
 }
 

@@ -51,7 +51,7 @@ enum Stage {
 
 pub struct Server {
     advisor: Advisor,
-    /// From the command line. The editor's setting comes before it.
+    /// The platform that the command line names. The editor's setting comes before it.
     platform: Option<String>,
     settings: Settings,
     initialization_options: Value,
@@ -63,7 +63,7 @@ pub struct Server {
     stage: Stage,
     documents: BTreeMap<Uri, Document>,
     answering: Answering,
-    /// For each analysis and each answer.
+    /// The limit for each analysis and each answer.
     time_limit: Duration,
     jobs: u64,
     events: Sender<Event>,
@@ -223,7 +223,9 @@ impl Server {
                 }
                 self.answering.cancel_all_about(&uri);
                 refuse(closed.waiting.into_iter(), ErrorCode::ContentModified);
-                closed.diagnostics.keys().for_each(|file| self.publish(file));
+                for file in closed.diagnostics.keys() {
+                    self.publish(file);
+                }
             }
             "textDocument/didSave" => {
                 if let Some(document) = self.documents.get_mut(&uri_in(params)?) {
@@ -345,7 +347,9 @@ impl Server {
         let files = earlier.into_keys().chain(document.diagnostics.keys().cloned()).unique().collect_vec();
         let waiting = std::mem::take(&mut document.waiting);
         let needs_refresh = std::mem::take(&mut document.needs_refresh);
-        files.iter().for_each(|file| self.publish(file));
+        for file in files.iter() {
+            self.publish(file);
+        }
         self.answer_when_fresh(uri, waiting);
         if needs_refresh {
             self.refresh_hints();
@@ -388,7 +392,9 @@ impl Server {
 }
 
 fn refuse(requests: impl Iterator<Item = Request>, code: ErrorCode) {
-    requests.for_each(|request| client::respond(request.id, Err((code, "the request is out of date".into()))));
+    for request in requests {
+        client::respond(request.id, Err((code, "the request is out of date".into())));
+    }
 }
 
 fn uri_in(parameters: &Value) -> Option<Uri> {

@@ -40,7 +40,7 @@ pub struct Evidence {
     /// The times without the head, and with it.
     pub before: Comparison,
     pub after: Comparison,
-    /// From the kernel's vector to the nearest with measurements.
+    /// The distance from the kernel's vector to the nearest with measurements.
     pub distance: f64,
     /// The share of the times that the head corrects. The rest keeps its sharpness.
     pub own_share: f64,
@@ -61,7 +61,7 @@ impl Comparison {
         DeviceKind::faster(self.log_speedup())
     }
 
-    /// Of the faster device being the faster one in a real run.
+    /// The log odds that the device which is predicted to be faster is so in a real run.
     pub fn log_odds(&self) -> f64 {
         let mut squares = 0.0;
         for Forecast { parts, half_width, .. } in self.forecasts {

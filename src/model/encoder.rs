@@ -18,11 +18,11 @@ use crate::graph::{Graph, View};
 pub struct EncoderShape {
     pub views: Vec<View>,
     pub typed_edges: bool,
-    /// Of a node's state. A multiple of 4 and of `readout_heads`.
+    /// The width of a node's state. It is a multiple of 4 and of `readout_heads`.
     pub width: usize,
     pub layers: usize,
     pub readout_heads: usize,
-    /// Of the kernel vector.
+    /// The width of the kernel vector.
     pub output: usize,
 }
 
@@ -118,7 +118,9 @@ impl Embedding {
     pub fn of_regions(&self, shares: &[f32]) -> Vec<f32> {
         let mut sum = vec![0.0; self.region_width];
         for (region, share) in self.regions.chunks_exact(self.region_width).zip(shares) {
-            sum.iter_mut().zip(region).for_each(|(sum, value)| *sum += share * value);
+            for (sum, value) in sum.iter_mut().zip(region) {
+                *sum += share * value;
+            }
         }
         sum
     }
@@ -280,7 +282,8 @@ mod tests {
 
     #[test]
     fn gradients_match_finite_differences() {
-        let (vocabulary, shape) = (vocabulary(), shape(true));
+        let vocabulary = vocabulary();
+        let shape = shape(true);
         let graphs = [1, 2].map(|seed| random_graph(seed, View::Ir.relations()));
         let loss = |encoder: &Encoder| {
             let kernels = graphs.each_ref().map(|graph| encoder.prepare([graph, graph]));
@@ -290,10 +293,12 @@ mod tests {
         let gradients = loss(&encoder).backward();
         let tower = &encoder.towers[0];
         let mut analytic = to_vec(tower.input.grad(&gradients).unwrap());
-        tower.layers.iter().for_each(|layer| analytic.extend(to_vec(layer.grad(&gradients).unwrap())));
-        [&tower.scores, &encoder.join]
-            .iter()
-            .for_each(|matrix| analytic.extend(to_vec(matrix.grad(&gradients).unwrap())));
+        for layer in &tower.layers {
+            analytic.extend(to_vec(layer.grad(&gradients).unwrap()));
+        }
+        for matrix in [&tower.scores, &encoder.join].iter() {
+            analytic.extend(to_vec(matrix.grad(&gradients).unwrap()));
+        }
 
         let start = values(&encoder);
         assert_eq!(start.len(), analytic.len());

@@ -128,7 +128,8 @@ pub struct Scaler {
 
 impl Scaler {
     pub fn fit<'a>(rows: impl Iterator<Item = &'a [f32]> + Clone) -> Self {
-        let (count, width) = (rows.clone().count() as f32, rows.clone().next().map_or(0, <[f32]>::len));
+        let count = rows.clone().count() as f32;
+        let width = rows.clone().next().map_or(0, <[f32]>::len);
         let mean = |term: &dyn Fn(&[f32]) -> f32| rows.clone().map(term).sum::<f32>() / count;
         let means: Vec<f32> = (0..width).map(|column| mean(&|row| row[column])).collect();
         let deviations = (0..width).map(|column| mean(&|row| (row[column] - means[column]).powi(2)).sqrt());

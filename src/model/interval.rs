@@ -57,7 +57,7 @@ pub struct Miss {
 impl Doubts {
     const COUNT: usize = 7;
 
-    /// Those that need no model.
+    /// The doubts that need no model.
     pub fn of_launch(summary: &Summary, launch: &FullLaunch, counts: &Counts) -> Doubts {
         let is_sampled_badly = counts.uncertainty.as_ref().is_some_and(Uncertainty::is_large);
         let omits_work = summary.uncounted_calls_in(counts).next().is_some();

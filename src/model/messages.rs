@@ -76,7 +76,9 @@ impl<O: Operation> Backward<Flex, 2> for Step<O> {
     fn backward(self, ops: Ops<O, 2>, gradients: &mut Gradients, _: &mut Checkpointer) {
         let own = ops.state.backward(contiguous(gradients.consume::<Flex>(&ops.node)));
         for (parent, gradient) in ops.parents.into_iter().zip(own) {
-            parent.into_iter().for_each(|parent| gradients.register::<Flex>(parent.id, gradient.clone()));
+            if let Some(parent) = parent {
+                gradients.register::<Flex>(parent.id, gradient.clone());
+            }
         }
     }
 }
@@ -88,7 +90,8 @@ fn track<O: Operation, C: CheckpointStrategy>(
     second: Tracked<C>,
     topology: Arc<Topology>,
 ) -> Tracked<C> {
-    let ((first, first_node), (second, second_node)) = (first.into_parts(), second.into_parts());
+    let (first, first_node) = first.into_parts();
+    let (second, second_node) = second.into_parts();
     let (output, memory) = O::forward(first, second, topology);
     match Step::<O>(std::marker::PhantomData).prepare::<C>([first_node, second_node]).compute_bound().stateful() {
         OpsKind::Tracked(step) => step.finish(memory, output),
@@ -108,7 +111,8 @@ struct Convolution {
 
 impl Operation for Convolution {
     fn forward(states: Matrix, weights: Matrix, topology: Arc<Topology>) -> (Matrix, Self) {
-        let (states, weights) = (contiguous(states), contiguous(weights));
+        let states = contiguous(states);
+        let weights = contiguous(weights);
         let width = columns(&states);
         let mut normalised = Flex::float_matmul(states.clone(), layer(&weights, topology.relations.len()));
         let sums = normalised.storage_mut::<f32>();
@@ -121,7 +125,9 @@ impl Operation for Convolution {
         let mut output = values(&states).to_vec();
         let scales = sums.chunks_exact_mut(width).zip(output.chunks_exact_mut(width)).map(|(sum, output)| {
             let mean = total(sum, sum, |value, _| value) / width as f32;
-            sum.iter_mut().for_each(|value| *value -= mean);
+            for value in sum.iter_mut() {
+                *value -= mean;
+            }
             let scale = (total(sum, sum, |a, b| a * b) / width as f32 + NORM_EPSILON).sqrt().recip();
             for (value, output) in sum.iter_mut().zip(output) {
                 *value *= scale;
@@ -135,15 +141,20 @@ impl Operation for Convolution {
 
     fn backward(self, gradient: Matrix) -> [Matrix; 2] {
         let Convolution { states, weights, topology, normalised, scales } = self;
-        let (width, own) = (columns(&states), topology.relations.len());
+        let width = columns(&states);
+        let own = topology.relations.len();
         let mut of_sums = values(&gradient).to_vec();
         for ((row, normal), scale) in
             of_sums.chunks_exact_mut(width).zip(values(&normalised).chunks_exact(width)).zip(scales)
         {
-            row.iter_mut().zip(normal).for_each(|(value, &normal)| *value = if normal > 0.0 { *value } else { 0.0 });
-            let (mean, along) =
-                (total(row, row, |value, _| value) / width as f32, total(row, normal, |a, b| a * b) / width as f32);
-            row.iter_mut().zip(normal).for_each(|(value, normal)| *value = scale * (*value - mean - normal * along));
+            for (value, &normal) in row.iter_mut().zip(normal) {
+                *value = if normal > 0.0 { *value } else { 0.0 };
+            }
+            let mean = total(row, row, |value, _| value) / width as f32;
+            let along = total(row, normal, |a, b| a * b) / width as f32;
+            for (value, normal) in row.iter_mut().zip(normal) {
+                *value = scale * (*value - mean - normal * along);
+            }
         }
         let of_sums = matrix(of_sums, width);
         let mut of_weights = vec![0.0; (own + 1) * width * width];
@@ -153,16 +164,19 @@ impl Operation for Convolution {
             Flex::float_matmul(of_outputs, layer(&weights, relation).transpose(0, 1))
         };
         let mut of_states = note(own, states.clone(), of_sums.clone());
-        let (sums, rows) = (of_states.storage_mut::<f32>(), values(&of_sums));
+        let sums = of_states.storage_mut::<f32>();
+        let rows = values(&of_sums);
         add_scaled(sums, values(&gradient), 1.0);
         for (relation, messages) in used_relations(&topology) {
             let mut at_receivers = Vec::with_capacity(messages.receivers.len() * width);
-            messages.receivers.iter().for_each(|&node| at_receivers.extend_from_slice(row(rows, node, width)));
+            for &node in &messages.receivers {
+                at_receivers.extend_from_slice(row(rows, node, width));
+            }
             let of_means = note(relation, mean_of_senders(&states, messages), matrix(at_receivers, width));
             for (senders, of_mean) in messages.groups().zip(values(&of_means).chunks_exact(width)) {
-                senders
-                    .iter()
-                    .for_each(|&node| add_scaled(row_mut(sums, node, width), of_mean, 1.0 / senders.len() as f32));
+                for &node in senders.iter() {
+                    add_scaled(row_mut(sums, node, width), of_mean, 1.0 / senders.len() as f32);
+                }
             }
         }
         [of_states, Matrix::from_data(TensorData::new(of_weights, [own + 1, width, width]))]
@@ -180,9 +194,12 @@ struct Pooling {
 
 impl Operation for Pooling {
     fn forward(states: Matrix, scores: Matrix, topology: Arc<Topology>) -> (Matrix, Self) {
-        let (states, scores) = (contiguous(states), contiguous(scores));
-        let (width, heads) = (columns(&states), columns(&scores));
-        let (mut shares, mut pooled) = (values(&scores).to_vec(), vec![0.0; topology.graph_ends.len() * width]);
+        let states = contiguous(states);
+        let scores = contiguous(scores);
+        let width = columns(&states);
+        let heads = columns(&scores);
+        let mut shares = values(&scores).to_vec();
+        let mut pooled = vec![0.0; topology.graph_ends.len() * width];
         for (nodes, pooled) in graphs(&topology).zip(pooled.chunks_exact_mut(width)) {
             let shares = &mut shares[nodes.start * heads..nodes.end * heads];
             for head in 0..heads {
@@ -195,13 +212,17 @@ impl Operation for Pooling {
                         *score
                     })
                     .sum();
-                shares.iter_mut().skip(head).step_by(heads).for_each(|share| *share /= sum);
+                for share in shares.iter_mut().skip(head).step_by(heads) {
+                    *share /= sum;
+                }
             }
             for (state, shares) in
                 values(&states)[nodes.start * width..].chunks_exact(width).zip(shares.chunks_exact(heads))
             {
                 let slices = pooled.chunks_exact_mut(width / heads).zip(state.chunks_exact(width / heads));
-                slices.zip(shares).for_each(|((pooled, state), &share)| add_scaled(pooled, state, share));
+                for ((pooled, state), &share) in slices.zip(shares) {
+                    add_scaled(pooled, state, share);
+                }
             }
         }
         let pooled = matrix(pooled, width);
@@ -209,14 +230,18 @@ impl Operation for Pooling {
     }
 
     fn backward(self, gradient: Matrix) -> [Matrix; 2] {
-        let (width, heads) = (columns(&self.states), columns(&self.shares));
-        let (mut of_states, mut of_scores) = (vec![0.0; values(&self.states).len()], values(&self.shares).to_vec());
-        let (states, slice) = (values(&self.states), width / heads);
+        let width = columns(&self.states);
+        let heads = columns(&self.shares);
+        let mut of_states = vec![0.0; values(&self.states).len()];
+        let mut of_scores = values(&self.shares).to_vec();
+        let states = values(&self.states);
+        let slice = width / heads;
         for (graph, nodes) in graphs(&self.topology).enumerate() {
-            let (gradient, pooled) =
-                (row(values(&gradient), graph as u32, width), row(values(&self.pooled), graph as u32, width));
+            let gradient = row(values(&gradient), graph as u32, width);
+            let pooled = row(values(&self.pooled), graph as u32, width);
             for node in nodes {
-                let (state, of_state) = (row(states, node as u32, width), row_mut(&mut of_states, node as u32, width));
+                let state = row(states, node as u32, width);
+                let of_state = row_mut(&mut of_states, node as u32, width);
                 for (head, share) in row_mut(&mut of_scores, node as u32, heads).iter_mut().enumerate() {
                     let columns = head * slice..(head + 1) * slice;
                     add_scaled(&mut of_state[columns.clone()], &gradient[columns.clone()], *share);
@@ -237,14 +262,19 @@ fn graphs(topology: &Topology) -> impl Iterator<Item = std::ops::Range<usize>> {
 }
 
 fn mean_of_senders(states: &Matrix, messages: &Messages) -> Matrix {
-    let (width, states) = (columns(states), values(states));
+    let width = columns(states);
+    let states = values(states);
     let mut means = Vec::with_capacity(messages.receivers.len() * width);
     for senders in messages.groups() {
         let start = means.len();
         means.extend_from_slice(row(states, senders[0], width));
         if senders.len() > 1 {
-            senders[1..].iter().for_each(|&sender| add_scaled(&mut means[start..], row(states, sender, width), 1.0));
-            means[start..].iter_mut().for_each(|value| *value *= 1.0 / senders.len() as f32);
+            for &sender in &senders[1..] {
+                add_scaled(&mut means[start..], row(states, sender, width), 1.0);
+            }
+            for value in &mut means[start..] {
+                *value *= 1.0 / senders.len() as f32;
+            }
         }
     }
     matrix(means, width)
@@ -282,5 +312,7 @@ fn row_mut(values: &mut [f32], index: u32, width: usize) -> &mut [f32] {
 }
 
 fn add_scaled(sums: &mut [f32], values: &[f32], factor: f32) {
-    sums.iter_mut().zip(values).for_each(|(sum, value)| *sum += value * factor);
+    for (sum, value) in sums.iter_mut().zip(values) {
+        *sum += value * factor;
+    }
 }

@@ -28,9 +28,9 @@ pub struct TimeLayout {
     pub kind: DeviceKind,
     /// The name of the only device that it is for, if it was tuned to one.
     pub device: Option<String>,
-    /// Those that it has times of, each with its driver.
+    /// The architectures that it has times of, each with its driver.
     pub architectures: Vec<String>,
-    /// Of the kernel vector, the regions' vector and then the features.
+    /// It scales the kernel vector, the regions' vector and then the features.
     pub scaler: Scaler,
     pub ensemble: EnsembleShape,
     /// The most that a kernel changes each part's factor, as a natural logarithm.
@@ -85,7 +85,7 @@ impl TimeInput {
 }
 
 impl Forecast {
-    /// Of the time without the copies.
+    /// The interval of the time without the copies.
     pub fn interval(&self) -> [f64; 2] {
         let seconds = self.parts.with_data_in_place();
         [seconds / self.half_width.exp(), seconds * self.half_width.exp()]

@@ -85,7 +85,9 @@ pub fn push_attributes(graph: &Graph, vocabulary: &Vocabulary, rows: &mut Vec<f3
         let start = rows.len();
         rows.resize(start + vocabulary.width(), 0.0);
         for &token in node.tokens.iter().flatten() {
-            rows[start..].iter_mut().zip(vectors[token as usize]).for_each(|(sum, value)| *sum += value);
+            for (sum, value) in rows[start..].iter_mut().zip(vectors[token as usize]) {
+                *sum += value;
+            }
         }
         rows.extend(node.channels.values().iter().zip(CHANNEL_SCALES).map(|(value, scale)| value * scale));
     }

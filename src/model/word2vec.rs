@@ -44,17 +44,22 @@ impl Vocabulary {
 
     pub fn train(graphs: &[&Graph], settings: &Word2VecSettings, seed: u64) -> Self {
         let mut graph_counts = BTreeMap::<&str, usize>::new();
-        graphs.iter().flat_map(|graph| &graph.tokens).for_each(|token| *graph_counts.entry(token).or_default() += 1);
+        for token in graphs.iter().flat_map(|graph| &graph.tokens) {
+            *graph_counts.entry(token).or_default() += 1;
+        }
         let common =
             graph_counts.into_iter().filter(|&(_, count)| count >= settings.least_graphs).map(|(token, _)| token);
         let tokens: Vec<String> = [UNKNOWN].into_iter().chain(common).map(String::from).collect();
-        let (mut random, width) = (Random::seed_from_u64(seed), settings.width);
+        let mut random = Random::seed_from_u64(seed);
+        let width = settings.width;
         let vectors = (0..tokens.len() * width).map(|_| (random.random::<f32>() - 0.5) / width as f32).collect();
         let mut vocabulary = Vocabulary::new(tokens, vectors);
         vocabulary.learn(&vocabulary.count_pairs(graphs), settings, &mut random);
         for vector in vocabulary.vectors.chunks_mut(width) {
             let length = dot(vector, vector).sqrt().max(f32::MIN_POSITIVE);
-            vector.iter_mut().for_each(|value| *value /= length);
+            for value in vector.iter_mut() {
+                *value /= length;
+            }
         }
         vocabulary
     }
@@ -83,9 +88,9 @@ impl Vocabulary {
             for (a, b) in within.chain(graph.edges.iter().flat_map(|edge| [(edge.from, edge.to), (edge.to, edge.from)]))
             {
                 for token in tokens(a) {
-                    tokens(b)
-                        .filter(|&context| a != b || context != token)
-                        .for_each(|context| counts[token * size + context] += 1.0);
+                    for context in tokens(b).filter(|&context| a != b || context != token) {
+                        counts[token * size + context] += 1.0;
+                    }
                 }
             }
         }
@@ -93,7 +98,8 @@ impl Vocabulary {
     }
 
     fn learn(&mut self, counts: &[f64], settings: &Word2VecSettings, random: &mut Random) {
-        let (size, width) = (self.tokens.len(), settings.width);
+        let size = self.tokens.len();
+        let width = settings.width;
         // The powers thin out the most frequent tokens, as word2vec's subsampling does.
         let pairs = WeightedIndex::new(counts.iter().map(|count| count.sqrt()));
         let noise = WeightedIndex::new(
@@ -111,10 +117,16 @@ impl Vocabulary {
                 let (context, label) = if sample == 0 { (pair % size, 1.0) } else { (noise.sample(random), 0.0) };
                 let context = &mut contexts[context * width..][..width];
                 let error = rate * (label - 1.0 / (1.0 + (-dot(vector, context)).exp()));
-                change.iter_mut().zip(&*context).for_each(|(change, context)| *change += error * context);
-                context.iter_mut().zip(&*vector).for_each(|(context, value)| *context += error * value);
+                for (change, context) in change.iter_mut().zip(&*context) {
+                    *change += error * context;
+                }
+                for (context, value) in context.iter_mut().zip(&*vector) {
+                    *context += error * value;
+                }
             }
-            vector.iter_mut().zip(&change).for_each(|(value, change)| *value += change);
+            for (value, change) in vector.iter_mut().zip(&change) {
+                *value += change;
+            }
         }
     }
 }
@@ -144,7 +156,8 @@ mod tests {
                 .collect(),
             edges: Vec::new(),
         };
-        let (common, with_rare) = (graph(&[(0, 2), (1, 2), (3, 5), (4, 5)], 6), graph(&[(6, 2)], 7));
+        let common = graph(&[(0, 2), (1, 2), (3, 5), (4, 5)], 6);
+        let with_rare = graph(&[(6, 2)], 7);
         let settings = Word2VecSettings { width: 8, pairs: 20_000, negatives: 3, least_graphs: 2 };
         let vocabulary = Vocabulary::train(&[&common, &common, &with_rare], &settings, 1);
         let similarity = |a, b| dot(vocabulary.vector(a), vocabulary.vector(b));

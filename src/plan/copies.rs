@@ -44,7 +44,9 @@ impl<'a> Copies<'a> {
     /// Goes back to the time before anything has run.
     pub fn clear(&mut self) {
         self.links.iter_mut().flatten().for_each(Timeline::clear);
-        self.arrivals.iter_mut().for_each(|arrivals| arrivals.fill(f64::NAN));
+        for arrivals in &mut self.arrivals {
+            arrivals.fill(f64::NAN);
+        }
         self.transfers.clear();
         self.work += (self.arrivals.len() * self.homes.len() / 16) as u64;
         let Some(room) = &mut self.room else { return };

@@ -97,7 +97,8 @@ impl Problem {
         tasks: Vec<Task>,
         data: Vec<Data>,
     ) -> Result<Problem, PlanError> {
-        let (mut followers, mut deliveries) = (vec![Vec::new(); tasks.len()], vec![Vec::new(); tasks.len()]);
+        let mut followers = vec![Vec::new(); tasks.len()];
+        let mut deliveries = vec![Vec::new(); tasks.len()];
         for (id, task) in tasks.iter().enumerate() {
             task.needs
                 .iter()
@@ -165,7 +166,8 @@ impl Problem {
     /// For each piece of data, its mean time between two different devices.
     pub(super) fn mean_moves(&self) -> Vec<f64> {
         let memories = self.devices.iter().map(|device| device.memory).collect_vec();
-        let (count, others) = (memories.len() as f64, memories.len().max(2) as f64 - 1.0);
+        let count = memories.len() as f64;
+        let others = memories.len().max(2) as f64 - 1.0;
         let per_byte =
             memories.iter().cartesian_product(&memories).map(|(&from, &to)| self.network.seconds(1.0, from, to));
         let per_byte = per_byte.sum::<f64>() / (count * others);
@@ -212,7 +214,9 @@ impl Problem {
     /// The same with time running backwards, and without what starts or ends in a memory.
     pub(super) fn reversed(&self) -> Problem {
         let mut data = self.data.clone();
-        data.iter_mut().for_each(|data| data.destination = None);
+        for data in data.iter_mut() {
+            data.destination = None;
+        }
         let flip = |(task, followers): (&Task, &Vec<(TaskId, Need)>)| Task {
             needs: followers.iter().map(|&(later, need)| Need { task: Some(later), ..need }).collect(),
             ..task.clone()
@@ -260,7 +264,9 @@ fn sort(tasks: &[Task]) -> Result<Vec<TaskId>, PlanError> {
         return Ok((0..tasks.len()).collect());
     }
     let mut graph = DiGraph::<(), ()>::new();
-    tasks.iter().for_each(|_| _ = graph.add_node(()));
+    for _ in tasks.iter() {
+        graph.add_node(());
+    }
     for (id, task) in tasks.iter().enumerate() {
         graph.extend_with_edges(
             task.needs.iter().filter_map(|need| Some((NodeIndex::new(need.task?), NodeIndex::new(id)))),

@@ -56,7 +56,8 @@ impl Clustering {
             operations.iter().map(task).collect(),
             results.collect(),
         )?;
-        let (greedy, one_cluster) = (problem.placed(&bottom_up_greedy(&problem)), problem.all_on(0));
+        let greedy = problem.placed(&bottom_up_greedy(&problem));
+        let one_cluster = problem.all_on(0);
         let plan = problem.plan([&greedy, &one_cluster], deadline)?;
         Ok(Clustering { refined: plan.schedule, rhop: plan.rhop, greedy, one_cluster })
     }
@@ -70,8 +71,9 @@ fn bottom_up_greedy(problem: &Problem) -> Vec<DeviceId> {
         tasks.into_iter().sorted_by(|&a, &b| depths[a].total_cmp(&depths[b])).map(|task| (task, false))
     };
     let results = (0..depths.len()).filter(|&task| problem.followers[task].is_empty());
-    let (mut stack, mut is_visited, mut order) =
-        (shallow_first(results.collect()).collect_vec(), vec![false; depths.len()], Vec::new());
+    let mut stack = shallow_first(results.collect()).collect_vec();
+    let mut is_visited = vec![false; depths.len()];
+    let mut order = Vec::new();
     while let Some((task, is_ready)) = stack.pop() {
         if is_ready {
             order.push(task);

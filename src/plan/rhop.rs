@@ -30,7 +30,9 @@ fn partition(graph: &Graph, devices: usize, deadline: &Deadline) -> Vec<DeviceId
     match coarsen(graph).filter(|(coarse, _)| coarse.nodes.len() >= devices) {
         Some((coarse, groups)) => {
             let placement = partition(&coarse, devices, deadline);
-            groups.iter().enumerate().for_each(|(node, &group)| estimate.place(node, placement[group]));
+            for (node, &group) in groups.iter().enumerate() {
+                estimate.place(node, placement[group]);
+            }
         }
         None => {
             for node in
@@ -51,19 +53,26 @@ fn partition(graph: &Graph, devices: usize, deadline: &Deadline) -> Vec<DeviceId
 
 /// The next level, and each node's group in it. There is none once little can be merged.
 fn coarsen(graph: &Graph) -> Option<(Graph, Vec<usize>)> {
-    let (mut groups, mut nodes) = (vec![None; graph.nodes.len()], Vec::new());
+    let mut groups = vec![None; graph.nodes.len()];
+    let mut nodes = Vec::new();
     for &(a, b, _) in graph.edges.iter().sorted_by(|x, y| y.2.total_cmp(&x.2)) {
         if groups[a].or(groups[b]).is_none() && graph.nodes[a].can_join(&graph.nodes[b]) {
-            (groups[a], groups[b]) = (Some(nodes.len()), Some(nodes.len()));
+            groups[a] = Some(nodes.len());
+            groups[b] = Some(nodes.len());
             nodes.push(graph.nodes[a].join(&graph.nodes[b]));
         }
     }
     if nodes.len() * 10 <= graph.nodes.len() {
         return None;
     }
-    let alone =
-        |(group, node): (Option<usize>, _)| group.unwrap_or_else(|| (nodes.len(), nodes.push(Clone::clone(node))).0);
-    let groups: Vec<usize> = groups.into_iter().zip(&graph.nodes).map(alone).collect();
+    let mut group_of_node = Vec::new();
+    for (group, node) in groups.into_iter().zip(&graph.nodes) {
+        group_of_node.push(group.unwrap_or(nodes.len()));
+        if group.is_none() {
+            nodes.push(node.clone());
+        }
+    }
+    let groups = group_of_node;
     let edges = merge_parallel(graph.edges.iter().map(|&(a, b, weight)| (groups[a], groups[b], weight)).collect());
     Some((Graph { nodes, edges, step_seconds: graph.step_seconds }, groups))
 }
@@ -98,7 +107,9 @@ impl<'a> Estimate<'a> {
     fn refine(&mut self) -> bool {
         let gain = |estimate: &Self, node| Some((OrderedFloat(estimate.best_move(node)?.0), node, false));
         let mut queue: BinaryHeap<_> = (0..self.placement.len()).filter_map(|node| gain(self, node)).collect();
-        let (mut moved, mut gained, mut best) = (Vec::new(), 0.0, (1e-9 * self.graph.step_seconds, 0));
+        let mut moved = Vec::new();
+        let mut gained = 0.0;
+        let mut best = (1e-9 * self.graph.step_seconds, 0);
         while let Some((_, node, is_retried)) = queue.pop().filter(|_| moved.len() < best.1 + MAX_UPHILL_MOVES) {
             let Some((gain, device)) = self.best_move(node) else { continue };
             // Earlier moves have changed its gain, so it may have to wait its turn.
@@ -113,16 +124,21 @@ impl<'a> Estimate<'a> {
                 best = (gained, moved.len());
             }
         }
-        moved.drain(best.1..).rev().for_each(|(node, device)| self.place(node, device));
+        for (node, device) in moved.drain(best.1..).rev() {
+            self.place(node, device);
+        }
         best.1 > 0
     }
 
     /// The most that the estimate falls by, and on which other device.
     fn best_move(&self, node: usize) -> Option<(f64, DeviceId)> {
-        let (own, from) = (&self.graph.nodes[node], self.placement[node]);
+        let own = &self.graph.nodes[node];
+        let from = self.placement[node];
         let mut pulls: Vec<f64> = own.copies.iter().map(|copies| -copies).collect();
         for &(other, weight) in &self.neighbours[node] {
-            self.placement[other].into_iter().for_each(|device| pulls[device] += weight);
+            if let Some(device) = self.placement[other] {
+                pulls[device] += weight;
+            }
         }
         let steps = (0..STEPS).filter(|&step| own.spread[step] > 0.0);
         let left = steps
@@ -150,7 +166,7 @@ impl<'a> Estimate<'a> {
         self.graph.nodes[node].seconds[device] * self.graph.nodes[node].spread[step] / self.graph.step_seconds
     }
 
-    /// In a step's sum of powers, when the node joins or leaves the device.
+    /// The change in a step's sum of powers when the node joins or leaves the device.
     fn change(&self, node: usize, device: DeviceId, step: usize, sign: f64) -> f64 {
         let load = self.loads[device][step];
         (load + sign * self.load(node, device, step)).powi(4) - load.powi(4)

@@ -8,9 +8,9 @@ use super::timeline::Timeline;
 
 #[derive(Clone, Debug, Default)]
 pub struct Schedule {
-    /// With the last copy to where data must end.
+    /// When all is done, which includes the last copy to where data must end.
     pub makespan: f64,
-    /// For each task.
+    /// The slot of each task.
     pub slots: Vec<Slot>,
     pub transfers: Vec<Transfer>,
 }
@@ -103,7 +103,8 @@ impl<'a> Simulator<'a> {
     }
 
     pub fn schedule(&mut self, order: &[TaskId], placement: impl Fn(TaskId) -> Option<DeviceId>) -> Schedule {
-        let (makespan, problem) = (self.run(order, placement, f64::INFINITY).unwrap_or(f64::INFINITY), self.problem);
+        let makespan = self.run(order, placement, f64::INFINITY).unwrap_or(f64::INFINITY);
+        let problem = self.problem;
         let mut transfers = self.copies.transfers.clone();
         if let Network::Mesh(_) = problem.network {
             let needs = problem
@@ -112,10 +113,11 @@ impl<'a> Simulator<'a> {
                 .zip(&self.slots)
                 .flat_map(|(task, slot)| task.needs.iter().map(move |need| (need, slot)));
             let moves = needs.filter_map(|(need, slot)| {
-                let (data, earlier) = (need.data?, self.slots[need.task?]);
+                let data = need.data?;
+                let earlier = self.slots[need.task?];
                 let [from, to] = [earlier.device, slot.device].map(|device| problem.devices[device].memory);
-                let (start, finish) =
-                    (earlier.finish + need.delay, earlier.finish + problem.lag(need, earlier.device, slot.device));
+                let start = earlier.finish + need.delay;
+                let finish = earlier.finish + problem.lag(need, earlier.device, slot.device);
                 (from != to).then_some(Transfer { data, from, to, start, finish })
             });
             transfers.extend(moves.unique_by(|transfer| (transfer.data, transfer.to)));
@@ -125,7 +127,8 @@ impl<'a> Simulator<'a> {
     }
 
     fn earliest_device(&mut self, task: TaskId) -> DeviceId {
-        let (problem, mut best) = (self.problem, (f64::INFINITY, self.problem.tasks[task].best_device()));
+        let problem = self.problem;
+        let mut best = (f64::INFINITY, self.problem.tasks[task].best_device());
         for device in (0..problem.devices.len()).filter(|&device| problem.tasks[task].seconds[device].is_finite()) {
             let deliveries = problem.deliveries[task].iter().map(|&data| &problem.data[data]);
             let delivering = deliveries.map(|data| {
@@ -142,8 +145,9 @@ impl<'a> Simulator<'a> {
     /// Its data takes room in the memory, and its copies their places on the links, only if it `commits`.
     fn slot(&mut self, task: TaskId, device: DeviceId, commits: bool) -> Slot {
         let problem = self.problem;
-        let (needs, seconds, memory) =
-            (&problem.tasks[task].needs, problem.tasks[task].seconds[device], problem.devices[device].memory);
+        let needs = &problem.tasks[task].needs;
+        let seconds = problem.tasks[task].seconds[device];
+        let memory = problem.devices[device].memory;
         let mut ready = if commits { self.copies.make_room(task, memory) } else { 0.0 };
         let mut last_copy = 0.0;
         self.work += 4 + needs.len() as u64;
@@ -194,10 +198,11 @@ impl Problem {
     }
 
     pub(super) fn mean_ranks(&self) -> Vec<f64> {
-        let (moves, mean_seconds) = (self.mean_moves(), |task: TaskId| {
+        let moves = self.mean_moves();
+        let mean_seconds = |task: TaskId| {
             let possible = self.tasks[task].seconds.iter().filter(|seconds| seconds.is_finite());
             possible.clone().sum::<f64>() / possible.count() as f64
-        });
+        };
         self.ranks(mean_seconds, |_, _, need| need.delay + need.data.map_or(0.0, |data| moves[data]))
     }
 

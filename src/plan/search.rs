@@ -18,17 +18,17 @@ const WORK_PER_TASK: u64 = 100_000;
 const MAX_WORK: u64 = 1_000_000_000;
 /// The clock is read once in this much work.
 const WORK_PER_CHECK: u64 = 100_000;
-/// As shares of a typical task's time.
+/// These two are shares of a typical task's time.
 const FIRST_TEMPERATURE: f64 = 0.1;
 const SHAKE: f64 = 3.0;
-/// Of the mean finish time in the cost. It leads across the many changes that leave the makespan as it is.
+/// The weight of the mean finish time in the cost. It leads across the many changes that leave the makespan as it is.
 const FINISH_WEIGHT: f64 = 0.2;
 
 #[derive(Clone)]
 struct State {
     makespan: f64,
     cost: f64,
-    /// By start.
+    /// The tasks, in the order of their starts.
     order: Vec<TaskId>,
     slots: Vec<Slot>,
 }
@@ -50,11 +50,12 @@ struct Search<'a> {
 impl Problem {
     /// Never longer than `start`. The same seed gives the same result.
     pub(super) fn improve(&self, start: &Schedule, seed: u64, deadline: &Deadline) -> Schedule {
-        let (tasks, simulator) = (self.tasks.len() as u64, Simulator::new(self));
+        let tasks = self.tasks.len() as u64;
+        let simulator = Simulator::new(self);
         let budget = (self.size() as u64 * WORK_PER_ITEM).min(USUAL_WORK.max(tasks * WORK_PER_TASK)).min(MAX_WORK);
         let task_seconds = start.slots.iter().map(|slot| slot.finish - slot.start).sum::<f64>() / tasks as f64;
-        let (best, random) =
-            (State::new(start.makespan, &self.order, &start.slots), Xoshiro256PlusPlus::seed_from_u64(seed));
+        let best = State::new(start.makespan, &self.order, &start.slots);
+        let random = Xoshiro256PlusPlus::seed_from_u64(seed);
         let mut search = Search {
             problem: self,
             simulator,
@@ -116,12 +117,14 @@ impl Search<'_> {
     }
 
     fn shake(&mut self, until: u64) {
-        let (problem, mut current) = (self.problem, self.best.clone());
+        let problem = self.problem;
+        let mut current = self.best.clone();
         let reversed = matches!(problem.network, Network::Mesh(_)).then(|| problem.reversed());
-        let (mut backwards, ranks) = (reversed.as_ref().map(Simulator::new), problem.mean_ranks());
+        let mut backwards = reversed.as_ref().map(Simulator::new);
+        let ranks = problem.mean_ranks();
         while self.goes_on(until) {
-            let (noise, is_afresh) =
-                (SHAKE * self.task_seconds * self.random.random::<f64>().powi(2), self.random.random_bool(0.2));
+            let noise = SHAKE * self.task_seconds * self.random.random::<f64>().powi(2);
+            let is_afresh = self.random.random_bool(0.2);
             let mut keys = vec![0.0; ranks.len()];
             for &task in &problem.order {
                 let key = if is_afresh { ranks[task] } else { -current.slots[task].start }
@@ -136,7 +139,8 @@ impl Search<'_> {
             let kept = if is_afresh { 0.0 } else { [0.0, 0.9, 1.0][self.random.random_range(0..3)] };
             let mut devices =
                 current.slots.iter().map(|slot| self.random.random_bool(kept).then_some(slot.device)).collect_vec();
-            let (mut order, mut last) = (problem.by_falling(&keys), f64::INFINITY);
+            let mut order = problem.by_falling(&keys);
+            let mut last = f64::INFINITY;
             while let Some(makespan) = self.attempt(&order, &devices, last * (1.0 - 1e-9)) {
                 if makespan <= current.makespan {
                     current = self.state(makespan, &order);
@@ -154,15 +158,18 @@ impl Search<'_> {
                 self.simulator.work += std::mem::take(&mut backwards.work) + 24 * order.len() as u64;
                 let keeps = keeps || self.random.random_bool(0.5);
                 devices = backwards.slots.iter().map(|slot| keeps.then_some(slot.device)).collect();
-                (order, last) = (problem.by_falling(&finishes(backwards)), makespan);
+                order = problem.by_falling(&finishes(backwards));
+                last = makespan;
             }
             self.simulator.work += 2 * problem.size() as u64 + 12 * order.len() as u64;
         }
     }
 
     fn anneal(&mut self, until: u64) {
-        let (mut current, from) = (self.best.clone(), self.simulator.work);
-        let (mut order, mut devices) = (Vec::new(), Vec::new());
+        let mut current = self.best.clone();
+        let from = self.simulator.work;
+        let mut order = Vec::new();
+        let mut devices = Vec::new();
         // A small graph can afford to lose its way, and a large one cannot.
         let heat = FIRST_TEMPERATURE * self.task_seconds * (24.0 / current.order.len() as f64).min(2.0);
         while self.goes_on(until) {
@@ -170,10 +177,10 @@ impl Search<'_> {
             let allowance = -heat * left * self.random.random::<f64>().max(1e-9).ln();
             order.clone_from(&current.order);
             devices.splice(.., current.slots.iter().map(|slot| Some(slot.device)));
-            while {
+            self.change(&current, &mut order, &mut devices);
+            while self.random.random_bool(0.3) {
                 self.change(&current, &mut order, &mut devices);
-                self.random.random_bool(0.3)
-            } {}
+            }
             let attempted =
                 self.attempt(&order, &devices, current.makespan + allowance + heat * left + 1e-12 * current.makespan);
             if let Some(makespan) =
@@ -185,9 +192,13 @@ impl Search<'_> {
     }
 
     fn change(&mut self, current: &State, order: &mut [TaskId], devices: &mut [Option<DeviceId>]) {
-        let (problem, random, count) = (self.problem, &mut self.random, order.len());
-        let (place, other_device) = (random.random_range(0..count), random.random_range(0..problem.devices.len()));
-        let (task, reach) = (order[place], 2 * problem.devices.len() + 2);
+        let problem = self.problem;
+        let random = &mut self.random;
+        let count = order.len();
+        let place = random.random_range(0..count);
+        let other_device = random.random_range(0..problem.devices.len());
+        let task = order[place];
+        let reach = 2 * problem.devices.len() + 2;
         let neighbours = |task: TaskId| {
             problem.tasks[task]
                 .needs
@@ -202,7 +213,8 @@ impl Search<'_> {
             }
             // A task takes along some of those that it shares a device and data with.
             4 => {
-                let (mut group, own) = (vec![task], devices[task]);
+                let mut group = vec![task];
+                let own = devices[task];
                 let share = random.random::<f64>();
                 while let Some(member) = group.pop().filter(|_| own != Some(other_device)) {
                     devices[member] = Some(other_device);
@@ -232,7 +244,9 @@ impl Search<'_> {
                     order[place..=turn].rotate_left(1)
                 }
                 let freed = [0, 1, reach, count][kind - 6];
-                order[turn.min(place)..].iter().take(freed).for_each(|&task| devices[task] = None);
+                for &task in order[turn.min(place)..].iter().take(freed) {
+                    devices[task] = None;
+                }
                 devices[task] = if freed > 1 && random.random_bool(0.5) {
                     Some(other_device)
                 } else {

@@ -11,7 +11,7 @@ use crate::system::deadline::Deadline;
 const MAX_WORK: u64 = 60_000_000;
 
 pub struct Stream {
-    /// For each stage.
+    /// The device of each stage.
     pub devices: Vec<DeviceId>,
     /// The seconds from one repeat to the next, once the pipeline is full.
     pub period: f64,
@@ -27,7 +27,8 @@ struct Meter<'a> {
 impl Dataflow {
     /// The best placement that is found, and each of `others` with its period.
     pub fn streams(&self, others: &[Vec<DeviceId>], deadline: &Deadline) -> Result<(Stream, Vec<Stream>), PlanError> {
-        let (stages, devices) = (self.steps.len(), self.devices.len());
+        let stages = self.steps.len();
+        let devices = self.devices.len();
         let repeats = (2 * stages.min(devices)).min(super::problem::MAX_TASKS / (2 * stages).max(1)).max(1);
         let problems = [self.unroll(repeats)?.problem, self.unroll(2 * repeats)?.problem];
         let mut meter = Meter {
@@ -41,19 +42,30 @@ impl Dataflow {
         let is_exhaustive =
             (devices as u64).checked_pow(stages as u32).is_some_and(|tries| tries.saturating_mul(each_try) <= MAX_WORK);
         let mut offer = |best: &mut Stream, devices: Vec<DeviceId>| {
-            let other = (meter.work() < 2 * MAX_WORK && !deadline.has_passed() && self.allowed(&devices) == devices)
-                .then(|| meter.stream(devices));
-            other.filter(|other| other.period < best.period * (1.0 - 1e-6)).map(|other| *best = other).is_some()
+            if meter.work() >= 2 * MAX_WORK || deadline.has_passed() || self.allowed(&devices) != devices {
+                return false;
+            }
+            let other = meter.stream(devices);
+            let is_better = other.period < best.period * (1.0 - 1e-6);
+            if is_better {
+                *best = other;
+            }
+            is_better
         };
-        others.iter().for_each(|other| _ = offer(&mut best, other.devices.clone()));
+        for other in others.iter() {
+            offer(&mut best, other.devices.clone());
+        }
         if is_exhaustive {
-            (0..stages).map(|_| 0..devices).multi_cartesian_product().for_each(|devices| _ = offer(&mut best, devices));
+            for devices in (0..stages).map(|_| 0..devices).multi_cartesian_product() {
+                offer(&mut best, devices);
+            }
             return Ok((best, others));
         }
         // A run of stages moves to a device, or two stages trade theirs.
         let tries = (MAX_WORK / each_try.max(1)) as usize;
         let mut is_better = true;
-        while std::mem::take(&mut is_better) {
+        while is_better {
+            is_better = false;
             for (length, first, choice) in iproduct!(0..stages, 0..stages, 0..=devices)
                 .filter(|(length, first, _)| first + length < stages)
                 .take(tries)
@@ -75,11 +87,13 @@ impl Dataflow {
         let possible =
             |stage: usize| (0..self.devices.len()).filter(move |&device| self.steps[stage].seconds[device].is_finite());
         let least = |stage: usize| possible(stage).map(|device| weight(stage, device)).fold(f64::MAX, f64::min);
-        let (mut loads, mut placement) = (vec![0.0; self.devices.len()], vec![0; self.steps.len()]);
+        let mut loads = vec![0.0; self.devices.len()];
+        let mut placement = vec![0; self.steps.len()];
         for stage in (0..self.steps.len()).sorted_by(|&a, &b| least(b).total_cmp(&least(a))) {
             let loaded = possible(stage).map(|device| (device, loads[device] + weight(stage, device)));
             let (device, load) = loaded.min_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or_default();
-            (placement[stage], loads[device]) = (device, load);
+            placement[stage] = device;
+            loads[device] = load;
         }
         placement
     }
@@ -115,9 +129,9 @@ impl Meter<'_> {
             let makespan =
                 simulator.run(order, |task| Some(devices[task % devices.len()]), f64::INFINITY).unwrap_or(f64::MAX);
             let mut loads = rustc_hash::FxHashMap::<DeviceId, f64>::default();
-            simulator.slots[..devices.len()]
-                .iter()
-                .for_each(|slot| *loads.entry(slot.device).or_default() += slot.finish - slot.start);
+            for slot in &simulator.slots[..devices.len()] {
+                *loads.entry(slot.device).or_default() += slot.finish - slot.start;
+            }
             (makespan, loads.into_values().fold(0.0, f64::max))
         });
         // A long first copy can hide repeats, but no device does its stages faster than one after another.

@@ -32,23 +32,28 @@ pub struct Node {
 }
 
 pub fn weigh(problem: &Problem) -> Graph {
-    let (ranks, moves) = (problem.least_ranks(), problem.mean_moves());
+    let ranks = problem.least_ranks();
+    let moves = problem.mean_moves();
     let length = ranks.iter().copied().fold(f64::MIN_POSITIVE, f64::max);
     let seconds: Vec<f64> = problem.tasks.iter().map(|task| task.least_seconds()).collect();
     // Moves on parallel paths overlap, so each adds only a share of itself to the length.
     let overlap = (seconds.iter().sum::<f64>() / length).clamp(1.0, problem.devices.len() as f64);
 
     // An edge that can absorb a move claims that slack, which leaves less for the edges after it.
-    let (mut earliest, mut claimed, mut edges) =
-        (vec![0.0_f64; seconds.len()], vec![0.0_f64; seconds.len()], Vec::new());
+    let mut earliest = vec![0.0_f64; seconds.len()];
+    let mut claimed = vec![0.0_f64; seconds.len()];
+    let mut edges = Vec::new();
     for &task in &problem.order {
         let latest = length - ranks[task];
         for (earlier, need) in problem.tasks[task].needs.iter().filter_map(|need| Some((need.task?, need))) {
-            let (lead, moving) = (seconds[earlier] + need.delay, need.data.map_or(0.0, |data| moves[data]));
-            let (weight, claim) = match () {
-                () if latest - (earliest[earlier] + lead) <= 1e-9 * length => (CRITICAL, 0.0),
-                () if latest - (claimed[earlier] + lead) < moving => (TIGHT, 0.0),
-                () => (ABSORBED, moving),
+            let lead = seconds[earlier] + need.delay;
+            let moving = need.data.map_or(0.0, |data| moves[data]);
+            let (weight, claim) = if latest - (earliest[earlier] + lead) <= 1e-9 * length {
+                (CRITICAL, 0.0)
+            } else if latest - (claimed[earlier] + lead) < moving {
+                (TIGHT, 0.0)
+            } else {
+                (ABSORBED, moving)
             };
             earliest[task] = earliest[task].max(earliest[earlier] + lead);
             claimed[task] = claimed[task].max(claimed[earlier] + lead + claim);
@@ -57,12 +62,9 @@ pub fn weigh(problem: &Problem) -> Graph {
     }
 
     let mut readers = vec![0.0; problem.data.len()];
-    problem
-        .tasks
-        .iter()
-        .flat_map(|task| &task.needs)
-        .filter_map(|need| need.data)
-        .for_each(|data| readers[data] += 1.0);
+    for data in problem.tasks.iter().flat_map(|task| &task.needs).filter_map(|need| need.data) {
+        readers[data] += 1.0;
+    }
     let node = |task: usize| {
         let step = |time: f64| ((time / length * STEPS as f64) as usize).min(STEPS - 1);
         let window = step(earliest[task])..=step((length - ranks[task] + 0.999 * seconds[task]).max(earliest[task]));

@@ -45,9 +45,11 @@ pub struct Fitted {
 impl Task<'_> {
     /// `loss` takes the outputs for each member and row, and the part of them that is the kernel's own.
     pub fn fit(self, seed: u64, loss: impl Fn(Tensor<3>, Tensor<3>) -> Tensor<1>) -> Fitted {
-        let (settings, Head { layout, ensemble }) = (self.settings, self.first_head(seed));
+        let settings = self.settings;
+        let Head { layout, ensemble } = self.first_head(seed);
         let reaches = layout.reaches();
-        let (mut clean, mut other) = (Vec::new(), Vec::new());
+        let mut clean = Vec::new();
+        let mut other = Vec::new();
         for row in &self.rows {
             layout.push_row(&mut clean, row.vector, row.features, row.platform);
             layout.push_row(&mut other, row.other_vector, row.features, row.platform);
@@ -62,8 +64,9 @@ impl Task<'_> {
         let decays = (0..members).map(|member| settings.weight_decay * settings.decay_growth.powi(member as i32));
         let decays = tensor(decays.collect(), [members, 1, 1]);
         let mut ensemble = ensemble.train();
-        let (mut optimiser, mut random, mut last) =
-            (AdamWConfig::new().with_weight_decay(0.0).init(), Random::seed_from_u64(!seed), f64::NAN);
+        let mut optimiser = AdamWConfig::new().with_weight_decay(0.0).init();
+        let mut random = Random::seed_from_u64(!seed);
+        let mut last = f64::NAN;
         for step in 0..settings.steps {
             let noisy = [&clean, &other][step % 2]
                 .iter()
@@ -95,13 +98,17 @@ impl Task<'_> {
             };
         }
         let rows: Vec<Vec<f32>> = self.rows.iter().map(|row| [row.vector, row.features].concat()).collect();
-        let (settings, mut scaler) = (self.settings, Scaler::fit(rows.iter().map(Vec::as_slice)));
+        let settings = self.settings;
+        let mut scaler = Scaler::fit(rows.iter().map(Vec::as_slice));
         let (of_vector, of_features) = scaler.scales.split_at_mut(self.rows[0].vector.len());
-        of_vector.iter_mut().for_each(|scale| *scale *= settings.vector_weight);
+        for scale in of_vector.iter_mut() {
+            *scale *= settings.vector_weight;
+        }
         for (scale, (name, _)) in of_features.iter_mut().zip(self.features) {
             *scale *= f32::from(settings.features.is_empty() || settings.features.iter().any(|wanted| wanted == name));
         }
-        let (platforms, outputs) = (self.platforms.len(), self.reach.len());
+        let platforms = self.platforms.len();
+        let outputs = self.reach.len();
         let inputs = scaler.means.len() + platforms;
         let ensemble = EnsembleShape { members: settings.members, inputs, platforms, hidden: settings.hidden, outputs };
         let layout = HeadLayout {

@@ -104,7 +104,9 @@ impl Trainer {
             return Err(DataError::bad(&self.recipe.name, "training diverged; lower the recipe's learning rates"));
         }
         metrics.retain(|_, value| value.is_finite());
-        metrics.iter().for_each(|(name, value)| tracing::info!("{name} = {value:.4}"));
+        for (name, value) in metrics.iter() {
+            tracing::info!("{name} = {value:.4}");
+        }
         let Recipe { name, text, .. } = self.recipe.clone();
         let provenance = Provenance { name, recipe: text, data: self.hashes.clone(), metrics };
         let Network { vocabulary, encoder, heads, .. } = network;

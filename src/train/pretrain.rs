@@ -66,8 +66,8 @@ struct Student {
 
 impl Student {
     fn new(encoder: Encoder, outputs: usize, weights: &mut Weights) -> Student {
-        let (answers, biases) =
-            (weights.matrix([encoder.shape().output, outputs], 1.0), weights.take([1, outputs], 0.0, 0.0));
+        let answers = weights.matrix([encoder.shape().output, outputs], 1.0);
+        let biases = weights.take([1, outputs], 0.0, 0.0);
         Student { encoder, answers, biases }.train()
     }
 
@@ -135,7 +135,9 @@ fn pretrain(examples: &Examples, builds: &[Vec<usize>], targets: &Targets, recip
     let vocabulary = Vocabulary::train(&one_build_each.collect::<Vec<_>>(), &recipe.word2vec, recipe.seed);
     tracing::info!("word2vec: {} tokens", vocabulary.tokens.len());
 
-    let (settings, outputs, mut weights) = (&recipe.pretraining, targets[0].len(), Weights::fresh(recipe.seed));
+    let settings = &recipe.pretraining;
+    let outputs = targets[0].len();
+    let mut weights = Weights::fresh(recipe.seed);
     let encoder = Encoder::new(&recipe.encoder, &vocabulary, &mut weights);
     let kernels: Vec<Encodable> =
         examples.kernels.all.par_iter().map(|kernel| encoder.prepare(kernel.graphs())).collect();
@@ -151,8 +153,11 @@ fn pretrain(examples: &Examples, builds: &[Vec<usize>], targets: &Targets, recip
         builds.iter().enumerate().partition(|(index, _)| index % VALIDATION_EVERY == 0);
     let validation: Vec<usize> = validation.iter().map(|(_, builds)| builds[0]).collect();
     let steps = settings.epochs * training.len().div_ceil(settings.batch);
-    let (progress, mut random) = (progress_bar("pre-training", steps), Random::seed_from_u64(recipe.seed));
-    let (mut optimiser, mut step, mut losses) = (AdamWConfig::new().with_weight_decay(0.01).init(), 0, [f64::NAN; 2]);
+    let progress = progress_bar("pre-training", steps);
+    let mut random = Random::seed_from_u64(recipe.seed);
+    let mut optimiser = AdamWConfig::new().with_weight_decay(0.01).init();
+    let mut step = 0;
+    let mut losses = [f64::NAN; 2];
     for epoch in 1..=settings.epochs {
         let mut order: Vec<usize> =
             training.iter().filter_map(|(_, builds)| builds.choose(&mut random).copied()).collect();

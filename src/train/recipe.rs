@@ -23,7 +23,7 @@ pub struct Recipe {
     pub encoder: EncoderShape,
     pub pretraining: Schedule,
     pub time: TimeSettings,
-    /// Of the encoder and the time heads together.
+    /// The schedule on which the encoder and the time heads are trained together.
     pub tuning: Schedule,
     pub mapping: MappingSettings,
     pub coarsening: HeadSettings,
@@ -125,7 +125,9 @@ impl Recipe {
         let Some(path) = path else { return Ok(Recipe::parse("").expect("a test reads the default recipe")) };
         let text = std::fs::File::open(path).and_then(read_text).map_err(|error| DataError::bad(path, error))?;
         let mut recipe = Recipe::parse(&text).map_err(|problem| DataError::bad(path, problem.trim_end()))?;
-        recipe.data.measurements.iter_mut().for_each(|file| *file = path.with_file_name(&file));
+        for file in &mut recipe.data.measurements {
+            *file = path.with_file_name(&file);
+        }
         Ok(recipe)
     }
 

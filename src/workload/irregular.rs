@@ -15,7 +15,8 @@ pub(super) fn mark(summary: &mut Summary) {
 
 /// Whether it tests a counter against a bound that it leaves alone, and the two differ by a work-item's own data.
 fn is_irregular(summary: &Summary, id: LoopId) -> bool {
-    let (slice, mut pending) = (&summary.slice, vec![summary.loops[id as usize].continues]);
+    let slice = &summary.slice;
+    let mut pending = vec![summary.loops[id as usize].continues];
     for _ in 0..MAX_TESTS {
         let Some(test) = pending.pop() else { break };
         let (Node::Less(a, b) | Node::Equal(a, b)) = slice.node(test) else {

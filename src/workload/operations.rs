@@ -61,7 +61,9 @@ pub struct Tally([f64; Operation::COUNT]);
 
 impl Tally {
     pub fn add_scaled(&mut self, other: &Tally, times: f64) {
-        self.0.iter_mut().zip(&other.0).for_each(|(sum, amount)| *sum += amount * times);
+        for (sum, amount) in self.0.iter_mut().zip(&other.0) {
+            *sum += amount * times;
+        }
     }
 
     pub fn sum(&self, operations: &[Operation]) -> f64 {

@@ -139,7 +139,8 @@ struct Uses {
 impl Uses {
     fn find(summary: &Summary) -> Uses {
         use BinaryOp::*;
-        let (slice, mut uses) = (&summary.slice, Uses::default());
+        let slice = &summary.slice;
+        let mut uses = Uses::default();
         for &node in &slice.nodes {
             if let Node::Less(a, b) | Node::Equal(a, b) = node {
                 let is_constant = |side| matches!(slice.node(side), Node::Integer(_));

@@ -29,7 +29,8 @@ pub enum Runtime {
 
 /// Runs each pair of a factor and a dimension against the original, and says which were accepted.
 pub fn verify(runtime: Runtime, subject: &Runnable, trials: &[(u32, usize)]) -> Vec<bool> {
-    let (sandbox, advisor) = (Sandbox::with(&[]), Advisor::default());
+    let sandbox = Sandbox::with(&[]);
+    let advisor = Advisor::default();
     let oclgrind = format!("env {OCLGRIND} OCLGRIND_LOG='{}'", sandbox.path("log").display());
     let prefix = match runtime {
         Runtime::Pocl => format!("env POCL_CACHE_DIR='{}/pocl'", env!("CARGO_TARGET_TMPDIR")),

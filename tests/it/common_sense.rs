@@ -79,10 +79,8 @@ fn more_arithmetic_never_sends_a_large_launch_back_to_the_cpu() {
         let analyses =
             [1, 2, 4, 8, 16, 64, 256, 1024].map(|times| advisor.analyze(&Source::new(write(step, times))).unwrap());
         for (platform, resident, items) in iproduct!(PLATFORMS, [false, true], [1 << 20, 1 << 22, 1 << 24, 1 << 26]) {
-            let (launch, hardware) = (
-                Launch { resident: Some(resident), ..launch(&[items], &[256], &[]) },
-                Platform::named(platform).unwrap(),
-            );
+            let launch = Launch { resident: Some(resident), ..launch(&[items], &[256], &[]) };
+            let hardware = Platform::named(platform).unwrap();
             let speedups = analyses
                 .each_ref()
                 .map(|analysis| advisor.advise(analysis, &launch, &hardware).unwrap()[0].mapping.gpu_speedup);

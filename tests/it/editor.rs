@@ -44,7 +44,8 @@ impl Editor {
 
     pub fn uninitialized(mut command: Command) -> Editor {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
-        let (mut output, (sender, messages)) = (BufReader::new(process.stdout.take().unwrap()), channel());
+        let mut output = BufReader::new(process.stdout.take().unwrap());
+        let (sender, messages) = channel();
         std::thread::spawn(move || {
             std::iter::from_fn(|| Message::read(&mut output).unwrap())
                 .try_for_each(|message| sender.send(message))

@@ -20,7 +20,8 @@ kernel void smooth(global const Cell *input, global float *output, int count) {
 /// The kernel's vector, and every number and decision of its answer but the positions.
 fn answer(text: &str, kernel: &str) -> (Vec<f32>, Value) {
     // The learned heads answer on this platform.
-    let (advisor, platform) = (Advisor::default(), Platform::named("gtx970").unwrap());
+    let advisor = Advisor::default();
+    let platform = Platform::named("gtx970").unwrap();
     let analysis = advisor.analyze(&Source::new(text)).unwrap();
     let advice = advisor.advise(&analysis, &Launch::default(), &platform).unwrap();
     let index = analysis.kernels.iter().position(|found| found.name == kernel).unwrap();

@@ -71,12 +71,13 @@ pub fn apply(text: &str, uri: &str, action: &Value) -> String {
 #[test]
 fn open_edit_break_and_fix() {
     let sandbox = Sandbox::with(&[("my kernels/sum é.cl", COLUMN_SUM)]);
-    let (mut editor, file) = (start(&sandbox), uri(&sandbox.path("my kernels/sum é.cl")));
+    let mut editor = start(&sandbox);
+    let file = uri(&sandbox.path("my kernels/sum é.cl"));
     editor.open(&file, "lisp", COLUMN_SUM);
-    let (hints, predicted) =
-        (editor.hints(&file), sandbox.json(&["predict", "my kernels/sum é.cl"])["kernels"][0].clone());
-    let (device, confidence) =
-        (predicted["mapping"]["device"].as_str().unwrap(), predicted["mapping"]["confidence"].as_f64().unwrap());
+    let hints = editor.hints(&file);
+    let predicted = sandbox.json(&["predict", "my kernels/sum é.cl"])["kernels"][0].clone();
+    let device = predicted["mapping"]["device"].as_str().unwrap();
+    let confidence = predicted["mapping"]["confidence"].as_f64().unwrap();
     let verdict = format!(
         " · {} {:.0}% · coarsen ×{} · ",
         device.to_uppercase(),
@@ -126,7 +127,8 @@ fn open_edit_break_and_fix() {
 #[test]
 fn a_crash_a_hang_or_a_bad_message_stops_nothing() {
     let sandbox = Sandbox::with(&[]);
-    let (mut editor, file) = (start(&sandbox), "untitled:Untitled-1");
+    let mut editor = start(&sandbox);
+    let file = "untitled:Untitled-1";
     editor.open(file, "opencl", SAXPY);
     let hints = editor.hints(file);
     editor.edit(file, &SAXPY.replace("a * x[i]", &format!("{}x[i]", "!".repeat(3_000_000))));
@@ -153,7 +155,8 @@ fn a_crash_a_hang_or_a_bad_message_stops_nothing() {
 fn headers_and_settings_are_followed_saved_or_not() {
     let source = "#include \"size.h\"\nkernel void k(global float *y) {\nfor (int i = 0; i < SIZE; i++) y[get_global_id(0)] *= y[0]; }";
     let sandbox = Sandbox::with(&[("k.cl", source), ("size.h", "#define SIZE 100\n")]);
-    let (mut editor, [file, header]) = (start(&sandbox), ["k.cl", "size.h"].map(|name| uri(&sandbox.path(name))));
+    let mut editor = start(&sandbox);
+    let [file, header] = ["k.cl", "size.h"].map(|name| uri(&sandbox.path(name)));
     editor.open(&file, "opencl", source);
     assert_eq!(editor.hints(&file)[1], "2: 100 trips, exact");
     editor.open(&header, "c", "#define SIZE 200\n");
@@ -183,7 +186,8 @@ fn actions_add_a_launch_and_a_coarsened_kernel() {
     let sandbox = Sandbox::with(&[]);
     let mut resolves = usual_capabilities();
     resolves["textDocument"]["codeAction"]["resolveSupport"] = json!({ "properties": ["edit"] });
-    let (mut editor, file) = (Editor::start(sandbox.command(&["lsp"]), resolves), uri(&sandbox.path("new/matmul.cl")));
+    let mut editor = Editor::start(sandbox.command(&["lsp"]), resolves);
+    let file = uri(&sandbox.path("new/matmul.cl"));
     editor.open(&file, "opencl", MATMUL);
     let commented = apply(MATMUL, &file, actions(&mut editor, &file, 0).last().unwrap());
     assert!(commented.starts_with("// kerncast: global=1024,1024 local=16,16 n=1024\n__kernel"), "{commented}");
@@ -205,7 +209,8 @@ fn actions_add_a_launch_and_a_coarsened_kernel() {
 #[test]
 fn kernels_in_strings_get_the_same_hints_and_actions() {
     let sandbox = Sandbox::with(&[]);
-    let (mut editor, plain) = (start(&sandbox), uri(&sandbox.path("plain.cl")));
+    let mut editor = start(&sandbox);
+    let plain = uri(&sandbox.path("plain.cl"));
     editor.open(&plain, "opencl", &format!("\n{COLUMN_SUM}"));
     let expected = editor.hints(&plain);
     for (name, opening, closing) in [
@@ -213,7 +218,8 @@ fn kernels_in_strings_get_the_same_hints_and_actions() {
         ("a.rs", "const S: &str = r#\"", "\"#;"),
         ("a.py", "source = '''", "'''"),
     ] {
-        let (file, text) = (uri(&sandbox.path(name)), format!("\n{opening}{}{closing}\n", COLUMN_SUM.trim_end()));
+        let file = uri(&sandbox.path(name));
+        let text = format!("\n{opening}{}{closing}\n", COLUMN_SUM.trim_end());
         editor.open(&file, "", &text);
         assert_eq!(editor.hints(&file), expected, "{name}");
         let both = apply(&text, &file, &actions(&mut editor, &file, 3)[0]);

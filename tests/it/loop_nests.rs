@@ -39,8 +39,8 @@ fn binary(operator: &'static str, a: Expression, b: Expression) -> Expression {
 }
 
 fn random_value(random: &mut Random, variables: usize) -> Expression {
-    let (variable, small) =
-        (Expression::Variable(random.random_range(0..variables)), Expression::Constant(random.random_range(2..9)));
+    let variable = Expression::Variable(random.random_range(0..variables));
+    let small = Expression::Constant(random.random_range(2..9));
     match random.random_range(0..8) {
         0 => small,
         1 => binary("+", variable, small),
@@ -75,8 +75,9 @@ fn random_block(random: &mut Random, variables: usize, depth: usize) -> Vec<Stat
         4 if variables > GIVEN.len() => Statement::BreakIf(random_condition(random, variables)),
         4 | 5 => Statement::ReturnIf(binary(">=", Variable(0), random_value(random, variables))),
         _ => {
-            let (own, start, bound) =
-                (Variable(variables), random_value(random, variables), random_value(random, variables));
+            let own = Variable(variables);
+            let start = random_value(random, variables);
+            let bound = random_value(random, variables);
             let header = match random.random_range(0..5) {
                 0 => [bound, binary(">", own.clone(), Constant(0)), binary("/", own, Constant(2))],
                 1 => [Constant(1), binary("<", own.clone(), bound), binary("*", own, Constant(2))],
@@ -135,7 +136,9 @@ fn text(block: &[Statement], variables: usize) -> String {
             )
         }
         Statement::For([start, condition, next], body) => {
-            let (start, condition, next) = (start.text(), condition.text(), next.text());
+            let start = start.text();
+            let condition = condition.text();
+            let next = next.text();
             format!(
                 "for (int v{variables} = {start}; {condition}; v{variables} = {next}) {{\n{}}}\n",
                 text(body, variables + 1)
@@ -187,7 +190,9 @@ fn random_nests_match_an_interpreter() {
     for seed in 0..NESTS {
         let mut random = Random::seed_from_u64(seed);
         let nest = random_block(&mut random, GIVEN.len(), 3);
-        let (group, n, m) = (1 << random.random_range(2..6), random.random_range(10..150), random.random_range(1..20));
+        let group = 1 << random.random_range(2..6);
+        let n = random.random_range(10..150);
+        let m = random.random_range(1..20);
         let size = group * random.random_range(1..7);
         let mut stores = 0;
         for item in 0..size {

@@ -108,7 +108,8 @@ impl Comparison {
                 100.0 * errors.iter().sum::<f64>() / errors.len() as f64
             )
         };
-        let (kernels, launches) = (self.kernels.len(), self.errors.len());
+        let kernels = self.kernels.len();
+        let launches = self.errors.len();
         say(&format!(
             "{title}: {kernels} kernels, {launches} launches: {}; naive rule: {}",
             describe(&self.errors),
@@ -120,10 +121,11 @@ impl Comparison {
 
 #[test]
 fn the_corpus_is_counted_as_it_runs() {
-    let (mut scalar, mut vector) = (Comparison::default(), Comparison::default());
+    let mut scalar = Comparison::default();
+    let mut vector = Comparison::default();
     for family in families() {
-        let (kernels, program) =
-            (extract(&family.source).unwrap().kernels, kerncast::internals::frontend::compile(&family.source).unwrap());
+        let kernels = extract(&family.source).unwrap().kernels;
+        let program = kerncast::internals::frontend::compile(&family.source).unwrap();
         for about in family.kernels.iter().filter(|about| about.control == Control::Static) {
             let kernel = kernels.iter().find(|kernel| kernel.name == about.name).unwrap();
             let function = program.module.functions.iter().find(|function| function.name == about.name).unwrap();

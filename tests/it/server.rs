@@ -27,7 +27,8 @@ impl Server {
     pub fn start(sandbox: &Sandbox, flags: &[&str]) -> Server {
         let mut command = sandbox.command(&[&["serve", "--listen", "127.0.0.1:0"], flags].concat());
         let mut process = command.stderr(Stdio::piped()).spawn().unwrap();
-        let (lines, (sender, log)) = (BufReader::new(process.stderr.take().unwrap()).lines(), channel());
+        let lines = BufReader::new(process.stderr.take().unwrap()).lines();
+        let (sender, log) = channel();
         std::thread::spawn(move || lines.map_while(Result::ok).try_for_each(|line| sender.send(line)));
         let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).max_idle_connections(0);
         let agent = config.timeout_global(Some(Duration::from_secs(120))).build().into();
@@ -59,7 +60,8 @@ impl Server {
 
     /// The log's entries up to the next with this message.
     pub fn log_until(&self, message: &str) -> Vec<Value> {
-        let (log, mut entries) = (self.log.lock().unwrap(), Vec::<Value>::new());
+        let log = self.log.lock().unwrap();
+        let mut entries = Vec::<Value>::new();
         while entries.last().is_none_or(|entry| entry["message"] != message) {
             let line = log
                 .recv_timeout(Duration::from_secs(120))

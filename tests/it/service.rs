@@ -100,7 +100,9 @@ fn each_failure_has_its_status_and_names_its_cause() {
 fn a_request_reaches_only_its_own_headers() {
     let sandbox =
         Sandbox::with(&[("secret.h", "#error leaked-word\n"), ("mine.toml", &kerncast::Platform::default().to_toml())]);
-    let (server, secret, folder) = (Server::start(&sandbox, &[]), sandbox.path("secret.h"), sandbox.path(""));
+    let server = Server::start(&sandbox, &[]);
+    let secret = sandbox.path("secret.h");
+    let folder = sandbox.path("");
     for path in [secret.to_str().unwrap(), "secret.h", "./x/../secret.h"] {
         for attempt in [
             "#include \"P\"",
@@ -187,7 +189,8 @@ fn a_token_guards_everything_but_health_and_source_is_never_logged() {
 fn a_slow_client_is_cut_off() {
     let server = Server::start(&Sandbox::with(&[]), &["--client-seconds", "1"]);
     let answer_to = |sent: &str| {
-        let (mut stream, mut answer) = (TcpStream::connect(&server.address).unwrap(), String::new());
+        let mut stream = TcpStream::connect(&server.address).unwrap();
+        let mut answer = String::new();
         stream.set_read_timeout(Some(std::time::Duration::from_secs(60))).unwrap();
         stream.write_all(sent.as_bytes()).unwrap();
         stream.read_to_string(&mut answer).unwrap();

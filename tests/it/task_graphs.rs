@@ -67,7 +67,8 @@ pub fn generate(kind: &str, tasks: usize, seed: u64) -> TaskGraph {
             steps.extend((0..tasks).map(|task| ([0, task], earlier(task))));
         }
     }
-    let (mut graph, mut writers) = (Tasks::default(), HashMap::<[usize; 2], String>::new());
+    let mut graph = Tasks::default();
+    let mut writers = HashMap::<[usize; 2], String>::new();
     for (index, (written, read)) in steps.into_iter().enumerate() {
         let name = format!("t{index}");
         for source in read.iter().unique().filter_map(|cell| writers.get(cell)) {
@@ -81,7 +82,8 @@ pub fn generate(kind: &str, tasks: usize, seed: u64) -> TaskGraph {
         writers.insert(written, name);
     }
     let devices = if tasks <= 12 { random.random_range(2..=3) } else { [3, 4, 4, 8][random.random_range(0..4)] };
-    let (spread, link) = ([1.0, 3.0][seed as usize % 2], [100.0, 10.0, 1.5][seed as usize % 3]);
+    let spread = [1.0, 3.0][seed as usize % 2];
+    let link = [100.0, 10.0, 1.5][seed as usize % 3];
     let nodes = (0..devices)
         .map(|node| Speed { name: format!("d{node}"), speed: random.random_range(1.0..=spread) })
         .collect_vec();
@@ -110,19 +112,19 @@ pub type Placed = (usize, f64, f64);
 
 impl Judge {
     pub fn new(TaskGraph { task_graph, network }: &TaskGraph) -> Judge {
-        let (tasks, devices) = (
-            task_graph.tasks.iter().map(|task| task.name.clone()).collect_vec(),
-            network.nodes.iter().map(|node| node.name.clone()).collect_vec(),
-        );
+        let tasks = task_graph.tasks.iter().map(|task| task.name.clone()).collect_vec();
+        let devices = network.nodes.iter().map(|node| node.name.clone()).collect_vec();
         let [task, device]: [HashMap<&String, usize>; 2] =
             [&tasks, &devices].map(|names| names.iter().zip(0..).collect());
-        let (mut inputs, mut per_byte) = (vec![Vec::new(); tasks.len()], vec![vec![0.0; devices.len()]; devices.len()]);
+        let mut inputs = vec![Vec::new(); tasks.len()];
+        let mut per_byte = vec![vec![0.0; devices.len()]; devices.len()];
         task_graph
             .dependencies
             .iter()
             .for_each(|edge| inputs[task[&edge.target]].push((task[&edge.source], edge.size)));
         for link in network.edges.iter().filter(|link| link.source != link.target) {
-            let (a, b) = (device[&link.source], device[&link.target]);
+            let a = device[&link.source];
+            let b = device[&link.target];
             (per_byte[a][b], per_byte[b][a]) = (1.0 / link.speed, 1.0 / link.speed);
         }
         let seconds = task_graph
@@ -163,7 +165,8 @@ impl Judge {
     }
 
     fn ranks(&self, seconds: impl Fn(&[f64]) -> f64, per_byte: f64) -> Vec<f64> {
-        let (mut ranks, mut is_settled) = (self.seconds.iter().map(|own| seconds(own)).collect_vec(), false);
+        let mut ranks = self.seconds.iter().map(|own| seconds(own)).collect_vec();
+        let mut is_settled = false;
         while !std::mem::replace(&mut is_settled, true) {
             for (task, &(earlier, size)) in self
                 .inputs
@@ -188,11 +191,12 @@ impl Judge {
             |seconds| seconds.iter().sum::<f64>() / count,
             self.per_byte.iter().flatten().sum::<f64>() / (count * (count - 1.0)),
         );
-        let (mut schedule, mut busy) =
-            (vec![(0, 0.0, 0.0); self.tasks.len()], vec![Vec::<(f64, f64)>::new(); self.devices.len()]);
+        let mut schedule = vec![(0, 0.0, 0.0); self.tasks.len()];
+        let mut busy = vec![Vec::<(f64, f64)>::new(); self.devices.len()];
         for task in (0..self.tasks.len()).sorted_by(|&a, &b| ranks[b].total_cmp(&ranks[a])) {
             let on = |device: usize| {
-                let (seconds, ready) = (self.seconds[task][device], self.ready(task, device, &schedule));
+                let seconds = self.seconds[task][device];
+                let ready = self.ready(task, device, &schedule);
                 let start = busy[device]
                     .iter()
                     .fold(ready, |start, &(from, to)| if start + seconds <= from { start } else { start.max(to) });
@@ -208,7 +212,8 @@ impl Judge {
 
     /// The shortest makespan, by trying every order and every device. `known` is that of some schedule.
     pub fn optimum(&self, known: f64) -> f64 {
-        let (ranks, mut best) = (self.ranks(|seconds| seconds.iter().copied().fold(f64::MAX, f64::min), 0.0), known);
+        let ranks = self.ranks(|seconds| seconds.iter().copied().fold(f64::MAX, f64::min), 0.0);
+        let mut best = known;
         self.extend(
             &mut vec![(0, -1.0, 0.0); self.tasks.len()],
             &mut vec![0.0; self.devices.len()],

@@ -43,7 +43,8 @@ fn data_set(flipped: &[usize]) -> Sandbox {
         archive.start_file(format!("{program}.cl"), zip::write::SimpleFileOptions::default()).unwrap();
         archive.write_all(text.as_bytes()).unwrap();
         for (index, bytes) in SIZES.into_iter().enumerate() {
-            let (row, time) = (program * SIZES.len() + index, 0.05 + bytes as f64 * 1e-6);
+            let row = program * SIZES.len() + index;
+            let time = 0.05 + bytes as f64 * 1e-6;
             let (cpu, gpu) =
                 if (program % 2 == 1) != flipped.contains(&program) { (8.0 * time, time) } else { (time / 4.0, time) };
             tables[0].1 += &format!("{row},p{program},{bytes},s{},p{program},{program}.cl,k,,\n", program / 6);
@@ -69,7 +70,8 @@ fn train(sandbox: &Sandbox, out: &str) {
 
 #[test]
 fn training_is_repeatable_and_its_bundle_serves() {
-    let (first, second) = (data_set(&[]), data_set(&[]));
+    let first = data_set(&[]);
+    let second = data_set(&[]);
     [&first, &second].iter().for_each(|sandbox| train(sandbox, "bundle"));
     assert_eq!(first.read("bundle/manifest.json"), second.read("bundle/manifest.json"));
     assert!(
@@ -128,7 +130,8 @@ fn evaluation_learns_and_never_sees_a_held_out_label() {
         let (first_fold, others): (Vec<_>, Vec<_>) = answers.lines().skip(1).partition(in_first_fold);
         (report, first_fold.iter().join("\n"), others.iter().join("\n"))
     };
-    let (honest, flipped) = (evaluate(&[]), evaluate(&[0, 1, 2, 3]));
+    let honest = evaluate(&[]);
+    let flipped = evaluate(&[0, 1, 2, 3]);
     assert!(honest.0.contains("Accuracy over both platforms 100.0%") && honest.0.contains("always 2"), "{}", honest.0);
     assert_eq!(honest.1, flipped.1);
     assert_ne!(honest.2, flipped.2);

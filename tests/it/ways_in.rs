@@ -17,7 +17,8 @@ fn run(mut command: Command, arguments: &[&str]) -> Outcome {
 /// A `console` block holds commands after `$ `, each with what it prints. `...` stands for any lines.
 #[test]
 fn the_manual_shows_what_its_commands_print() {
-    let (sandbox, mut commands) = (Sandbox::with(&[]), 0);
+    let sandbox = Sandbox::with(&[]);
+    let mut commands = 0;
     std::os::unix::fs::symlink(format!("{ROOT}/examples"), sandbox.path("examples")).unwrap();
     let server = Server::start(&sandbox, &[]);
     let pages = std::fs::read_dir(format!("{ROOT}/docs"))
@@ -79,7 +80,8 @@ fn the_manual_pages_and_completions_know_every_command() {
 #[test]
 fn a_replica_behind_nginx_stops_under_load_with_no_failed_request() {
     let sandbox = Sandbox::with(&[]);
-    let (mut first, second) = (Server::start(&sandbox, &[]), Server::start(&sandbox, &[]));
+    let mut first = Server::start(&sandbox, &[]);
+    let second = Server::start(&sandbox, &[]);
     let front = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().to_string();
     let site = include_str!("../../deploy/nginx.conf")
         .replace("127.0.0.1:8080", &front)
@@ -99,7 +101,8 @@ fn a_replica_behind_nginx_stops_under_load_with_no_failed_request() {
         |holds: &dyn Fn() -> bool| (0..6000).any(|_| (std::thread::sleep(Duration::from_millis(10)), holds()).1);
     let is_up = wait_until(&|| TcpStream::connect(&front).is_ok());
 
-    let (sent, failed) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let sent = AtomicUsize::new(0);
+    let failed = AtomicUsize::new(0);
     let client = || {
         for number in std::iter::repeat_with(|| sent.fetch_add(1, Ordering::Relaxed)).take_while(|&number| number < 600)
         {

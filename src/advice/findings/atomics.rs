@@ -163,7 +163,9 @@ fn speedup_when_joined(case: &Case, suspects: &[Suspect]) -> f64 {
     // Fewer groups start, and each runs the code more often.
     counts.items /= batch;
     counts.grid[0] /= batch;
-    counts.regions.iter_mut().for_each(|region| region.repeats *= batch);
+    for region in &mut counts.regions {
+        region.repeats *= batch;
+    }
     case.speedup_as(&summary, &counts)
 }
 

@@ -150,7 +150,9 @@ fn speedup_with_padding(case: &Case, array: &LocalArray, row_bytes: u64, added_b
     let padded = |lane: i64| lane.wrapping_add(lane.div_euclid(row_bytes as i64).wrapping_mul(added_bytes as i64));
     for site in case.sites().filter(|site| site.address.memory == array.memory) {
         let mut spread = site.spread.clone();
-        spread.sampled_warps_mut().flatten().flatten().for_each(|lane| *lane = padded(*lane));
+        for lane in spread.sampled_warps_mut().flatten().flatten() {
+            *lane = padded(*lane);
+        }
         counts.spreads[site.request.address] = spread;
         // Rows that lose their alignment are no longer read in wide pieces.
         let request = &mut summary.code.requests[site.index];

@@ -199,10 +199,14 @@ fn speedup_when_transposed(case: &Case, suspects: &[&Suspect]) -> f64 {
         let moved = |bytes: f64| bytes.div_euclid(*pitch) * width + (bytes.rem_euclid(*pitch) / width).floor() * plane;
 
         let mut spread = site.spread.clone();
-        spread.lanes.iter_mut().flatten().for_each(|lane| *lane = moved(*lane as f64) as i64);
+        for lane in spread.lanes.iter_mut().flatten() {
+            *lane = moved(*lane as f64) as i64;
+        }
         let warps = spread.warps.iter_mut().map(|stride| &mut stride.bytes);
         let strides = spread.items.iter_mut().chain(&mut spread.groups).chain(&mut spread.loops).chain(warps);
-        strides.chain([&mut spread.origin]).for_each(|bytes| *bytes = moved(*bytes));
+        for bytes in strides.chain([&mut spread.origin]) {
+            *bytes = moved(*bytes);
+        }
 
         // Fields that lay side by side are now a plane apart, and other requests keep the old address.
         let fields = request.instructions.round().clamp(1.0, MOST_FIELDS);

@@ -66,11 +66,11 @@ fn arrays_in_memory(case: &Case) -> Option<Finding> {
     Some(Finding::new(Spill, position, message, fix, case.speedup_as(&summary, case.counts)))
 }
 
-/// By the arrays on the site's line, or else by the only one that the kernel has.
+/// Names the array by those on the site's line, or else by the only one that the kernel has.
 fn name_array(case: &Case, site: &Site) -> String {
     let uses = &case.clues.private_uses;
-    let own = site.request.position;
-    let on_line = uses.iter().filter(|(used, _)| (used.file, used.line) == (own.file, own.line));
+    let place = site.request.position;
+    let on_line = uses.iter().filter(|(used, _)| (used.file, used.line) == (place.file, place.line));
     let mut names = on_line.map(|(_, name)| name).collect_vec();
     if names.is_empty() {
         names.extend(uses.iter().map(|(_, name)| name).all_equal_value().ok());

@@ -16,7 +16,7 @@ pub struct Declaration {
     pub head: Head,
     /// The class or the namespace that it stands in.
     pub parent: Option<DeclarationId>,
-    /// Those of a class or a namespace.
+    /// The members of a class or a namespace.
     pub members: Vec<DeclarationId>,
 }
 

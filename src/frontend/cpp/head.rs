@@ -155,7 +155,8 @@ impl<'a> Reader<'_, 'a> {
 
     fn read_scope(&mut self) -> bool {
         self.skip_to(&["{", ";", "="]);
-        let (start, is_block) = (self.start, self.word(0) == "{");
+        let start = self.start;
+        let is_block = self.word(0) == "{";
         self.head.names = (start..self.at).filter(|&token| self.is_name(token)).collect();
         if is_block {
             self.head.shape = Shape::Scope;

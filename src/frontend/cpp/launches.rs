@@ -36,7 +36,9 @@ fn text_with_sturdy_launches(program: &Declarations, templates: &[&str]) -> Stri
     while token < tokens.count() {
         for name in uses.get(&token).into_iter().flatten() {
             text += "(void)&";
-            name.clone().for_each(|part| _ = write!(text, "{} ", tokens.text(part)));
+            for part in name.clone() {
+                _ = write!(text, "{} ", tokens.text(part));
+            }
             text += ";\n";
         }
         // The sizes and the stream say nothing of the instance.

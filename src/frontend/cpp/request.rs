@@ -52,7 +52,9 @@ impl KernelName {
         let mut line = String::new();
         let scopes = scopes_of(program, kernel);
         for scope in &scopes {
-            scope.clone().for_each(|token| _ = write!(line, "{} ", program.tokens.text(token)));
+            for token in scope.clone() {
+                _ = write!(line, "{} ", program.tokens.text(token));
+            }
         }
         let address = match &self.parameters {
             Some(parameters) => format!("static_cast<void (*){parameters}>(&{})", self.text),

@@ -132,17 +132,18 @@ impl<'s, 'a> Selection<'s, 'a> {
         let tokens = self.program.tokens;
         for token in range {
             for pragma in tokens.pragmas_before(token) {
-                pragma
-                    .text
-                    .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-                    .for_each(|word| self.mention(word));
+                for word in pragma.text.split(|letter: char| !letter.is_alphanumeric() && letter != '_') {
+                    self.mention(word);
+                }
             }
             let word = tokens.text(token);
             match tokens.kind(token) {
                 TokenKind::Identifier => self.mention(word),
                 TokenKind::Keyword => {
                     let implied = IMPLIED_NAMES.iter().filter(|(keyword, _)| *keyword == word);
-                    implied.flat_map(|(_, names)| *names).for_each(|name| self.mention(name));
+                    for name in implied.flat_map(|(_, names)| *names) {
+                        self.mention(name);
+                    }
                 }
                 _ => {}
             }

@@ -263,9 +263,10 @@ impl<'a> Respeller<'_, 'a> {
                 _ => "2",
             };
             self.at += 2;
-            return [("x", *query), ("(", "("), ("0", dimension), (")", ")")]
-                .into_iter()
-                .for_each(|(spelling, text)| self.push(token, spelling, text));
+            for (spelling, text) in [("x", *query), ("(", "("), ("0", dimension), (")", ")")] {
+                self.push(token, spelling, text);
+            }
+            return;
         }
         let is_type = self.names.types.contains(word) || self.own_types.contains(word);
         if is_type && !is_member && !is_variable && next != "(" && next != "=" {

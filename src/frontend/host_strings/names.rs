@@ -127,7 +127,9 @@ impl Names {
         let declares_names = has(&["typedef", "constant", "__constant", "sampler_t", "global", "__global"]);
         let mut function = None;
         for triple in declaration.windows(3) {
-            let (before, name, after) = (triple[0], triple[1], triple[2].text);
+            let before = triple[0];
+            let name = triple[1];
+            let after = triple[2].text;
             if !name.is_word() || is_attribute(name.text) || before.text == "=" {
                 continue;
             }

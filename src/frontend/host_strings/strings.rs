@@ -183,7 +183,9 @@ impl HostString<'_> {
             let formatted = format_percents(&self.text);
             self.text = formatted.text;
             self.first_blank = self.first_blank.or(formatted.first_blank);
-            self.stored.iter_mut().for_each(|stored| stored.quoting = Quoting::Other);
+            for stored in &mut self.stored {
+                stored.quoting = Quoting::Other;
+            }
         }
         if changes.contains(&Change::BraceFormat) {
             let formatted = format_braces(&self.text);

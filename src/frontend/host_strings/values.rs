@@ -57,7 +57,8 @@ pub fn stringified_value(host: &str, call: &[Lexeme]) -> MappedText {
     let mut start = call[0].end();
     let mut is_in_escaped_directive = false;
     for pair in call.windows(2) {
-        let (lexeme, next) = (&pair[0], &pair[1]);
+        let lexeme = &pair[0];
+        let next = &pair[1];
         if lexeme.text == "\\" && host[lexeme.end()..].starts_with(['n', 't']) {
             value.copy(host, start..lexeme.start);
             start = lexeme.end() + 1;

@@ -64,7 +64,7 @@ pub fn fit(sets: &mut [TimedSet]) -> Vec<FittedTable> {
     tables
 }
 
-/// By architecture.
+/// The fitted constants of each architecture.
 fn fit_gpus(examples: &[Example], tables: &mut Vec<FittedTable>) -> BTreeMap<String, Fitted> {
     let mut found = BTreeMap::new();
     if examples.is_empty() {
@@ -83,7 +83,7 @@ fn fit_gpus(examples: &[Example], tables: &mut Vec<FittedTable>) -> BTreeMap<Str
     found
 }
 
-/// By driver.
+/// The fitted constants of each driver.
 fn fit_drivers(examples: &[Example], tables: &mut Vec<FittedTable>) -> BTreeMap<String, CpuFitted> {
     let mut found = BTreeMap::new();
     for (id, examples) in grouped(examples, |device| &device.driver.id) {
@@ -147,7 +147,8 @@ fn search<Table: Constants>(examples: &[Example], start: Table, constants: &[Con
                 if tried_loss >= least {
                     break;
                 }
-                (best, least) = (tried, tried_loss);
+                best = tried;
+                least = tried_loss;
             }
             if least < before {
                 break;

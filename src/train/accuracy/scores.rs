@@ -17,7 +17,7 @@ pub struct Scores {
     pub unanswered: usize,
 }
 
-/// In seconds.
+/// One launch's predicted and measured seconds.
 pub struct Compared {
     pub name: String,
     pub device: String,

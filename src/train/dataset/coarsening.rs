@@ -44,7 +44,9 @@ pub fn read(reader: &mut Reader) -> Result<(), DataError> {
                 number(rows.find(|row| number(row, "cf") == Some(factor.into()))?, column)
             };
             time(1).ok_or_else(|| DataError::bad(TIMES, format!("{name} has no time at factor 1 on {platform}")))?;
-            let (kernel, name, speedups) = (entry.clone(), name.clone(), CoarseningRow::speedups(FACTORS.map(time)));
+            let kernel = entry.clone();
+            let name = name.clone();
+            let speedups = CoarseningRow::speedups(FACTORS.map(time));
             reader.dataset.coarsening.push(CoarseningRow {
                 source,
                 kernel,

@@ -108,7 +108,9 @@ impl Folds {
         let mut columns = BTreeMap::<String, BTreeMap<usize, usize>>::new();
         for mut folds in rows {
             let row = folds.remove("row").ok_or_else(|| DataError::bad("the folds", "there is no column `row`"))?;
-            folds.into_iter().for_each(|(column, fold)| columns.entry(column).or_default().extend([(row, fold)]));
+            for (column, fold) in folds {
+                columns.entry(column).or_default().extend([(row, fold)]);
+            }
         }
         Ok(Folds(columns))
     }

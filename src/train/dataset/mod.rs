@@ -144,7 +144,8 @@ pub struct CoarseningRow {
 impl CoarseningRow {
     /// From the time at each factor. The first is known.
     fn speedups(times: [Option<f64>; FACTORS.len()]) -> [f64; FACTORS.len()] {
-        let (plain, mut latest) = (times[0].unwrap_or(1.0), 1.0);
+        let plain = times[0].unwrap_or(1.0);
+        let mut latest = 1.0;
         times.map(|time| {
             latest = time.map_or(latest, |time| plain / time);
             latest
@@ -225,7 +226,9 @@ impl Dataset {
                 reader.dataset.launches.extend(launches.map(|launch| (source, kernel.name.clone(), launch.launch())));
             }
         }
-        settings.packages.iter().for_each(|package| packages::read(&mut reader, package));
+        for package in &settings.packages {
+            packages::read(&mut reader, package);
+        }
         Ok(reader.dataset)
     }
 }

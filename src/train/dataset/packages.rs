@@ -8,7 +8,7 @@ use super::Reader;
 use crate::frontend::Source;
 use crate::system::files::{cache_folder, read_text, sha256};
 
-/// Those that the shipped recipe reads.
+/// The packages that the shipped recipe reads.
 pub const PACKAGES: [&str; 2] = ["darktable", "ufo-filters-data"];
 
 /// Downloads and unpacks a package into the cache, unless it is there. The folder holds the

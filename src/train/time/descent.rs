@@ -72,8 +72,12 @@ impl<'a> Learner<'a> {
         let mut scaler = Scaler::fit(rows.iter().map(Vec::as_slice));
         let (of_graphs, of_features) = scaler.scales.split_at_mut(rows[0].len() - TIME.len());
         let (of_vector, of_regions) = of_graphs.split_at_mut(network.encoder.shape().output);
-        of_vector.iter_mut().for_each(|scale| *scale *= settings.vector_weight);
-        of_regions.iter_mut().for_each(|scale| *scale *= settings.region_weight);
+        for scale in of_vector.iter_mut() {
+            *scale *= settings.vector_weight;
+        }
+        for scale in of_regions.iter_mut() {
+            *scale *= settings.region_weight;
+        }
         let devices = pool.examples.iter().map(|example| &example.device.name).unique().count();
         for (column, (scale, (name, _))) in of_features.iter_mut().zip(TIME).enumerate() {
             let is_constant = pool.examples.iter().map(|example| example.input.features[column]).all_equal();

@@ -26,20 +26,23 @@ pub fn measure(evaluator: &mut Evaluator, witnesses: &[Witnesses], counts: &mut 
             let access = &summary.accesses[index];
             let [item_stride, row_stride, loop_stride] = strides.each_ref().map(|strides| strides[slot]);
             let on_data = summary.slice.inputs(access.offset).data;
-            let (start, end) =
-                ((ranges[slot].0 + access.span.start as f64).max(0.0), ranges[slot].1 + access.span.end as f64);
+            let start = (ranges[slot].0 + access.span.start as f64).max(0.0);
+            let end = ranges[slot].1 + access.span.end as f64;
             let footprint = &mut counts.buffers[access.buffer];
             let extent = if on_data {
                 // A run from a loaded start is read once. Anything else is taken to hit one element for each work-item.
                 let executions = counts.regions[access.region].executions;
                 let is_run = loop_stride > 0.0 && loop_stride <= LONGEST_REAL_STEP;
                 let extent = access.width() * if is_run { executions } else { executions.min(counts.items) };
-                (footprint.bytes, footprint.assumed) = (footprint.bytes.max(extent), true);
+                footprint.bytes = footprint.bytes.max(extent);
+                footprint.assumed = true;
                 extent
             } else {
                 let (first, last) = &mut bounds[access.buffer];
-                (*first, *last) = (first.min(start), last.max(end));
-                (footprint.bytes, footprint.end) = (footprint.bytes.max(*last - *first), *last);
+                *first = first.min(start);
+                *last = last.max(end);
+                footprint.bytes = footprint.bytes.max(*last - *first);
+                footprint.end = *last;
                 (end - start).max(access.width())
             };
             footprint.read |= access.read_bytes > 0;

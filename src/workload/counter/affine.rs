@@ -117,7 +117,8 @@ impl Variables {
         }
         let variable =
             value.variables().max_by_key(|&variable| value.coefficient(variable).unsigned_abs()).unwrap_or(0);
-        let (coefficient, extent) = (i128::from(value.coefficient(variable)), i128::from(self.extents[variable]));
+        let coefficient = i128::from(value.coefficient(variable));
+        let extent = i128::from(self.extents[variable]);
         // Mirrored, so that the value rises with the variable. Only where the sign changes matters.
         let (low, high) = if coefficient > 0 { (low, high) } else { (-high - 1, -low - 1) };
         let slope = coefficient.abs();
@@ -140,7 +141,8 @@ impl Variables {
         if low >= 0 && high < divisor {
             return Ok((Affine::default(), *value));
         }
-        let (mut quotient, mut rest) = (Affine::default(), *value);
+        let mut quotient = Affine::default();
+        let mut rest = *value;
         if let Ok(divisor) = i64::try_from(divisor) {
             for variable in value.variables().filter(|&variable| value.coefficient(variable) % divisor == 0) {
                 quotient.set_coefficient(variable, value.coefficient(variable) / divisor);

@@ -51,7 +51,8 @@ impl Variables {
             let difference = a.plus(b, -1);
             return if for_equality { self.is_zero(&difference) } else { self.is_negative(&difference) };
         }
-        let (a, b) = (self.float(a)?, self.float(b)?);
+        let a = self.float(a)?;
+        let b = self.float(b)?;
         Ok(if for_equality { a == b } else { a < b })
     }
 

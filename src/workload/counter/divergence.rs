@@ -16,7 +16,8 @@ const IRREGULAR_LOOP: f64 = 0.5;
 pub fn measure(evaluator: &mut Evaluator, witnesses: &[Witnesses], counts: &mut Counts) {
     let summary = evaluator.summary;
     let mut in_loops: Vec<Option<f64>> = vec![None; summary.loops.len()];
-    let (mut useful, mut issued) = (0.0, 0.0);
+    let mut useful = 0.0;
+    let mut issued = 0.0;
     // A region comes after the one that enters its loop.
     for (index, region) in summary.regions.iter().enumerate() {
         let around = region.within.map_or(1.0, |id| {
@@ -32,7 +33,8 @@ pub fn measure(evaluator: &mut Evaluator, witnesses: &[Witnesses], counts: &mut 
         let count = &mut counts.regions[index];
         count.efficiency = (around * own).clamp(1.0 / WARP_ITEMS as f64, 1.0);
         let instructions = count.executions * region.work[Operation::Instruction];
-        (useful, issued) = (useful + instructions, issued + instructions / count.efficiency);
+        useful += instructions;
+        issued += instructions / count.efficiency;
     }
     counts.divergence = if issued > 0.0 { 1.0 - useful / issued } else { 0.0 };
 }
@@ -55,8 +57,10 @@ fn over_warps<'a>(
     amount: &impl Fn(&mut Evaluator<'a>) -> Result<f64, super::affine::Split>,
     full: Option<f64>,
 ) -> f64 {
-    let (items, group) = (evaluator.launch.global[0], evaluator.launch.local[0]);
-    let (mut useful, mut issued) = (0.0, 0.0);
+    let items = evaluator.launch.global[0];
+    let group = evaluator.launch.local[0];
+    let mut useful = 0.0;
+    let mut issued = 0.0;
     let stride = witnesses.weights.len().div_ceil(WARPS_PER_REGION).max(1);
     for (chunk, weights) in witnesses.weights.chunks(stride).enumerate() {
         let part = chunk * stride + weights.len() / 2;
@@ -65,7 +69,8 @@ fn over_warps<'a>(
         let first = item - item % group % WARP_ITEMS;
         let lanes = WARP_ITEMS.min(group - first % group).min(items - first);
         let saved = evaluator.domain.bind(Axis::id(0), first, lanes);
-        let (mut sum, mut most) = (0.0, 0.0_f64);
+        let mut sum = 0.0;
+        let mut most = 0.0_f64;
         evaluator.fuel = 2000;
         evaluator.for_each_part(Weight::whole(12), amount, &mut |evaluator, amount, weight| {
             sum += amount * weight.factor * evaluator.domain.volume();
@@ -74,7 +79,8 @@ fn over_warps<'a>(
         evaluator.domain.restore(saved);
         let efficiency = (sum / lanes as f64 / full.unwrap_or(most)).max(1.0 / lanes as f64);
         let weight: f64 = weights.iter().sum();
-        (useful, issued) = (useful + weight, issued + weight / efficiency);
+        useful += weight;
+        issued += weight / efficiency;
     }
     if issued > 0.0 && issued.is_finite() { useful / issued } else { 1.0 }
 }

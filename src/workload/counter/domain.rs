@@ -84,7 +84,8 @@ impl Domain {
         let mut stamp = 1;
         while scope != Scope::LAUNCH {
             let (outer, changed) = self.scopes[scope.0 as usize];
-            (stamp, scope) = (stamp.max(changed), outer);
+            stamp = stamp.max(changed);
+            scope = outer;
         }
         stamp
     }
@@ -123,7 +124,8 @@ impl Domain {
 
     pub fn restore(&mut self, saved: Saved) {
         self.forms[saved.axis.0] = saved.form;
-        (self.variables, self.owners) = (saved.variables, saved.owners);
+        self.variables = saved.variables;
+        self.owners = saved.owners;
         self.scopes[saved.axis.scope().0 as usize].1 = saved.changed;
     }
 
@@ -158,8 +160,9 @@ impl Domain {
         if count > 1 {
             let free =
                 self.variables.extents.iter().position(|&extent| extent == 0).expect("the caller checked for room");
-            (self.variables.extents[free], self.variables.depths[free], self.owners[free]) =
-                (count, axis.scope().0, axis);
+            self.variables.extents[free] = count;
+            self.variables.depths[free] = axis.scope().0;
+            self.owners[free] = axis;
             self.forms[axis.0].set_coefficient(free, coefficient);
         }
     }

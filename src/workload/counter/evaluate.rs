@@ -148,7 +148,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn compute(&mut self, id: NodeId) -> Result<Value, Split> {
-        let (summary, launch) = (self.summary, self.launch);
+        let summary = self.summary;
+        let launch = self.launch;
         let on_data = summary.slice.inputs(id).data;
         Ok(match summary.slice.node(id) {
             Node::Integer(constant) => Value::integer(constant),
@@ -171,7 +172,8 @@ impl<'a> Evaluator<'a> {
             Node::Data(a, b) => stand_in(self.value(a)?, self.value(b)?),
             Node::TableEntry(offset) => table_entry(self.value(offset)?),
             Node::Binary(op, a, b) => {
-                let (a, b) = (self.value(a)?, self.value(b)?);
+                let a = self.value(a)?;
+                let b = self.value(b)?;
                 let result = self.domain.variables.binary(op, a, b)?;
                 if let Some(multiple) = summary.slice.int_multiples[id as usize] {
                     self.has_wrapped |= i32::try_from(result.affine().constant * i128::from(multiple)).is_err();

@@ -101,7 +101,9 @@ impl Summary {
     /// branch, unless constants alone decide it.
     pub fn count_naively(&self, launch: &FullLaunch) -> Counts {
         let mut blind = self.clone();
-        blind.slice.inputs.iter_mut().for_each(|inputs| inputs.data = *inputs != Inputs::default());
+        for inputs in &mut blind.slice.inputs {
+            inputs.data = *inputs != Inputs::default();
+        }
         let mut launch = launch.clone();
         launch.trips = self.loops.iter().map(|found| (found.position.line, 5.0)).collect();
         blind.count(&launch)

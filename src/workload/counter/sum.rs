@@ -217,7 +217,8 @@ impl Sum {
         // The repeats and the depth inside each loop.
         let mut nests: Vec<(f64, u32)> = Vec::with_capacity(summary.loops.len());
         for (found, &basis) in summary.loops.iter().zip(&self.bases) {
-            let (entries, inputs) = (self.executions[found.entry], summary.slice.inputs(found.continues));
+            let entries = self.executions[found.entry];
+            let inputs = summary.slice.inputs(found.continues);
             let trips = if entries > 0.0 { (self.executions[found.body] / entries).min(MAX_COUNT) } else { 0.0 };
             let filled_in = inputs.arguments & launch.assumed.arguments != 0
                 || (inputs.sizes || inputs.ids != 0) && launch.assumed.sizes;
@@ -234,7 +235,9 @@ impl Sum {
                 chain: found.chain,
                 is_innermost: true,
             });
-            found.parent.into_iter().for_each(|parent| counts.loops[parent as usize].is_innermost = false);
+            if let Some(parent) = found.parent {
+                counts.loops[parent as usize].is_innermost = false;
+            }
             let (repeats, depth) = found.parent.map_or((1.0, 0), |parent| nests[parent as usize]);
             let longest = launch.rows.filter(|_| found.is_irregular).map_or(trips, |shape| shape.longest);
             nests.push((repeats * longest.max(1.0), depth + 1));

@@ -117,7 +117,8 @@ impl Evaluator<'_> {
 
     pub fn carried(&mut self, id: LoopId, index: usize, on_data: bool) -> Result<Value, Split> {
         let carried = self.summary.loops[id as usize].carried[index];
-        let (start, iteration) = (self.value(carried.start)?, *self.domain.form(Axis::iteration(id)));
+        let start = self.value(carried.start)?;
+        let iteration = *self.domain.form(Axis::iteration(id));
         let next = match (carried.advance, start) {
             (Advance::By(step), _) => {
                 let step = self.value(step)?.affine();
@@ -147,8 +148,8 @@ impl Evaluator<'_> {
         }
         let iteration = self.domain.variables.constant(&iteration)? as u64;
         let replayed = iteration.min(if self.fuel > 0 { LONGEST_REPLAY } else { MAX_REPLAYED });
-        let (before, last) =
-            (self.replay(id, index, start, next, replayed - 1)?, self.replay(id, index, start, next, replayed)?);
+        let before = self.replay(id, index, start, next, replayed - 1)?;
+        let last = self.replay(id, index, start, next, replayed)?;
         let beyond = iteration - replayed;
         Ok(match (before, last) {
             (Value::Float(before), Value::Float(last)) => Value::Float(last + (last - before) * beyond as f64),
