@@ -100,9 +100,11 @@ impl Problem {
         let mut followers = vec![Vec::new(); tasks.len()];
         let mut deliveries = vec![Vec::new(); tasks.len()];
         for (id, task) in tasks.iter().enumerate() {
-            task.needs
-                .iter()
-                .for_each(|need| need.task.into_iter().for_each(|earlier| followers[earlier].push((id, *need))));
+            for need in &task.needs {
+                if let Some(earlier) = need.task {
+                    followers[earlier].push((id, *need));
+                }
+            }
             if !task.seconds.iter().any(|&seconds| seconds <= MAX_SECONDS) {
                 return Err(PlanError(format!("`{}` cannot finish on any device", task.name)));
             }
