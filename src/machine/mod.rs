@@ -11,6 +11,6 @@ mod runnable;
 mod tune;
 
 pub use self::devices::{DeviceChoice, Machine};
-pub use self::measure::{Coarsener, Measurer, MeasuringError, REPEAT_SECONDS, Trial};
+pub use self::measure::{Measurer, MeasuringError, REPEAT_SECONDS, Trial};
 pub use self::runnable::{Build, Runnable};
 pub use self::tune::{TimedTrial, fastest};

@@ -18,11 +18,9 @@ mod weights;
 
 pub use self::comparison::{Alternative, Comparison, StreamComparison};
 pub use self::error::PlanningError;
-pub use self::problem::{
-    Data, DataId, Device, DeviceId, HOST, MemoryId, Need, Network, Origin, PlanError, Problem, Task, TaskId,
-};
+pub use self::problem::{Device, DeviceId, HOST, MemoryId, Network, Origin, PlanError, Problem, Task};
 pub use self::region::{Clustering, Operation};
-pub use self::schedule::{Schedule, Slot, Transfer};
+pub use self::schedule::{Schedule, Slot};
 pub use self::stream::Stream;
 use crate::system::deadline::{Deadline, Stopped};
 

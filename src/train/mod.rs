@@ -27,7 +27,7 @@ use itertools::Itertools;
 pub use self::adapt::{Adaptation, CoarseningScores, MappingScores, TimeScores, adapt};
 use self::dataset::timed::{Family, Sampling};
 use self::dataset::{DataError, Dataset};
-pub use self::evaluate::{CoarseningAnswer, MappingAnswer, Split, Subject, TimeEvaluation, TimePrediction, Truth};
+pub use self::evaluate::{CoarseningAnswer, MappingAnswer, Split, Subject, TimeEvaluation, TimePrediction};
 use self::examples::Examples;
 use self::pretrain::Pretrained;
 pub use self::recipe::Recipe;

@@ -82,7 +82,7 @@ p,A100,_Z1kPf,128,3,1024,2000\np,A10,_Z1kPf,?,?,?,?\np,H100,_Z1kPf,?,?,?,?\nheld
     let measured =
         KernelProfile { device: "a100", seconds: 2e-6, single_flops: 128.0, double_flops: 3.0, memory_bytes: 1024.0 };
     assert_eq!(row.profiles, [measured]);
-    assert_eq!((row.fold, row.buffers["x"].bytes), (2, 512));
+    assert_eq!(row.fold, 2);
     let advisor = Advisor::default();
     let advice = advisor.advise(&advisor.analyze(&row.source).unwrap(), &row.launch, &Platform::default()).unwrap();
     assert_eq!(advice[0].workload.counts.total.flops(), 128.0);

@@ -9,7 +9,6 @@ use crate::workload::{Distribution, Passed, Summary};
 #[derive(Debug)]
 pub struct Command {
     pub action: Action,
-    pub process: usize,
     pub device: Option<usize>,
     pub count: u64,
     /// How many of them the device timed, and the sum of those times.

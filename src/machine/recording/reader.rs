@@ -206,7 +206,7 @@ impl Reader {
         let own = &mut self.processes[process];
         let device = device.map(|id| find(&own.devices, id, "device")).transpose()?;
         own.commands.insert(id, self.commands.len());
-        self.commands.push(Command { action: wrap(action), process, device, count, timed, nanoseconds, is_sampled });
+        self.commands.push(Command { action: wrap(action), device, count, timed, nanoseconds, is_sampled });
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 //!
 //! The times are Nsight Compute's, at the base clock and with flushed caches, and hold no launch latency.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -34,34 +34,10 @@ pub struct HecbenchRow {
     pub kernel: String,
     /// The data is resident.
     pub launch: Launch,
-    /// By parameter. A pointer in a structure is `name@offset`.
-    pub buffers: BTreeMap<String, RecordedBuffer>,
     /// All kernels of a program are in one fold.
     pub fold: u8,
     /// There is one for each device that ran this very launch.
     pub profiles: Vec<KernelProfile>,
-}
-
-#[derive(Clone, Debug, Deserialize)]
-pub struct RecordedBuffer {
-    pub bytes: u64,
-    /// Buffers with the same id are one allocation.
-    pub id: Option<u32>,
-    /// How far into the allocation the pointer lies.
-    #[serde(default)]
-    pub offset: u64,
-    pub filled: Option<Filling>,
-}
-
-/// How a buffer got its contents. A kernel reads a managed or a pinned one over the bus.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Filling {
-    None,
-    Host,
-    Memset,
-    Managed,
-    Pinned,
 }
 
 /// What the profiler measured on one device. The counts are for checking the analysis, and never an input.
@@ -87,7 +63,6 @@ struct RecordedLaunch {
     block: Vec<u64>,
     shared_bytes: u64,
     args: Arguments,
-    buffers: BTreeMap<String, RecordedBuffer>,
     devices: Vec<String>,
     fold: u8,
 }
@@ -120,10 +95,10 @@ pub fn read(folder: &Path) -> Result<Vec<HecbenchRow>, DataError> {
         let recorded: RecordedLaunch = recorded.map_err(|error| DataError::bad(LAUNCHES, error))?;
         let source = recorded.source(&mut reader)?;
         let profiles = recorded.profiles(&index)?;
-        let RecordedLaunch { program, kernel, grid, block, shared_bytes, args, buffers, fold, .. } = recorded;
+        let RecordedLaunch { program, kernel, grid, block, shared_bytes, args, fold, .. } = recorded;
         let launch =
             Launch { grid, block, shared_bytes: Some(shared_bytes), args, resident: Some(true), ..Launch::default() };
-        rows.push(HecbenchRow { program, source, kernel, launch, buffers, fold, profiles });
+        rows.push(HecbenchRow { program, source, kernel, launch, fold, profiles });
     }
     Ok(rows)
 }
