@@ -1,6 +1,6 @@
 //! The library that `kerncast record` puts between a program and its OpenCL driver.
 //!
-//! `build.rs` compiles it with rustc alone, so it uses only the standard library, and the binary embeds it.
+//! The build script compiles it with rustc alone, so it uses only the standard library. The binary embeds it.
 //! `docs/recording-format.md` describes what it writes.
 //!
 //! Three rules keep it from changing the program:

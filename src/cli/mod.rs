@@ -11,6 +11,7 @@ mod explain;
 mod flags;
 mod graph;
 mod import;
+mod licences;
 mod logs;
 mod lsp;
 mod measure;
@@ -91,6 +92,9 @@ enum Command {
     Lsp(lsp::Lsp),
     /// Write the manual pages, and completions for bash, zsh and fish
     ShellFiles(shell_files::ShellFiles),
+    /// Print the licences of the code that kerncast bundles
+    #[command(alias = "licenses")]
+    Licences,
 }
 
 pub fn main() -> ExitCode {
@@ -124,6 +128,7 @@ pub fn main() -> ExitCode {
         Command::Serve(serve) => serve.run(),
         Command::Lsp(lsp) => lsp.run(),
         Command::ShellFiles(files) => files.run(Arguments::command()),
+        Command::Licences => licences::run(),
     })
 }
 

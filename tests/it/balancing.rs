@@ -287,7 +287,7 @@ fn only_loops_whose_length_is_a_work_items_own_data_are_irregular() {
 #[test]
 fn the_shipped_size_rule_is_fitted_on_the_even_rows_and_holds_on_the_odd() {
     assert_eq!(SizeRule::shipped().choose(Sizes { rows: 1e6, columns: 1e6, entries: 5e7 }), Schedule::TwoStageBinary);
-    let Some(data) = public_data("the size rule") else { return };
+    let Some(data) = public_data() else { return };
     let mut halves = [Vec::new(), Vec::new()];
     for (index, row) in
         csv::Reader::from_path(data.join("spmv-schedules/heuristics.csv")).unwrap().deserialize().enumerate()

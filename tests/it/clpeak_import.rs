@@ -93,7 +93,7 @@ fn a_bad_log_is_refused_with_the_cause() {
 
 #[test]
 fn published_results_find_their_architecture_and_units() {
-    let Some(data) = public_data("published_results_find_their_architecture_and_units") else { return };
+    let Some(data) = public_data() else { return };
     let read = |file: &std::path::Path| from_clpeak("peak", &std::fs::read_to_string(file).unwrap()).unwrap();
     for entry in walkdir::WalkDir::new(data.join("devices")).into_iter().flatten().filter(|file| file.path().is_file())
     {

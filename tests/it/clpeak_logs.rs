@@ -105,7 +105,7 @@ fn compare(log: &str, marker: &str, id: &'static str) -> Vec<Comparison> {
 
 #[test]
 fn nine_in_ten_figures_are_within_15_percent_of_the_logs() {
-    let Some(data) = public_data("the catalogue against the clpeak logs") else { return };
+    let Some(data) = public_data() else { return };
     let read = |file| std::fs::read_to_string(data.join("devices").join(file)).unwrap();
     let all: Vec<Comparison> = LOGS.iter().flat_map(|&(file, marker, id)| compare(&read(file), marker, id)).collect();
     let is_close = |comparison: &&Comparison| relative_error(comparison.listed, comparison.logged) <= 0.15;

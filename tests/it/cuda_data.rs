@@ -12,13 +12,13 @@ use kerncast::internals::train::dataset::tuning_spaces::{SPACES, TunedKernel, Tu
 use kerncast::{Advisor, Language, Platform};
 use serde_json::json;
 
-use crate::support::{Sandbox, public_data, say};
+use crate::support::{Sandbox, public_data, skip};
 
 /// The data folder, if it has the sources too.
-fn fetched_data(test: &str) -> Option<PathBuf> {
-    let folder = public_data(test)?;
+fn fetched_data() -> Option<PathBuf> {
+    let folder = public_data()?;
     if !folder.join(hecbench::SOURCES).exists() || !folder.join("tuning-spaces/gemm/common.opencl").exists() {
-        say(&format!("skipped {test}: the data has no sources; run `kerncast datasets fetch`"));
+        skip("the data has no sources; run `kerncast datasets fetch`");
         return None;
     }
     Some(folder)
@@ -116,7 +116,7 @@ fn a_tuning_space_gives_macros_launches_times_and_failures() {
 
 #[test]
 fn every_launch_of_hecbench_has_its_source_and_its_times() {
-    let Some(data) = fetched_data("reading HeCBench") else { return };
+    let Some(data) = fetched_data() else { return };
     let rows = hecbench::read(&data).unwrap();
     assert_eq!(rows.len(), 591);
     assert_eq!(rows.iter().flat_map(|row| &row.profiles).filter(|profile| profile.seconds > 0.0).count(), 1617);
@@ -125,7 +125,7 @@ fn every_launch_of_hecbench_has_its_source_and_its_times() {
 
 #[test]
 fn the_tuned_kernels_do_the_work_of_their_problem_in_each_language() {
-    let Some(data) = fetched_data("the kernels of the tuning spaces") else { return };
+    let Some(data) = fetched_data() else { return };
     let advisor = Advisor::default();
     let mut languages = Vec::new();
     for files in SPACES {

@@ -9,7 +9,7 @@ use kerncast::Platform;
 use kerncast::internals::hardware::{Device, LinkKind};
 use serde_json::{Value, json};
 
-use crate::support::{MATMUL, Outcome, SAXPY, Sandbox, say};
+use crate::support::{MATMUL, Outcome, SAXPY, Sandbox, skip};
 
 const POCL: &str = "/etc/OpenCL/vendors/pocl.icd";
 /// The mock allows this kernel groups of 128, and others groups of 256.
@@ -422,7 +422,7 @@ fn a_group_that_the_user_chose_is_refused_with_the_kernels_limit() {
 fn all_three_commands_run_on_intels_cpu_driver() {
     let library = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("target/intel-driver/lib/libintelocl.so");
     if !library.exists() {
-        return say("skipped the test of Intel's CPU driver: `scripts/install-intel-driver` installs it");
+        return skip("Intel's CPU driver is missing; `scripts/install-intel-driver` installs it");
     }
     let computer = Computer::with(&[library.to_str().unwrap()]);
     let Platform { cpu, gpu, .. } = computer.calibrate(&["--quick"]);

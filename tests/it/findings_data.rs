@@ -43,7 +43,7 @@ fn estimate(space: &TuningSpace, row: &TuningRow) -> (f64, Option<f64>) {
 #[test]
 #[ignore = "it compiles several hundred configurations"]
 fn the_estimate_orders_pairs_that_differ_in_padding_or_in_the_block() {
-    let Some(data) = public_data("the tuning spaces' pairs") else { return };
+    let Some(data) = public_data() else { return };
     let mut outcomes = BTreeMap::<&str, Vec<bool>>::new();
     for files in SPACES {
         let space = files.read(&data).unwrap();

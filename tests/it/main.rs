@@ -40,6 +40,7 @@ mod invariance;
 mod language_server;
 mod launches;
 mod layers;
+mod licences;
 mod limits;
 mod loop_nests;
 mod machine;

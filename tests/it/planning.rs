@@ -78,7 +78,7 @@ fn the_judge_rejects_each_kind_of_fault() {
 
 #[test]
 fn the_public_graphs_are_planned_from_the_command_line() {
-    let Some(data) = public_data("the public task graphs") else { return };
+    let Some(data) = public_data() else { return };
     let (sandbox, mut ratios) = (Sandbox::with(&[]), Vec::new());
     for path in std::fs::read_dir(data.join("task-graphs")).unwrap().map(|entry| entry.unwrap().path()) {
         let (judge, plan) = (

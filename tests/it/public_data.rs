@@ -19,9 +19,9 @@ use rayon::prelude::*;
 use crate::oclgrind::{Comparison, simulate};
 use crate::support::{public_data, say};
 
-fn dataset(test: &str) -> Option<Dataset> {
+fn dataset() -> Option<Dataset> {
     let settings = DataSettings { public: true, ..DataSettings::default() };
-    let mut dataset = Dataset::read(&public_data(test)?, &settings, Default::default()).unwrap();
+    let mut dataset = Dataset::read(&public_data()?, &settings, Default::default()).unwrap();
     assert_eq!(dataset.mapping.iter().filter(|row| row.launches == Launches::True).count(), 2 * 677);
     dataset.mapping.retain(|row| row.launches == Launches::Guessed);
     Some(dataset)
@@ -29,7 +29,7 @@ fn dataset(test: &str) -> Option<Dataset> {
 
 #[test]
 fn every_labelled_kernel_has_both_graphs() {
-    let Some(dataset) = dataset("the graphs of the public kernels") else { return };
+    let Some(dataset) = dataset() else { return };
     assert_eq!((dataset.mapping.len(), dataset.coarsening.len()), (2 * 680, 4 * 17));
     let sources = dataset.mapping.iter().map(|row| row.source()).chain(dataset.coarsening.iter().map(|row| row.source));
     sources.unique().collect_vec().par_iter().for_each(|&source| {
@@ -46,7 +46,7 @@ fn every_labelled_kernel_has_both_graphs() {
 
 #[test]
 fn no_launch_that_was_timed_is_ruled_out() {
-    let Some(dataset) = dataset("the limits on the public launches") else { return };
+    let Some(dataset) = dataset() else { return };
     let mapped = dataset.mapping.iter().map(|row| (row.source(), (&row.on[1].runs[0].launch, &row.platform)));
     let coarsened = dataset.coarsening.iter().map(|row| (row.source, (&row.launch, &row.platform)));
     mapped.chain(coarsened).into_group_map().into_par_iter().for_each(|(source, launches)| {
@@ -65,7 +65,7 @@ fn no_launch_that_was_timed_is_ruled_out() {
 
 #[test]
 fn public_kernels_are_counted_as_they_run() {
-    let Some(dataset) = dataset("the counts of the public kernels") else { return };
+    let Some(dataset) = dataset() else { return };
     let sources = dataset.mapping.iter().map(|row| row.source()).chain(dataset.coarsening.iter().map(|row| row.source));
     let sources = sources.unique().map(|source| &dataset.sources[source]).filter(|source| source.headers.is_empty());
     let simulated = sources.collect_vec().into_par_iter().filter_map(|source| {
@@ -101,7 +101,7 @@ fn is_scalar(function: &Function) -> bool {
 
 #[test]
 fn far_fewer_loops_are_unknown_than_to_scalar_evolution() {
-    let Some(dataset) = dataset("the comparison with scalar evolution") else { return };
+    let Some(dataset) = dataset() else { return };
     let rows = dataset.mapping.iter().unique_by(|row| (&dataset.sources[row.source()].name, &row.kernel)).collect_vec();
     let tallies = rows.par_iter().map(|row| {
         let source = &dataset.sources[row.source()];
@@ -204,7 +204,7 @@ fn scalar_evolution(module: &str) -> usize {
 
 #[test]
 fn the_coarsening_benchmark_can_be_coarsened() {
-    let Some(dataset) = dataset("coarsening the public kernels") else { return };
+    let Some(dataset) = dataset() else { return };
     let advisor = kerncast::Advisor::default();
     let outcomes = dataset.coarsening.iter().unique_by(|row| &row.name).map(|row| {
         let request = Request { factor: 4, dimension: 0, stride: None, global: Vec::new(), local: Vec::new() };

@@ -6,7 +6,7 @@ use std::process::Command;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::support::{Outcome, Sandbox, say};
+use crate::support::{Outcome, Sandbox, skip};
 
 const COMMON: &str = include_str!("../cases/hosts/common.py");
 const LAUNCHES: &str = include_str!("../cases/hosts/launches.c");
@@ -405,7 +405,7 @@ fn what_cannot_be_recorded_is_refused_before_anything_is_lost() {
 fn the_loader_of_khronos_takes_the_layer_too() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/target/intel-driver/lib");
     if !std::path::Path::new(folder).join("libOpenCL.so.1").exists() {
-        return say("skipped the test of Khronos' loader: `scripts/install-intel-driver` installs it");
+        return skip("Khronos' loader is missing; `scripts/install-intel-driver` installs it");
     }
     let host = Host::in_c();
     host.0.write("vendors/intel.icd", format!("{folder}/libintelocl.so"));

@@ -31,12 +31,21 @@ pub fn say(text: &str) {
     std::io::stderr().write_all(format!("{text}\n").as_bytes()).unwrap();
 }
 
+/// Tells that this test cannot run here. `scripts/test` names a file for these lines, and prints it at the end.
+pub fn skip(reason: &str) {
+    let test = std::thread::current();
+    let line = format!("{}: {reason}", test.name().expect("a test's thread has its name"));
+    let Some(list) = std::env::var_os("KERNCAST_SKIPPED_TESTS") else { return say(&format!("skipped {line}")) };
+    let mut list = std::fs::File::options().append(true).open(list).unwrap();
+    list.write_all(format!("{line}\n").as_bytes()).unwrap();
+}
+
 /// The public data, from `KERNCAST_DATA` or from beside the checkout.
-pub fn public_data(test: &str) -> Option<PathBuf> {
+pub fn public_data() -> Option<PathBuf> {
     let beside = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("../shared/data");
     let folder = std::env::var_os("KERNCAST_DATA").map_or(beside, PathBuf::from);
     if !folder.join("devmap/amd.csv").exists() {
-        say(&format!("skipped {test}: there is no public data; set KERNCAST_DATA to run it"));
+        skip("there is no public data; set KERNCAST_DATA to its folder");
         return None;
     }
     Some(folder)

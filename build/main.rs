@@ -1,6 +1,10 @@
-//! Builds the clang shim and the recorder, and links clang and LLVM statically.
+//! Builds the clang shim and the recorder, links clang and LLVM statically, and gathers the notices of bundled code.
+
+mod crates;
+mod notices;
 
 use std::env;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -44,12 +48,19 @@ fn main() {
     for library in CLANG_LIBRARIES.split_whitespace().map(|name| format!("clang{name}")).chain(of_llvm("--libs")) {
         println!("cargo::rustc-link-lib=static:-bundle={library}");
     }
-    for library in of_llvm("--system-libs").iter().map(String::as_str).chain(["ffi"]) {
-        let kind = if UNCOMMON_LIBRARIES.contains(&library) && has_archive(library) { "static:-bundle=" } else { "" };
-        println!("cargo::rustc-link-lib={kind}{library}");
+    let system_libraries = of_llvm("--system-libs");
+    let mut static_libraries = Vec::new();
+    for library in system_libraries.iter().map(String::as_str).chain(["ffi"]) {
+        if UNCOMMON_LIBRARIES.contains(&library) && has_archive(library) {
+            println!("cargo::rustc-link-lib=static:-bundle={library}");
+            static_libraries.push(library);
+        } else {
+            println!("cargo::rustc-link-lib={library}");
+        }
     }
 
     build_recorder();
+    notices::write_notices(&includes, &static_libraries);
 
     // `include_dir!` cannot tell cargo that a file was added to one of its folders.
     for folder in ["hardware", "datasets/corpus", "examples/kernels", "web/page", "src/frontend/cpp/include"] {
@@ -60,7 +71,6 @@ fn main() {
 /// The binary embeds this library, so it comes with every way of installing kerncast.
 fn build_recorder() {
     println!("cargo::rerun-if-changed=recorder");
-    let variable = |name| env::var_os(name).expect("cargo sets this for a build script");
     let library = Path::new(&variable("OUT_DIR")).join("recorder.so");
     let mut rustc = Command::new(variable("RUSTC"));
     rustc.args(["recorder/lib.rs", "--edition=2024", "--crate-type=cdylib", "--crate-name=kerncast_recorder"]);
@@ -72,6 +82,10 @@ fn build_recorder() {
     }
     assert!(rustc.status().is_ok_and(|status| status.success()), "the recorder does not compile");
     println!("cargo::rustc-env=RECORDER_LIBRARY={}", library.display());
+}
+
+fn variable(name: &str) -> OsString {
+    env::var_os(name).expect("cargo sets this for a build script")
 }
 
 fn llvm_config(flag: &str) -> String {
