@@ -18,6 +18,10 @@ const LANGUAGE_VERSION: &str = "__OPENCL_C_VERSION__";
 const IMAGE_SUPPORT: &str = "__IMAGE_SUPPORT__";
 /// HIP's macro for the width of a warp, which `warpSize` follows too.
 pub(super) const WAVEFRONT_SIZE: &str = "__AMDGCN_WAVEFRONT_SIZE";
+/// CUDA's macro for the compute capability.
+pub(super) const CUDA_ARCH: &str = "__CUDA_ARCH__";
+/// Its value where neither the options nor the device give one.
+const DEFAULT_CUDA_ARCH: u32 = 800;
 const FEATURE_START: &str = "__opencl_c_";
 
 const EXTENSION_STARTS: [&str; 13] = [
@@ -153,6 +157,8 @@ pub struct DeviceMacros {
     defined: Option<BTreeMap<String, String>>,
     /// The width of a warp, for HIP. Without it, that is 32.
     wavefront: Option<u32>,
+    /// Only NVIDIA's GPUs have one.
+    cuda_arch: Option<u32>,
     /// These hold whatever the rest says, and may be any macros of the compiler's.
     #[serde(default)]
     changes: MacroValues,
@@ -180,6 +186,14 @@ impl DeviceMacros {
         self.wavefront.unwrap_or(32)
     }
 
+    pub fn with_cuda_arch(self, cuda_arch: Option<u32>) -> DeviceMacros {
+        DeviceMacros { cuda_arch, ..self }
+    }
+
+    pub(super) fn cuda_arch(&self) -> u32 {
+        self.cuda_arch.unwrap_or(DEFAULT_CUDA_ARCH)
+    }
+
     /// Every compiler that defines features defines this one, so asking for it tells which kind a compiler is.
     pub const ANY_FEATURE: &str = "__opencl_c_int64";
 
@@ -205,7 +219,9 @@ impl DeviceMacros {
 
     /// Whether this device gives each macro the value that it had, so that the program is the same on it.
     pub fn agrees_with(&self, named: &NamedMacros) -> bool {
-        named.values.iter().all(|(name, value)| self.value(name, &named.standard) == *value)
+        // A device that CUDA does not compile for is timed with the same code as the GPU beside it.
+        let takes_any = |name: &str| name == CUDA_ARCH && self.cuda_arch.is_none();
+        named.values.iter().all(|(name, value)| takes_any(name) || self.value(name, &named.standard) == *value)
     }
 
     fn value(&self, name: &str, standard: &str) -> Option<String> {
@@ -214,6 +230,9 @@ impl DeviceMacros {
         }
         if name == WAVEFRONT_SIZE {
             return Some(self.wavefront().to_string());
+        }
+        if name == CUDA_ARCH {
+            return Some(self.cuda_arch().to_string());
         }
         let listed = self.defined.as_ref().and_then(|defined| defined.get(name)).cloned();
         let lists_features =
@@ -338,6 +357,13 @@ pub fn device_macros_in(text: &str) -> BTreeSet<&str> {
     names
 }
 
+/// Much code only asks whether `__CUDA_ARCH__` is defined, to tell the device's side from the host's on any GPU.
+pub(super) fn reads_cuda_arch(text: &str) -> bool {
+    const SPELLINGS: [&str; 2] = [CUDA_ARCH, "CUB_PTX_ARCH"];
+    let reads = |(previous, word): (&str, &str)| SPELLINGS.contains(&word) && !asks_if_defined(previous);
+    SPELLINGS.iter().any(|name| text.contains(name)) && code_words(text).tuple_windows().any(reads)
+}
+
 fn asks_if_defined(word: &str) -> bool {
     matches!(word, "defined" | "ifdef" | "ifndef" | "elifdef" | "elifndef")
 }
@@ -382,6 +408,12 @@ mod tests {
     fn a_family_and_a_pasted_name_count_too() {
         check("#if __SSE2__ || __gfx90a__ || __SPIR64__", &["__SPIR64__", "__SSE2__", "__gfx90a__"]);
         check("#define HAS(x) cl_khr_##x\n#if HAS(fp16)", &["cl_khr_fp16"]);
+    }
+
+    #[test]
+    fn asking_for_the_side_does_not_read_the_compute_capability() {
+        assert!(!reads_cuda_arch("#ifdef __CUDA_ARCH__\n#elif !defined(__CUDA_ARCH__) // __CUDA_ARCH__ > 1"));
+        assert!(reads_cuda_arch("#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700"));
     }
 
     #[test]

@@ -232,9 +232,9 @@ impl<'source> Files<'source> {
         self.names.iter().map(String::as_str)
     }
 
-    /// Whether any of the user's files has this text.
-    pub fn any_has(&self, text: &str) -> bool {
-        self.opened.values().any(|file| file.own_text().contains(text))
+    /// Whether the text of any of the user's files passes the test.
+    pub fn any_text(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.opened.values().any(|file| test(file.own_text()))
     }
 
     /// The text that the main file's positions refer to.

@@ -6,6 +6,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use super::device::reads_cuda_arch;
 use super::files::with_plain_lines;
 use super::foreign::read_source;
 use super::host_strings::unwrap_source;
@@ -70,7 +71,7 @@ impl Source {
         let reads_files = self.read_disk && (!self.preludes.is_empty() || self.text.contains("include"));
         let code = self.code();
         let mut texts = [&code, &self.options].into_iter().chain(self.headers.values());
-        reads_files || texts.any(|text| !device_macros_in(text).is_empty())
+        reads_files || texts.any(|text| !device_macros_in(text).is_empty() || reads_cuda_arch(text))
     }
 
     /// A program on disk, whose includes are read from there too. `FILE:LINE` chooses one program of a host file.

@@ -15,7 +15,8 @@ static FOLDER: Dir = include_dir!("$CARGO_MANIFEST_DIR/hardware/architectures");
 static SHIPPED: LazyLock<ShippedTables<Architecture>> = LazyLock::new(|| ShippedTables::new(&FOLDER));
 
 /// How the keys start whose value may be zero. Every other number is positive.
-const MAY_BE_ZERO: [&str; 4] = ["issue.double", "issue.half", "unit.second_level_bytes", "fitted."];
+const MAY_BE_ZERO: [&str; 5] =
+    ["issue.double", "issue.half", "unit.second_level_bytes", "compiler.cuda_arch", "fitted."];
 
 /// Its rates are for one compute unit and one cycle.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -128,6 +129,8 @@ pub struct Latency {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Compiler {
+    /// The compute capability as `__CUDA_ARCH__` has it, or zero where CUDA does not compile for the device.
+    pub cuda_arch: u32,
     /// It leaves registers for a group of this size, where an OpenCL kernel or a CUDA or HIP kernel states none.
     pub opencl_group_items: u32,
     pub cpp_group_items: u32,
@@ -227,7 +230,7 @@ impl Limits {
 
 impl Default for Compiler {
     fn default() -> Self {
-        Compiler { opencl_group_items: 1, cpp_group_items: 1, reorders_loads: true, joins_atomics: false }
+        Compiler { cuda_arch: 0, opencl_group_items: 1, cpp_group_items: 1, reorders_loads: true, joins_atomics: false }
     }
 }
 

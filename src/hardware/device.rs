@@ -183,7 +183,8 @@ impl Device {
             .opencl
             .as_ref()
             .map(|opencl| DeviceMacros::new(&opencl.version, opencl.extensions.iter().chain(&opencl.macros)));
-        let macros = listed.unwrap_or_default();
+        let cuda_arch = Some(self.architecture.compiler.cuda_arch).filter(|&arch| arch > 0);
+        let macros = listed.unwrap_or_default().with_cuda_arch(cuda_arch);
         if self.kind == DeviceKind::Gpu { macros.with_wavefront(self.warp_width) } else { macros }
     }
 

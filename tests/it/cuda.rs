@@ -274,6 +274,10 @@ fn options_and_the_device_choose_the_branch() {
     let storing =
         |bytes: &str| format!("__global__ void k(volatile char *y) {{ for (int j = 0; j < {bytes}; j++) y[j] = 1; }}");
     assert_eq!(stored(Source { options: "-arch=sm_75".into(), ..cuda(&storing("__CUDA_ARCH__")) }, "a100"), 750.0);
+    for (card, arch) in [("gtx-970", 520.0), ("a100", 800.0), ("rtx-3080", 860.0), ("h100", 900.0), ("mi50", 800.0)] {
+        assert_eq!(stored(cuda(&storing("__CUDA_ARCH__")), card), arch, "{card}");
+    }
+    assert_eq!(stored(Source { options: "-arch=native".into(), ..cuda(&storing("__CUDA_ARCH__")) }, "4090"), 890.0);
     assert_eq!(stored(cuda(&storing("warpSize")), "radeon-mi50"), 32.0);
     let hip = Source::new(format!("#include <hip/hip_runtime.h>\n{}", storing("warpSize")));
     assert_eq!([stored(hip.clone(), "radeon-mi50"), stored(hip, "a100")], [64.0, 32.0]);

@@ -303,3 +303,19 @@ fn the_service_takes_the_language_and_the_grid() {
     server.post_source("/predict", "__global__ void k() { oops; }").refused(422, "source.cu:1");
     server.post_source("/coarsen?factor=2", SCALE).refused(422, "this is CUDA");
 }
+
+#[test]
+fn a_source_that_needs_a_newer_gpu_runs_only_there() {
+    let needing = |arch: u32| {
+        format!(
+            "#if __CUDA_ARCH__ < {arch}\n#error too old\n#endif\n__global__ void k(float *y) {{ y[threadIdx.x] = 1; }}"
+        )
+    };
+    let sandbox = Sandbox::with(&[("volta.cu", &needing(700)), ("hopper.cu", &needing(900))]);
+    let ruled_out = |file, card| {
+        sandbox.json(&["predict", file, "--platform", card])["kernels"][0]["mapping"]["ruled_out"][0].take()
+    };
+    assert_eq!(ruled_out("volta.cu", "gtx-1080")["limit"], "source");
+    assert!(ruled_out("volta.cu", "v100").is_null() && ruled_out("hopper.cu", "h100").is_null());
+    sandbox.run(&["predict", "hopper.cu", "--platform", "a100"]).refused("too old");
+}

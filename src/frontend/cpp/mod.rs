@@ -30,7 +30,7 @@ use self::options::CppOptions;
 use self::preprocess::Preprocessed;
 use self::syntax::CppOutline;
 use super::clang::{Dialect, Purpose};
-use super::device::WAVEFRONT_SIZE;
+use super::device::{CUDA_ARCH, WAVEFRONT_SIZE, reads_cuda_arch};
 use super::typed::TypedTree;
 use super::{CompileError, DEFAULT_STANDARDS, Language, Program, Source, ir};
 
@@ -49,8 +49,12 @@ pub fn compile(source: &Source) -> Result<Program, CompileError> {
 
     let language = module.language;
     let Preprocessed { mut files, diagnostics, .. } = preprocessed;
-    if language == Language::Hip && (built.names_warp_size || files.any_has(WAVEFRONT_SIZE)) {
+    if language == Language::Hip && (built.names_warp_size || files.any_text(|text| text.contains(WAVEFRONT_SIZE))) {
         files.device_macros.values.insert(WAVEFRONT_SIZE.into(), Some(source.device.wavefront().to_string()));
+    }
+    let has_devices_arch = language == Language::Cuda && options.architecture.is_none();
+    if has_devices_arch && (reads_cuda_arch(&source.options) || files.any_text(reads_cuda_arch)) {
+        files.device_macros.values.insert(CUDA_ARCH.into(), Some(source.device.cuda_arch().to_string()));
     }
     Ok(Program {
         tokens,

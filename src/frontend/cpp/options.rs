@@ -3,9 +3,6 @@
 use crate::frontend::CompileError;
 use crate::frontend::options::{BuildOptions, split};
 
-/// The compute capability, as `__CUDA_ARCH__` has it, where the options name none.
-const DEFAULT_ARCHITECTURE: u32 = 800;
-
 /// Each option that takes a value, in all its spellings.
 const VALUED: [(&[&str], Valued); 8] = [
     (&["-D", "--define-macro"], Valued::Plain("-D")),
@@ -52,7 +49,8 @@ pub struct CppOptions {
     pub preludes: Vec<String>,
     /// As clang spells it.
     pub standard: &'static str,
-    pub architecture: u32,
+    /// The compute capability as `__CUDA_ARCH__` has it, if the options name one.
+    pub architecture: Option<u32>,
     pub has_fast_math: bool,
     /// Whether a multiplication and an addition may be fused.
     pub contracts: bool,
@@ -64,7 +62,7 @@ impl CppOptions {
             plain: BuildOptions::default(),
             preludes: Vec::new(),
             standard: "c++17",
-            architecture: 0,
+            architecture: None,
             has_fast_math: false,
             contracts: true,
         };
@@ -77,9 +75,6 @@ impl CppOptions {
                 Some((option, None)) => options.add_valued(option, words.next().unwrap_or_default())?,
                 None => options.add_switch(&word)?,
             }
-        }
-        if options.architecture == 0 {
-            options.architecture = DEFAULT_ARCHITECTURE;
         }
         Ok(options)
     }
@@ -143,12 +138,12 @@ fn standard(value: &str) -> Result<&'static str, CompileError> {
     }
 }
 
-/// Reads `sm_86` or `arch=compute_86,code=sm_86`. It is zero for `native` or `all`.
-fn architecture(value: &str) -> u32 {
+/// Reads `sm_86` or `arch=compute_86,code=sm_86`. There is none for `native` or `all`.
+fn architecture(value: &str) -> Option<u32> {
     let after_prefixes = value.split('_').skip(1);
     let numbers =
         after_prefixes.filter_map(|rest| rest.split(|letter: char| !letter.is_ascii_digit()).next()?.parse().ok());
-    numbers.max().unwrap_or(0_u32).saturating_mul(10)
+    numbers.max().map(|number: u32| number.saturating_mul(10))
 }
 
 #[cfg(test)]
@@ -162,7 +157,7 @@ mod tests {
                      -Werror -c -o main.o --fmad=false --offload-arch=gfx90a -include c.h -maxrregcount 32";
         let options = CppOptions::parse(given).unwrap();
         assert_eq!(Vec::from_iter(options.plain.clang_flags()), ["-DN=4", "-DM", "-DK=2", "-I", "a", "-I", "b"]);
-        assert_eq!((options.standard, options.architecture), ("c++17", 900));
+        assert_eq!((options.standard, options.architecture), ("c++17", Some(900)));
         assert!(options.has_fast_math && !options.contracts && options.preludes == ["c.h"]);
     }
 

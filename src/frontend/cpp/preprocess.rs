@@ -6,7 +6,7 @@ use inkwell::module::Module;
 use super::headers;
 use super::options::CppOptions;
 use crate::frontend::clang::{self, Compilation, Goal};
-use crate::frontend::device::WAVEFRONT_SIZE;
+use crate::frontend::device::{CUDA_ARCH, WAVEFRONT_SIZE};
 use crate::frontend::files::Files;
 use crate::frontend::{CompileError, Diagnostic, Language, Position, Severity, Source, Tokens};
 
@@ -114,7 +114,8 @@ fn arguments(source: &Source, language: Language, options: &CppOptions, files: &
         arguments.extend(["", "__"].map(|end| format!("-D{WAVEFRONT_SIZE}{end}=__KERNCAST_WARP_SIZE")));
     } else {
         arguments.extend(CUDA_MACROS.map(String::from));
-        arguments.push(format!("-D__CUDA_ARCH__={}", options.architecture));
+        let architecture = options.architecture.unwrap_or(source.device.cuda_arch());
+        arguments.push(format!("-D{CUDA_ARCH}={architecture}"));
     }
     if options.has_fast_math {
         arguments.push("-D__USE_FAST_MATH__".into());

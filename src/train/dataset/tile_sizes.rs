@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rand::SeedableRng;
 use rand::seq::IndexedRandom;
 
+use super::timed::macros_of_data;
 use super::tuning_spaces::{SPACES, TunedKernel, TuningRow};
 use super::{CoarseningRow, DataError, Reader};
 use crate::frontend::Source;
@@ -40,7 +41,7 @@ pub fn read(reader: &mut Reader, count: usize) -> Result<(), DataError> {
         let has_times = |row: &&TuningRow| time_at(row, 1).and(time_at(row, 2)).is_some();
         let plain = space.rows.iter().filter(is_plain).filter(has_times).collect_vec();
         for &row in plain.sample(&mut Random::seed_from_u64(SAMPLE_SEED), count) {
-            let source = reader.add(Source { device: device.macros(), ..space.source_of(row) });
+            let source = reader.add(Source { device: macros_of_data(&device), ..space.source_of(row) });
             reader.dataset.coarsening.push(CoarseningRow {
                 source,
                 kernel: space.source.kernel.clone().unwrap_or_default(),

@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 
 use super::tuning_spaces::{SPACES, SpaceFiles, TuningFailure};
 use super::{DataError, Dataset, Reader, hecbench};
-use crate::frontend::Source;
+use crate::frontend::{DeviceMacros, Source};
 use crate::hardware::{Conditions, Device, DeviceKind, DeviceTime, Obstacle};
 use crate::launch::Launch;
 use crate::model::Random;
@@ -128,9 +128,15 @@ impl TimedLaunch {
 impl SourcesByWidth {
     pub fn add(&mut self, dataset: &mut Dataset, source: Source, device: &Device) -> usize {
         let entry = self.0.entry((source, device.warp_width));
-        *entry
-            .or_insert_with_key(|(source, _)| dataset.add_source(Source { device: device.macros(), ..source.clone() }))
+        *entry.or_insert_with_key(|(source, _)| {
+            dataset.add_source(Source { device: macros_of_data(device), ..source.clone() })
+        })
     }
+}
+
+/// The data sets' CUDA is compiled for one compute capability, whichever GPU ran it.
+pub(super) fn macros_of_data(device: &Device) -> DeviceMacros {
+    device.macros().with_cuda_arch(None)
 }
 
 impl Dataset {
