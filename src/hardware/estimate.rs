@@ -13,7 +13,7 @@ pub struct Estimate {
     pub gpu: Option<DeviceTime>,
     /// The copies to the GPU and back. Zero when the data is resident.
     pub transfer: f64,
-    /// The same for the CPU, whose driver copies into buffers of its own.
+    /// The same for the CPU, whose OpenCL driver copies into buffers of its own.
     pub cpu_transfer: f64,
     /// What those two are made of, for the CPU and then for the GPU.
     pub(crate) copies: [Copies; 2],
@@ -72,7 +72,9 @@ impl Estimate {
             calls.iter().filter_map(|&(direction, bytes)| Some(link?.copies(direction, 1.0, bytes))).sum()
         };
         let gpu_link = platform.gpu.as_ref().and_then(|gpu| gpu.link.as_ref());
-        let cpu_link = platform.cpu.link.as_ref().map(|link| link.beside(gpu_link));
+        // CUDA and HIP have no driver for a CPU. There the same work is plain code, on the host's own memory.
+        let cpu_link = platform.cpu.link.as_ref().filter(|_| !summary.language.is_cpp());
+        let cpu_link = cpu_link.map(|link| link.beside(gpu_link));
         let cpu_copies = over(cpu_link.as_ref());
         let gpu_copies = over(gpu_link);
         Estimate {

@@ -319,3 +319,15 @@ fn a_source_that_needs_a_newer_gpu_runs_only_there() {
     assert!(ruled_out("volta.cu", "v100").is_null() && ruled_out("hopper.cu", "h100").is_null());
     sandbox.run(&["predict", "hopper.cu", "--platform", "a100"]).refused("too old");
 }
+
+#[test]
+fn only_opencl_pays_for_copies_on_the_cpu() {
+    let in_cuda = "__global__ void k(float *y) { y[blockIdx.x * blockDim.x + threadIdx.x] += 1; }";
+    let in_opencl = "kernel void k(global float *y) { y[get_global_id(0)] += 1; }";
+    let sandbox = Sandbox::with(&[("k.cu", in_cuda), ("k.hip", in_cuda), ("k.cl", in_opencl)]);
+    let pays_on_cpu_and_gpu = |file| {
+        let answer = sandbox.json(&["predict", file, "--grid", "4096", "--block", "256"]);
+        ["cpu", "gpu"].map(|device| answer["kernels"][0]["time"][device]["copies"].as_f64().unwrap() > 0.0)
+    };
+    assert_eq!(["k.cu", "k.hip", "k.cl"].map(pays_on_cpu_and_gpu), [[false, true], [false, true], [true, true]]);
+}
