@@ -4,7 +4,7 @@
 
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 use super::check::padded;
 use super::code::Address;
@@ -31,6 +31,8 @@ const MOST_INSTRUCTIONS: f64 = 2e11;
 /// By dimensions: a size so small that its square does not overflow a kernel's `int`.
 const FIRST_SCALES: [u64; 3] = [1024, 256, 64];
 const DEFAULT_GROUPS: [[u64; 3]; 3] = [[256, 1, 1], [16, 16, 1], [16, 4, 4]];
+/// Where a group of the usual shape would have to shrink by more than this to divide a launch, it takes another shape.
+const MOST_SHRINKING: u64 = 4;
 
 /// A launch with nothing left out.
 #[derive(Clone, Debug, PartialEq)]
@@ -356,14 +358,31 @@ fn local_size(summary: &Summary, launch: &Launch, dimensions: usize, extents: [u
         (Some(required), _) => required,
         // One number for several dimensions is the size of the whole group.
         (None, &[items]) if dimensions > 1 && items >= 256 && items % 16 == 0 => [16, items / 16, 1],
-        (None, []) => std::array::from_fn(|dimension| {
-            let most = default_group(summary, dimensions)[dimension].min(extents[dimension]);
-            // As a driver does, choose a size that divides a given global size.
-            (1..=most)
-                .rev()
-                .find(|&size| launch.global.is_empty() || extents[dimension].is_multiple_of(size))
-                .unwrap_or(1)
-        }),
+        (None, []) if launch.global.is_empty() => {
+            let usual = default_group(summary, dimensions);
+            std::array::from_fn(|dimension| usual[dimension].min(extents[dimension]))
+        }
+        (None, []) => dividing_group(summary, dimensions, extents),
         (None, given) => padded(given),
     }
+}
+
+/// As a driver does, this chooses a group that divides the global size.
+fn dividing_group(summary: &Summary, dimensions: usize, global: [u64; 3]) -> [u64; 3] {
+    let items = |group: &[u64; 3]| group.iter().product::<u64>();
+    let divisors = |dimension: usize, most: u64| (1..=most).filter(move |&side| global[dimension].is_multiple_of(side));
+    let usual = default_group(summary, dimensions);
+    let near_usual = std::array::from_fn(|dimension| divisors(dimension, usual[dimension]).last().unwrap_or(1));
+    let is_large_enough = items(&near_usual) * MOST_SHRINKING >= items(&usual);
+    // A longer side could reach past the end of a tile in local memory.
+    if is_large_enough || summary.local_bytes > 0 {
+        return near_usual;
+    }
+    let [widths, heights, depths] = [0, 1, 2].map(|dimension| divisors(dimension, items(&usual)).collect_vec());
+    let shapes = iproduct!(widths, heights, depths).map(<[u64; 3]>::from);
+    // The widest of equally large groups has the most neighbours in memory.
+    shapes
+        .filter(|shape| items(shape) <= items(&usual))
+        .max_by_key(|&shape| (items(&shape), shape))
+        .unwrap_or(near_usual)
 }

@@ -398,3 +398,29 @@ fn any_kind_of_space_in_a_platforms_names_is_a_space() {
     assert_ne!(pasted, platform.to_toml());
     assert_eq!(kerncast::Platform::from_toml(&pasted).unwrap(), platform);
 }
+
+#[test]
+fn a_guessed_group_divides_the_launch_and_is_not_tiny() {
+    #[track_caller]
+    fn check(declarations: &str, global: &[u64], expected: [u64; 3]) {
+        let text = format!(
+            "kernel void k(global float *y) {{
+                float value = 1;
+                {declarations}
+                y[get_global_id(1) * get_global_size(0) + get_global_id(0)] = value;
+            }}"
+        );
+        let summary = crate::support::kernel(&text).summary;
+        let launch = crate::support::launch(global, &[], &[]);
+        assert_eq!(kerncast::internals::workload::FullLaunch::new(&summary, &launch).local, expected);
+    }
+    check("", &[1920, 1080], [16, 15, 1]);
+    check("", &[1000, 1000], [10, 10, 1]);
+    check("", &[4, 4], [4, 4, 1]);
+    check("", &[1925, 1282], [175, 1, 1]);
+    check("", &[1 << 20, 1], [256, 1, 1]);
+    check("", &[2, 4096], [2, 128, 1]);
+    check("", &[1021, 1024, 1], [1, 256, 1]);
+    let tile = "local float tile[16]; tile[get_local_id(0)] = y[0]; barrier(CLK_LOCAL_MEM_FENCE); value = tile[0];";
+    check(tile, &[1925, 1282], [11, 2, 1]);
+}
