@@ -67,7 +67,12 @@ impl AnalysedRecording {
         let programs = by_program.iter().zip(1..).collect_vec();
         let analysed = map_on_own_threads(&programs, |&((&program, launched), number)| {
             let name = format!("program-{number}.cl");
-            let sources = program.map(|program| recording.programs[program].sources(&name)).unwrap_or_default();
+            let mut sources = program.map(|program| recording.programs[program].sources(&name)).unwrap_or_default();
+            let has_offset =
+                launched.values().flatten().any(|&command| recorded_launch(&recording, command).has_offset());
+            for source in &mut sources {
+                source.has_global_offset = has_offset;
+            }
             let codes = find_kernels(call, sources, &launched.keys().copied().collect_vec(), devices);
             let kernel = |((name, commands), code): ((&&str, &Vec<usize>), _)| {
                 RecordedKernel::new(&recording, name, commands.clone(), code)

@@ -15,6 +15,8 @@ pub struct Module {
     pub globals: Vec<Global>,
     /// Whether divisions and square roots of floats are rounded correctly, which takes longer.
     pub has_exact_division: bool,
+    /// Whether the global ids may start above zero.
+    pub has_global_offset: bool,
 }
 
 /// A variable outside any function, or a `__local` array.

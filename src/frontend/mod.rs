@@ -148,6 +148,7 @@ impl Program {
         optimise::optimise(module)?;
         let mut module = lower::lower(module, &mut files);
         signed::recall_ints(&unoptimised, &mut module);
+        module.has_global_offset = source.has_global_offset;
         let text = files.main_text();
         let comments = files.comments();
         let headers = files.headers();

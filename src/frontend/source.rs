@@ -34,6 +34,8 @@ pub struct Source {
     pub read_disk: bool,
     /// The device that it is built for. This matters only to a program that tests a device's macros.
     pub device: DeviceMacros,
+    /// Whether its kernels are launched with a global offset. Each then has the arguments `get_global_offset(0)` and so on.
+    pub has_global_offset: bool,
 }
 
 /// A place in the source. Lines and columns count from 1, and 0 is unknown.

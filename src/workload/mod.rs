@@ -39,7 +39,7 @@ pub use self::counts::{
 pub use self::fill::{FullLaunch, Given};
 pub use self::guesses::Guess;
 pub use self::operations::{Operation, Tally};
-pub use self::passed::Passed;
+pub use self::passed::{GLOBAL_OFFSETS, Passed};
 pub use self::slicer::InstructionFacts;
 pub use self::slicer::flow::Flow;
 pub use self::slicer::hot_block::{BlockOperation, HotBlock};

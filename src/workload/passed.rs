@@ -8,6 +8,9 @@ use super::trace::Memory;
 use crate::frontend::ir::{Parameter, Space};
 use crate::launch::{Launch, Scalar};
 
+/// The names of the arguments that hold a launch's global offset, for a source that has one.
+pub const GLOBAL_OFFSETS: [&str; 3] = ["get_global_offset(0)", "get_global_offset(1)", "get_global_offset(2)"];
+
 /// What a host gave for one parameter.
 #[derive(Clone, Copy)]
 pub enum Passed<'a> {

@@ -435,3 +435,33 @@ fn recorded_times_become_rows_for_the_device_that_ran_them() {
     let elsewhere = sandbox.run(&["adapt", "run.jsonl", "--no-corpus", "--platform", "a100", "--out", "model"]);
     elsewhere.refused("it was recorded on NVIDIA GeForce RTX 3080");
 }
+
+#[test]
+fn a_global_offset_moves_the_global_ids_and_no_others() {
+    let host = Host::recorded(
+        "
+body = 'float v = y[0]; if (%s < 65536) for (int t = 0; t < 2000; t++) v = v * v + 0.25f; y[get_global_id(0) %% 65536] = v;'
+ids = {
+    'moved': 'get_global_id(0)',
+    'moved_back': 'get_global_id(0) - get_global_offset(0)',
+    'from_group': 'get_group_id(0) * get_local_size(0) + get_local_id(0)',
+    'unmoved': 'get_global_id(0)',
+}
+program = build(''.join('kernel void %s(global float *y) { %s }\\n' % (name, body % id) for name, id in ids.items()))
+for name in ids:
+    cl.Kernel(program, name)(queue, (N,), (256,), upload(ramp()), global_offset=(0 if name == 'unmoved' else N,))
+queue.finish()
+",
+    );
+    let report = host.0.json(&["report", "run.jsonl", "--platform", "gtx-970", "--extract", "out"]);
+    let seconds = |name: &str| {
+        let kernel = report["kernels"].as_array().unwrap().iter().find(|kernel| kernel["name"] == name).unwrap();
+        assert_eq!(kernel["assumptions"], json!([]));
+        number(&kernel["seconds"])
+    };
+    for name in ["moved_back", "from_group", "unmoved"] {
+        assert!(seconds(name) > 4.0 * seconds("moved"), "{name}: {report}");
+    }
+    host.0.run(&["predict", "out"]).success();
+    host.0.run(&["plan", "run.jsonl"]).success();
+}

@@ -15,6 +15,7 @@ use crate::frontend::map_include_folders;
 use crate::launch::{Launch, Scalar};
 use crate::system::destination::Destination;
 use crate::system::files::FileError;
+use crate::workload::GLOBAL_OFFSETS;
 
 /// It is hidden, so that a command that searches the folder does not take a header for a program.
 const HEADER_FOLDER: &str = ".headers";
@@ -117,11 +118,13 @@ fn below(folder: &Path, path: &Path) -> PathBuf {
 fn launch_table(launch: &Launch) -> Value {
     let sizes = |sizes: &[u64]| Value::Array(sizes.iter().map(|&size| number(size.into())).collect_vec());
     let by_line = |figures: &BTreeMap<u32, f64>| table(figures.iter().map(|(line, &figure)| (line, figure.into())));
+    // Only a recording can give a global offset.
+    let args = launch.args.iter().filter(|(name, _)| !GLOBAL_OFFSETS.contains(name));
     let mut entries = vec![
         ("global", sizes(&launch.global)),
         ("local", sizes(&launch.local)),
         ("resident", true.into()),
-        ("args", table(launch.args.iter().map(|(name, value)| (name, number(value))))),
+        ("args", table(args.map(|(name, value)| (name, number(value))))),
         ("trips", by_line(&launch.trips)),
         ("shares", by_line(&launch.shares)),
     ];

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 
 use crate::advice::{Advice, Assessment, Finding, PredictedTime, Review, Setting};
-use crate::app::recorded::{AnalysedRecording, recorded_launch, with_usual_group};
+use crate::app::recorded::{AnalysedRecording, with_usual_group};
 use crate::app::{Call, Error};
 use crate::hardware::{Obstacle, Platform};
 use crate::launch::Launch;
@@ -108,9 +108,6 @@ impl KernelCost {
             cost.findings = Review::new(setting, &advice, &call.deadline)?.findings;
             cost.assumes_trips = advice.workload.counts.loops.iter().any(|found| found.basis == Basis::Assumed);
             cost.assumptions = advice.assumptions;
-            if !recorded_launch(recording, alike.commands[0]).offset.is_empty() {
-                cost.assumptions.push("the global offset is 0".into());
-            }
         }
         Ok(cost)
     }

@@ -59,7 +59,13 @@ pub fn compile(source: &Source) -> Result<Program, CompileError> {
     Ok(Program {
         tokens,
         tree: TypedTree::default(),
-        unoptimised: ir::Module { language, functions: Vec::new(), globals: Vec::new(), has_exact_division: false },
+        unoptimised: ir::Module {
+            language,
+            functions: Vec::new(),
+            globals: Vec::new(),
+            has_exact_division: false,
+            has_global_offset: false,
+        },
         module,
         diagnostics,
         text: files.main_text(),

@@ -52,7 +52,7 @@ pub fn lower_with(module: &inkwell::module::Module, language: Language, locate: 
     }
     let globals = module.get_globals().map(|global| lowering.global(global.as_value_ref())).collect();
     let functions = defined.into_iter().map(|function| lowering.function(function)).collect();
-    Module { language, functions, globals, has_exact_division: false }
+    Module { language, functions, globals, has_exact_division: false, has_global_offset: false }
 }
 
 struct Lowering<'a, 'locator> {

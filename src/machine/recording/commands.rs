@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::hardware::Direction;
 use crate::launch::Launch;
-use crate::workload::{Distribution, Passed, Summary};
+use crate::workload::{Distribution, GLOBAL_OFFSETS, Passed, Summary};
 
 #[derive(Debug)]
 pub struct Command {
@@ -124,9 +124,20 @@ impl RecordedLaunch {
             (_, Some(Memory { image: Some(sides), .. })) => Passed::Image(sides),
             _ => Passed::Bytes(&argument.value),
         });
+        let mut launch = summary.launch_with(passed);
+        for (dimension, name) in GLOBAL_OFFSETS.into_iter().enumerate() {
+            if summary.has_argument(name) {
+                let offset = self.offset.get(dimension).copied().unwrap_or(0);
+                launch.args.insert(name.to_owned(), offset);
+            }
+        }
         // Since OpenCL 2.0, a group may be larger than the launch.
         let local = self.local.iter().zip(&self.global).map(|(&local, &global)| local.min(global)).collect();
-        Launch { global: self.global.clone(), local, resident: Some(true), ..summary.launch_with(passed) }
+        Launch { global: self.global.clone(), local, resident: Some(true), ..launch }
+    }
+
+    pub fn has_offset(&self) -> bool {
+        self.offset.iter().any(|&offset| offset > 0)
     }
 
     /// The memory that was passed for one of the summary's buffers.

@@ -3,7 +3,8 @@
 use super::arena::ZERO;
 use super::{Base, Slicer, Symbol};
 use crate::builtins::Query;
-use crate::frontend::ir::{BinaryOp, Type};
+use crate::frontend::ir::{BinaryOp, Kind, Type};
+use crate::workload::GLOBAL_OFFSETS;
 use crate::workload::slice::{Node, NodeId};
 
 impl Slicer<'_> {
@@ -45,7 +46,14 @@ impl Slicer<'_> {
         if query.is_id() {
             self.summary.dimensions = self.summary.dimensions.max(usize::from(dimension) + 1);
         }
-        self.dimension_query(query, dimension)
+        let without_offset = self.dimension_query(query, dimension);
+        // Local ids, groups and linear ids count from the launch's first work-item, whatever the offset.
+        if !self.module.has_global_offset || !matches!(query, Query::GlobalId | Query::GlobalOffset) {
+            return without_offset;
+        }
+        let size_type = Type { kind: Kind::Integer, bits: 64, lanes: 1 };
+        let offset = self.argument(GLOBAL_OFFSETS[usize::from(dimension)].into(), size_type, true);
+        self.arena.binary(BinaryOp::Add, without_offset, offset)
     }
 
     pub(super) fn dimension_query(&mut self, query: Query, dimension: u8) -> NodeId {
@@ -59,7 +67,6 @@ impl Slicer<'_> {
             Query::LocalId => self.arena.binary(BinaryOp::URem, id, local),
             Query::GroupId => self.arena.binary(BinaryOp::UDiv, id, local),
             Query::GroupCount => self.rounded_up_quotient(global, local),
-            // A launch has no offset.
             _ => ZERO,
         }
     }
