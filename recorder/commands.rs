@@ -6,9 +6,7 @@ use crate::json::Object;
 
 /// The room for each number that changes.
 const DIGITS: usize = 16;
-const COUNT_KEY: &str = ",\"count\":";
-const TIMED_KEY: &str = ",\"timed\":";
-const NANOSECONDS_KEY: &str = ",\"nanoseconds\":";
+const LARGEST_NUMBER: u64 = 10_u64.pow(DIGITS as u32) - 1;
 
 /// A family gets this many exact lines. Beyond them, a line stands for a stretch of commands that differ.
 const MOST_EXACT: u64 = 1000;
@@ -24,6 +22,10 @@ const TIMED_ONE_IN: u64 = 61;
 /// The order is kept for this many commands.
 const MOST_ORDERED: u64 = 10_000;
 const FIRST_ORDER_BYTES: u64 = 256;
+
+/// Writing a line's numbers costs nearly a microsecond. So once the order has ended, they are written when the program
+/// waits or exits, when a long command has finished, and after this many commands.
+const MOST_UNWRITTEN: u64 = 4096;
 
 pub type CommandId = usize;
 
@@ -41,6 +43,9 @@ pub struct Commands {
     exact: Table<u64, CommandId>,
     families: Table<Family, Variety>,
     order: Order,
+    /// The lines whose numbers in the file are out of date, and the commands since none was.
+    outdated: Vec<CommandId>,
+    unwritten: u64,
 }
 
 #[derive(Default)]
@@ -50,6 +55,7 @@ struct Tally {
     count: u64,
     timed: u64,
     nanoseconds: u64,
+    is_outdated: bool,
 }
 
 /// How many different commands a family has had.
@@ -87,19 +93,44 @@ impl Commands {
             Some(&id) => id,
             None => self.add(journal, family, digest, describe)?,
         };
-        let tally = &mut self.tallies[id];
+        let tally = self.tally_to_change(id);
         tally.count += 1;
-        write_number(journal, tally.count_end(), tally.count);
+        let is_first = tally.count == 1;
+        self.unwritten += 1;
+        if is_first || self.order.has_room() || self.unwritten >= MOST_UNWRITTEN {
+            self.write_numbers(journal);
+        }
         self.order.push(journal, id);
         Some(id)
     }
 
     pub fn add_time(&mut self, journal: &mut Journal, id: CommandId, nanoseconds: u64) {
-        let tally = &mut self.tallies[id];
+        let tally = self.tally_to_change(id);
         tally.timed += 1;
         tally.nanoseconds = tally.nanoseconds.saturating_add(nanoseconds);
-        write_number(journal, tally.timed_end(), tally.timed);
-        write_number(journal, tally.end, tally.nanoseconds);
+        if self.order.has_room() || nanoseconds > SHORT_NANOSECONDS {
+            self.write_numbers(journal);
+        }
+    }
+
+    /// Brings the file up to date.
+    pub fn write_numbers(&mut self, journal: &mut Journal) {
+        for id in self.outdated.drain(..) {
+            let tally = &mut self.tallies[id];
+            let numbers = tally.numbers();
+            journal.overwrite(tally.end - numbers.len() as u64, numbers.as_bytes());
+            tally.is_outdated = false;
+        }
+        self.unwritten = 0;
+    }
+
+    fn tally_to_change(&mut self, id: CommandId) -> &mut Tally {
+        let tally = &mut self.tallies[id];
+        if !tally.is_outdated {
+            tally.is_outdated = true;
+            self.outdated.push(id);
+        }
+        tally
     }
 
     fn add(
@@ -116,10 +147,8 @@ impl Commands {
         }
         let is_exact = variety.different <= MOST_EXACT;
         let id = self.tallies.len();
-        let mut members = describe().with_flag("sampled", !is_exact).with("id", id).members().to_owned();
-        for key in [COUNT_KEY, TIMED_KEY, NANOSECONDS_KEY] {
-            members += &format!("{key}{:DIGITS$}", 0);
-        }
+        let description = describe().with_flag("sampled", !is_exact).with("id", id);
+        let members = description.members().to_owned() + &Tally::default().numbers();
         let record = match family {
             Family::Launches(_) => "launch",
             Family::Copies(_) => "copy",
@@ -136,18 +165,21 @@ impl Commands {
 }
 
 impl Tally {
-    fn timed_end(&self) -> u64 {
-        self.end - (NANOSECONDS_KEY.len() + DIGITS) as u64
-    }
-
-    fn count_end(&self) -> u64 {
-        self.timed_end() - (TIMED_KEY.len() + DIGITS) as u64
+    /// The last members of its line, which always have the same length.
+    fn numbers(&self) -> String {
+        let [count, timed, nanoseconds] =
+            [self.count, self.timed, self.nanoseconds].map(|number| number.min(LARGEST_NUMBER));
+        format!(r#","count":{count:DIGITS$},"timed":{timed:DIGITS$},"nanoseconds":{nanoseconds:DIGITS$}"#)
     }
 }
 
 impl Order {
+    fn has_room(&self) -> bool {
+        self.length < MOST_ORDERED
+    }
+
     fn push(&mut self, journal: &mut Journal, id: CommandId) {
-        if self.length == MOST_ORDERED {
+        if !self.has_room() {
             return;
         }
         self.length += 1;
@@ -162,17 +194,4 @@ impl Order {
         journal.overwrite(self.free.start, word.as_bytes());
         self.free.start += word.len() as u64;
     }
-}
-
-/// Numbers only grow, so the new digits cover the old ones.
-fn write_number(journal: &mut Journal, end: u64, number: u64) {
-    let mut digits = [b'0'; DIGITS];
-    let mut rest = number.min(10_u64.pow(DIGITS as u32) - 1);
-    let mut start = DIGITS;
-    while rest > 0 {
-        start -= 1;
-        digits[start] += (rest % 10) as u8;
-        rest /= 10;
-    }
-    journal.overwrite(end - (DIGITS - start) as u64, &digits[start..]);
 }

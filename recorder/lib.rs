@@ -64,11 +64,22 @@ fn with_recorder<T>(work: impl FnOnce(&mut Recorder) -> Option<T>) -> Option<T> 
     catch_unwind(AssertUnwindSafe(locked_work)).ok()?
 }
 
+fn write_numbers() {
+    with_recorder(|recorder| {
+        recorder.commands.write_numbers(&mut recorder.journal);
+        Some(())
+    });
+}
+
 fn recorder() -> &'static Mutex<Option<Recorder>> {
     if let Some(recorder) = unsafe { RECORDER.load(Ordering::Acquire).as_ref() } {
         return recorder;
     }
-    start_anew_after_forks();
+    static REGISTERED: Once = Once::new();
+    REGISTERED.call_once(|| {
+        start_anew_after_forks();
+        write_numbers_at_exit();
+    });
     let new = Box::into_raw(Box::new(Mutex::new(Recorder::new())));
     match RECORDER.compare_exchange(null_mut(), new, Ordering::AcqRel, Ordering::Acquire) {
         Ok(_) => unsafe { &*new },
@@ -88,8 +99,21 @@ fn start_anew_after_forks() {
     extern "C" fn forget_recorder() {
         RECORDER.store(null_mut(), Ordering::Release);
     }
-    static REGISTERED: Once = Once::new();
-    REGISTERED.call_once(|| _ = unsafe { pthread_atfork(None, None, Some(forget_recorder)) });
+    unsafe { pthread_atfork(None, None, Some(forget_recorder)) };
+}
+
+fn write_numbers_at_exit() {
+    unsafe extern "C" {
+        fn atexit(handler: extern "C" fn()) -> c_int;
+    }
+    extern "C" fn write_unless_busy() {
+        // The program may exit from a signal's handler, in the very thread that holds the lock.
+        let Some(recorder) = (unsafe { RECORDER.load(Ordering::Acquire).as_ref() }) else { return };
+        if let Ok(Some(recorder)) = recorder.try_lock().as_deref_mut() {
+            let _ = catch_unwind(AssertUnwindSafe(|| recorder.commands.write_numbers(&mut recorder.journal)));
+        }
+    }
+    unsafe { atexit(write_unless_busy) };
 }
 
 impl Recorder {

@@ -7,7 +7,7 @@ use crate::api::{self, COMPLETE, Handle, SUCCESS, Status, driver};
 use crate::commands::CommandId;
 use crate::digest::Table;
 use crate::summary::Snapshot;
-use crate::with_recorder;
+use crate::{with_recorder, write_numbers};
 
 /// Beyond this many events, commands go untimed until some have finished.
 const MOST_EVENTS: usize = 16_384;
@@ -73,15 +73,21 @@ impl Event {
             Some(pending.added)
         });
         match added {
-            Some(added) if added % POLL_EVERY == 0 => collect(),
+            Some(added) if added % POLL_EVERY == 0 => poll(),
             Some(_) => {}
             None => _ = driver::clReleaseEvent(event),
         }
     }
 }
 
-/// Notes what has finished. Each queue is followed up to its first unfinished command.
+/// For when the program has waited: notes what has finished, and brings the file up to date.
 pub unsafe fn collect() {
+    poll();
+    write_numbers();
+}
+
+/// Notes what has finished. Each queue is followed up to its first unfinished command.
+unsafe fn poll() {
     let taken = with_recorder(|recorder| {
         let by_queue = &mut recorder.pending.by_queue;
         (!by_queue.is_empty()).then(|| std::mem::take(by_queue))

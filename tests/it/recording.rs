@@ -382,6 +382,49 @@ print(download(y)[0] > 0.25)
 }
 
 #[test]
+fn a_program_goes_on_when_its_recording_is_cut_short() {
+    for kept_bytes in [0, 10] {
+        let host = Host::with(&format!(
+            "
+import os
+spin, y = build().spin, upload(ramp())
+spin(queue, (64,), None, y, np.int32(1)).wait()
+os.truncate('run.jsonl', {kept_bytes})
+for turns in [1, 1, 2]:
+    spin(queue, (64,), None, y, np.int32(turns)).wait()
+print(download(y)[0] > 0.25)
+"
+        ));
+        let outcome = host.record(&[]);
+        assert_eq!(outcome.stderr.matches("it has been cut short").count(), 1, "{}", outcome.stderr);
+        assert_eq!(outcome.success(), "True\n");
+        assert_eq!(host.0.read("run.jsonl").len(), kept_bytes);
+    }
+}
+
+#[test]
+fn a_long_run_has_every_count_once_it_waits_or_exits() {
+    // Launches that wait for an event keep the driver's threads idle while the process exits.
+    for (waits_for, ending) in [("[]", "queue.finish(); os._exit(0)"), ("[never]", "ctypes.CDLL(None).exit(0)")] {
+        let host = Host::recorded(&format!(
+            "
+import ctypes, os
+spin, y = build().spin, empty()
+spin.set_args(y, np.int32(0))
+for _ in range(10_100):
+    cl.enqueue_nd_range_kernel(queue, spin, (1,), None)
+queue.finish()
+never = cl.UserEvent(context)
+for _ in range(23):
+    cl.enqueue_nd_range_kernel(queue, spin, (1,), None, wait_for={waits_for})
+{ending}
+"
+        ));
+        assert_eq!(host.launches(), json!({"spin": 10_123}), "{ending}");
+    }
+}
+
+#[test]
 fn what_cannot_be_recorded_is_refused_before_anything_is_lost() {
     let sandbox = Sandbox::with(&[("run.jsonl", "earlier"), ("script.sh", "true")]);
     sandbox
