@@ -12,6 +12,7 @@ use super::device::{self, MacroValues, NamedMacros};
 use super::diagnostic::{Diagnostic, Severity};
 use super::foreign::read_source;
 use super::host_strings::{self, Unwrapped};
+use super::line_directives;
 use super::source::{Position, Source};
 
 pub const BUILTIN_FOLDER: &str = "/<kerncast>";
@@ -96,7 +97,12 @@ impl OpenedFile {
             Some(unwrapped) => unwrapped.comments(name),
             None => comments::find(name, self.own_text()),
         };
-        self.skipped.keep_live(written, self.own_text(), |line| self.locate(line, 1).0)
+        let mut live = self.skipped.keep_live(written, self.own_text(), |line| self.locate(line, 1).0);
+        if self.unwrapped.is_none() {
+            let is_skipped = |byte| self.skipped.bytes.iter().any(|bytes| bytes.contains(&byte));
+            line_directives::renumber(&mut live, self.own_text(), is_skipped);
+        }
+        live
     }
 }
 

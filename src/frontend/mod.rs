@@ -13,6 +13,7 @@ mod foreign;
 pub mod host_strings;
 pub mod ir;
 mod language;
+mod line_directives;
 mod lines;
 mod loose_settings;
 mod lower;
@@ -42,6 +43,7 @@ pub use self::device::{DeviceMacros, MacroValues, NamedMacros, device_macros_in,
 pub use self::diagnostic::{Diagnostic, INSTANCE_ADVICE, Severity};
 pub use self::foreign::read_source;
 pub use self::language::{Language, UNNAMED_SOURCE};
+pub use self::line_directives::without_line_directives;
 pub use self::lines::LineStarts;
 pub use self::mangling::ROUGH_PREFIX;
 use self::options::BuildOptions;

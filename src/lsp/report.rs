@@ -12,7 +12,7 @@ use super::kind::DocumentKind;
 use super::saved::SavedTimes;
 use super::text::Text;
 use crate::app::{self, Call, Error, Prediction, Project, Reading};
-use crate::frontend::{Language, Source};
+use crate::frontend::{Language, Source, without_line_directives};
 use crate::system::deadline::Deadline;
 use crate::wire::{Failure, KernelExplanation};
 
@@ -86,7 +86,8 @@ impl Reanalysis {
             language: self.kind.named_language(),
             headers: self.headers.clone(),
             read_disk: true,
-            ..Source::new(&text.whole)
+            // Everything is shown in this document, whichever lines a directive names.
+            ..Source::new(without_line_directives(&text.whole))
         };
         for program in self.kind.programs(&document) {
             let lines = text.line_at(program.bytes().start)..=text.line_at(program.bytes().end);

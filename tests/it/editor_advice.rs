@@ -207,3 +207,22 @@ fn a_coarsening_action_gives_a_gain_only_where_one_is_predicted() {
     // No device takes such a group.
     assert!(!title_with("local=65536").contains("as fast"));
 }
+
+#[test]
+fn line_directives_move_no_hint_finding_or_launch_comment() {
+    let sandbox = Sandbox::with(&[]);
+    let mut editor = start(&sandbox);
+    let mut shown_after = |first_line: &str, name: &str| {
+        let text = format!("{first_line}\n{DOUBLES}");
+        sandbox.write(name, &text);
+        let file = uri(&sandbox.path(name));
+        editor.open(&file, "opencl", &text);
+        let launch = sandbox.json(&["predict", name])["kernels"][0]["launch"].take();
+        (editor.hints(&file), findings(&editor, &file), launch)
+    };
+    let expected = shown_after("", "plain.cl");
+    assert_eq!((expected.0.len(), expected.1.len()), (2, 1));
+    assert_eq!(shown_after("#line 100", "numbered.cl"), expected);
+    assert_eq!(shown_after("#line 1 \"template.in\"", "named.cl"), expected);
+    assert_eq!(shown_after("# 30 \"original.cl\"", "preprocessed.cl"), expected);
+}
