@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 use serde::Serialize;
 
 use super::{Entry, RecordedFinding};
@@ -63,7 +63,7 @@ pub enum Cause {
 }
 
 impl Pairing {
-    /// A kernel is followed to another file, or with its file to another folder.
+    /// A kernel is followed to another file or another name, or with its file to another folder.
     /// `was_looked_for` tells whether an earlier kernel would be among today's if it still existed.
     pub fn new(earlier: &[Entry], today: &[Entry], was_looked_for: impl Fn(&Entry) -> bool) -> Pairing {
         let mut unpaired: HashMap<&str, Vec<&Entry>> = earlier.iter().into_group_map_by(|entry| entry.name.as_str());
@@ -83,7 +83,37 @@ impl Pairing {
 
         let left_over = unpaired.into_values().flatten().sorted_by_key(|entry| (&entry.file, &entry.name));
         let (removed, unchecked) = left_over.cloned().partition(was_looked_for);
-        Pairing { partners, removed, unchecked }
+        let mut pairing = Pairing { partners, removed, unchecked };
+        pairing.follow_renames(today);
+        pairing
+    }
+
+    /// Takes a new kernel for one that is gone where it looks like that one, the likeliest pairs first.
+    fn follow_renames(&mut self, today: &[Entry]) {
+        let added = self.partners.iter().positions(Option::is_none).collect_vec();
+        let added_to = added.iter().counts_by(|&index| &today[index].file);
+        let removed_from = self.removed.iter().counts_by(|before| &before.file);
+        let may_be_renamed = |before: &Entry, now: &Entry| {
+            let has_same_parameters = before.parameters == now.parameters;
+            if before.file != now.file {
+                return has_same_parameters && before.launch == now.launch;
+            }
+            has_same_parameters || added_to[&now.file] == 1 && removed_from[&before.file] == 1
+        };
+        let mut pairs = iproduct!(0..self.removed.len(), added.iter().copied()).collect_vec();
+        pairs.retain(|&(gone, new)| may_be_renamed(&self.removed[gone], &today[new]));
+        pairs.sort_by_cached_key(|&(gone, new)| {
+            let [before, now] = [&self.removed[gone], &today[new]];
+            (before.file != now.file, strsim::levenshtein(&before.name, &now.name))
+        });
+
+        let mut removed = self.removed.drain(..).map(Some).collect_vec();
+        for (gone, new) in pairs {
+            if self.partners[new].is_none() {
+                self.partners[new] = removed[gone].take();
+            }
+        }
+        self.removed = removed.into_iter().flatten().collect();
     }
 }
 

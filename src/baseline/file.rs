@@ -35,6 +35,9 @@ pub struct Entry {
     /// It is relative to the baseline's folder.
     pub file: String,
     pub name: String,
+    /// The names of its parameters, by which it is known after it has been renamed.
+    #[serde(default)]
+    pub parameters: String,
     /// A hash of the file, its headers, its options and the launch.
     pub inputs: String,
     /// What was given of the launch, as in a launch comment.

@@ -64,7 +64,9 @@ pub(super) fn time_change(kernel: &CheckedKernel) -> Option<String> {
 
 /// The kernels that fail come first, and among equals those that slowed down most.
 fn noteworthy(response: &CheckResponse) -> Vec<&CheckedKernel> {
-    let has_changed = |kernel: &&CheckedKernel| kernel.status != Status::Unchanged || kernel.new_findings().count() > 0;
+    let has_changed = |kernel: &&CheckedKernel| {
+        kernel.status != Status::Unchanged || kernel.renamed_from.is_some() || kernel.new_findings().count() > 0
+    };
     let ratio = |kernel: &CheckedKernel| slowdown(kernel).unwrap_or(1.0);
     let changed = response.kernels.iter().filter(has_changed);
     changed.sorted_by(|a, b| a.passed.cmp(&b.passed).then(ratio(b).total_cmp(&ratio(a)))).collect()
@@ -82,6 +84,7 @@ fn table(kernels: &[&CheckedKernel], quote: impl Fn(&str) -> String) -> String {
     }
     let mut table = Table::new(["Kernel", "File", "Before", "Now", "Change", "Result"]);
     for kernel in kernels {
+        let renaming = kernel.renamed_from.iter().map(|name| format!("renamed from {name}"));
         let findings =
             kernel.new_findings().map(|finding| format!("new {} at line {}", finding.code, finding.place.line));
         let result = match (kernel.passed, kernel.cause) {
@@ -95,7 +98,7 @@ fn table(kernels: &[&CheckedKernel], quote: impl Fn(&str) -> String) -> String {
             quote(&kernel.file),
             kernel.seconds_before.map(units::seconds).unwrap_or_default(),
             kernel.seconds.map(units::seconds).unwrap_or_default(),
-            quote(&time_change(kernel).into_iter().chain(findings).join("; ")),
+            quote(&renaming.chain(time_change(kernel)).chain(findings).join("; ")),
             result.into(),
         ]);
     }

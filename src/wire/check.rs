@@ -24,6 +24,8 @@ pub struct CheckResponse {
 #[derive(Serialize)]
 pub struct CheckedKernel {
     pub name: String,
+    /// Null unless it is compared with a kernel of another name.
+    pub renamed_from: Option<String>,
     pub file: String,
     /// Null for a kernel that was removed.
     pub line: Option<u32>,
@@ -87,6 +89,7 @@ impl CheckedKernel {
         let before = change.before.as_ref();
         CheckedKernel {
             name: now.name.clone(),
+            renamed_from: before.map(|before| before.name.clone()).filter(|name| *name != now.name),
             file: files[position.file as usize].clone(),
             line: Some(position.line),
             passed: !change.fails(),
@@ -104,6 +107,7 @@ impl CheckedKernel {
     fn removed(before: &Entry) -> Self {
         CheckedKernel {
             name: before.name.clone(),
+            renamed_from: None,
             file: before.file.clone(),
             line: None,
             passed: true,

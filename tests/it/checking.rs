@@ -154,10 +154,32 @@ fn a_kernel_is_followed_to_another_file_and_a_part_of_the_baseline_can_be_checke
     assert_eq!(sandbox.read("baseline.json"), before);
 
     std::fs::remove_file(sandbox.path("kernels/a.cl")).unwrap();
-    sandbox.write("kernels/c.cl", looping("d", 1000));
+    std::fs::remove_file(sandbox.path("kernels/c.cl")).unwrap();
+    sandbox.write("kernels/d.cl", looping("d", 1000).replace("*x)", "*x, int unused)"));
     sandbox.write("kernels/moved/z.cl", looping("a", 5000));
     let expected = ["b unchanged kernel", "d added kernel", "a slower kernel!", "c removed kernel"];
     assert_eq!(verdicts(&sandbox, CHECK), expected);
+}
+
+#[test]
+fn a_renamed_kernel_is_compared_with_its_earlier_self() {
+    let both = |first: &str, second: &str, trips| looping(first, 100) + &looping(second, trips);
+    let sandbox = recorded(&[("kernels/a.cl", &both("blur", "sharpen", 1000))]);
+    sandbox.write("kernels/a.cl", both("box_blur", "sharpen_edges", 1000));
+    assert_eq!(verdicts(&sandbox, CHECK), ["box_blur unchanged kernel", "sharpen_edges unchanged kernel"]);
+
+    sandbox.write("kernels/a.cl", both("box_blur", "sharpen_edges", 9000));
+    assert_eq!(verdicts(&sandbox, CHECK), ["box_blur unchanged kernel", "sharpen_edges slower kernel!"]);
+    let printed = run(&sandbox, CHECK).stdout;
+    assert!(printed.contains("renamed from sharpen; "), "{printed}");
+
+    let with_other_parameters = looping("crisp", 9000).replace("*x)", "*x, int unused)");
+    sandbox.write("kernels/a.cl", looping("blur", 100) + &with_other_parameters);
+    assert_eq!(verdicts(&sandbox, CHECK), ["blur unchanged kernel", "crisp slower kernel!"]);
+
+    sandbox.write("kernels/a.cl", looping("blur", 100));
+    sandbox.write("kernels/crisp.cl", looping("crisp", 9000));
+    assert_eq!(verdicts(&sandbox, CHECK), ["blur unchanged kernel", "crisp slower kernel!"]);
 }
 
 #[test]

@@ -96,6 +96,7 @@ fn entry(prediction: &Prediction, index: usize, file: &str, source_hash: &str) -
     Entry {
         file: file.into(),
         name: kernel.name.clone(),
+        parameters: kernel.summary.parameters.iter().map(|parameter| &parameter.name).join(", "),
         inputs: hash([source_hash.into(), launch.clone(), beyond_comment]),
         launch,
         full_launch: spelled_out(workload, &kernel.summary),
