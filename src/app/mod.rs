@@ -61,7 +61,7 @@ pub use self::measure::{MeasureOrder, MeasureTally, Milestone, measure};
 pub use self::plan::{Hardware, PipelineFiles, Planned, plan, read_plan_input};
 pub use self::plan_recording::plan_recording;
 pub use self::platforms::{KnownHardware, find_shipped_platform, known_hardware, platform_text};
-pub use self::predict::{FileAnswer, Prediction, batch, predict, predict_files, sweep};
+pub use self::predict::{FileAnswer, Prediction, batch, compare_platforms, predict, predict_files, sweep};
 pub use self::project::{FILE_NAME, Project};
 pub use self::question::{Question, Reading, matrix_rows, read_matrix};
 pub use self::rank::{DEFAULT_BUDGET, DroppedCandidate, MAX_BUDGET, RankOrder, RankedCandidate, Ranking, rank};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -10,7 +10,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::launch::resolve;
-use super::question::kernel_files;
+use super::question::{KernelFile, kernel_files};
 use super::{Advisor, Call, Error, Project, Question, Reading};
 use crate::advice::{Advice, Review};
 use crate::analysis::{Analysis, KernelAnalysis};
@@ -88,15 +88,49 @@ pub fn predict_files(
     paths: &[PathBuf],
     time_limit: Duration,
 ) -> Result<impl Iterator<Item = FileAnswer>, Error> {
-    let analyze = |path: &Path| -> Result<_, Error> {
-        let question = reading.open(path)?;
+    let files = kernel_files(paths);
+    let questions = map_on_own_threads(&files, |file| reading.open(&file.path));
+    answer_files(advisor, reading, paths, files.into_iter().zip(questions).collect(), time_limit)
+}
+
+/// Answers for each file on each of the named platforms. The answers for one file follow each other.
+pub fn compare_platforms(
+    advisor: &Advisor,
+    reading: &Reading,
+    paths: &[PathBuf],
+    platforms: &[String],
+    time_limit: Duration,
+) -> Result<Vec<FileAnswer>, Error> {
+    let mut questions = Vec::new();
+    for file in kernel_files(paths) {
+        // A pipe can be read only once.
+        let opened = reading.open(&file.path);
+        for name in platforms {
+            let on_platform = opened.clone().and_then(|question| {
+                let platform = Arc::new(question.project.platform(Some(name))?);
+                Ok(Question { platform, ..question })
+            });
+            questions.push((file.clone(), on_platform));
+        }
+    }
+    Ok(answer_files(advisor, reading, paths, questions, time_limit)?.collect())
+}
+
+/// `questions` are about the files of `paths`.
+fn answer_files(
+    advisor: &Advisor,
+    reading: &Reading,
+    paths: &[PathBuf],
+    questions: Vec<(KernelFile, Result<Question, Error>)>,
+    time_limit: Duration,
+) -> Result<impl Iterator<Item = FileAnswer>, Error> {
+    let analyze = |question: Question| -> Result<_, Error> {
         let start = Instant::now();
         let analysis = Call::new(advisor, Deadline::after(time_limit)).analyze(&question.source, &question.platform)?;
         Ok((analysis, (question, start.elapsed())))
     };
-    let files = kernel_files(paths);
-    let analyses = map_on_own_threads(&files, |file| analyze(&file.path));
-    let mut analysed = files.into_iter().zip(analyses).collect_vec();
+    let analyses = map_on_own_threads(&questions, |(_, question)| question.clone().and_then(analyze));
+    let mut analysed = questions.into_iter().map(|(file, _)| file).zip(analyses).collect_vec();
     let compiled = analysed.iter().filter_map(|(_, outcome)| outcome.as_ref().ok());
     let headers = compiled.flat_map(|(analysis, _)| &analysis.headers).unique();
     let included: HashSet<PathBuf> = headers.filter_map(|header| fs::canonicalize(header).ok()).collect();

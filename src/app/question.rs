@@ -42,6 +42,7 @@ pub struct Reading {
 }
 
 /// A file to answer for.
+#[derive(Clone)]
 pub(super) struct KernelFile {
     pub path: PathBuf,
     /// The user did not name this file, so it may hold only helpers.

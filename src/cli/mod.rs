@@ -23,6 +23,7 @@ mod rank;
 mod record;
 mod report;
 mod serve;
+mod several_platforms;
 mod shell_files;
 mod space;
 mod train;

@@ -2,23 +2,21 @@
 
 use std::path::PathBuf;
 
+use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{ArgAction, ArgMatches, Args, Command, FromArgMatches};
 use itertools::Itertools;
 
 use super::flags::AdvisorFlags;
 use super::output::{self, Stop};
+use super::several_platforms::Platforms;
 use crate::hardware::DeviceKind;
 use crate::system::cores;
 use crate::system::destination::Destination;
 use crate::wire::ReportResponse;
 use crate::{app, render};
 
-const PLATFORM_HELP: &str = "A device by any part of its name, a pair CPU+GPU, or a platform file. Give it several times \
-    to compare [default: this machine if it is installed or recognised, or else a current desktop]";
-
 #[derive(Args)]
-#[command(mut_arg("platform", |flag| flag.action(ArgAction::Append).help(PLATFORM_HELP)))]
+#[command(mut_arg("platform", Platforms::repeatable))]
 pub struct Report {
     /// What `kerncast record` wrote, or - for standard input
     file: PathBuf,
@@ -39,9 +37,6 @@ pub struct Report {
     #[command(flatten)]
     advisor: AdvisorFlags,
 }
-
-/// Every value of `--platform`. It is read before [`AdvisorFlags`], which has the flag and keeps only one.
-struct Platforms(Vec<String>);
 
 impl Report {
     pub fn run(&self) -> Result<(), Stop> {
@@ -76,25 +71,4 @@ impl Report {
 
 fn device_kind(name: String) -> DeviceKind {
     if name.eq_ignore_ascii_case("cpu") { DeviceKind::Cpu } else { DeviceKind::Gpu }
-}
-
-impl FromArgMatches for Platforms {
-    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
-        Ok(Platforms(matches.get_many("platform").into_iter().flatten().cloned().collect()))
-    }
-
-    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
-        *self = Platforms::from_arg_matches(matches)?;
-        Ok(())
-    }
-}
-
-impl Args for Platforms {
-    fn augment_args(command: Command) -> Command {
-        command
-    }
-
-    fn augment_args_for_update(command: Command) -> Command {
-        command
-    }
 }

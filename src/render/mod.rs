@@ -4,6 +4,7 @@ pub mod accuracy;
 pub mod balance;
 mod chart;
 pub mod check;
+pub mod comparison;
 pub mod evaluation;
 pub mod explanation;
 pub mod findings;

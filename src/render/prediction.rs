@@ -24,8 +24,12 @@ pub(super) fn short_verdict(path: &Path, kernel: &KernelPrediction) -> String {
 }
 
 pub(super) fn verdict(path: &Path, kernel: &KernelPrediction, most_assumptions: usize, most_findings: usize) -> String {
-    let file = kernel.place.file.clone().unwrap_or_else(|| path.display().to_string());
-    let title = format!("{BOLD}{}{BOLD:#}  {DIM}{}:{}{DIM:#}", plain(&kernel.name), plain(&file), kernel.place.line);
+    let title = title(path, kernel);
     let changes = fields(findings::changes(kernel, most_findings));
     format!("\n{title}\n{}{changes}", fields(phrases::verdict(kernel, most_assumptions)))
+}
+
+pub(super) fn title(path: &Path, kernel: &KernelPrediction) -> String {
+    let file = kernel.place.file.clone().unwrap_or_else(|| path.display().to_string());
+    format!("{BOLD}{}{BOLD:#}  {DIM}{}:{}{DIM:#}", plain(&kernel.name), plain(&file), kernel.place.line)
 }

@@ -129,3 +129,24 @@ fn a_printed_platform_can_be_edited_and_used() {
     sandbox.write("slow.toml", platform.to_toml());
     assert!(seconds("slow.toml") >= 1.0);
 }
+
+#[test]
+fn several_platforms_stand_side_by_side() {
+    let sandbox = Sandbox::with(&[("k/saxpy.cl", SAXPY), ("k/helpers.cl", "int one() { return 1; }")]);
+    let launch = ["--global", "1048576", "--local", "2048"];
+    let platforms = ["--platform", "h100", "--platform", "7950x"];
+    let answers = sandbox.json(&[&["predict", "k"], &launch[..], &platforms].concat());
+    assert_eq!(answers.as_array().unwrap().len(), 2);
+    for (index, name) in ["h100", "7950x"].into_iter().enumerate() {
+        let alone = sandbox.json(&[&["predict", "k/saxpy.cl", "--platform", name], &launch[..]].concat());
+        assert_eq!([&answers[index]["platform"], &answers[index]["kernels"]], [&alone["platform"], &alone["kernels"]]);
+    }
+
+    let mut from_pipe = sandbox.command(&[&["predict", "-"], &launch[..], &platforms].concat());
+    from_pipe.stdin(std::fs::File::open(sandbox.path("k/saxpy.cl")).unwrap());
+    let printed = crate::support::Outcome::from(from_pipe.output().unwrap()).success();
+    let row = |device| printed.lines().find(|line| line.starts_with('|') && line.contains(device)).unwrap();
+    assert!(row("H100").contains("cannot run it") && row("7950X").contains(" to "), "{printed}");
+    assert_eq!(printed.matches("argument n = ").count(), 1, "{printed}");
+    sandbox.run(&["predict", "k/saxpy.cl", "--platform", "h100", "--platform", "h1000x"]).refused("h1000x");
+}
