@@ -23,7 +23,19 @@ pub fn platform_path() -> PathBuf {
 /// The bundle that the user asked for, or else the installed one. With neither, the shipped model answers.
 pub fn model_folder(asked: Option<&Path>) -> Option<PathBuf> {
     let installed = || Some(model_path()).filter(|path| path.join("manifest.json").exists());
-    asked.map(PathBuf::from).or_else(installed)
+    asked.map(PathBuf::from).or_else(|| installed().filter(|path| !Model::predates_learned_times(path)))
+}
+
+/// Says why an installed model is passed over, if it is. Its corrections were learned for another estimate.
+pub fn outdated_model_warning() -> Option<String> {
+    let path = model_path();
+    Model::predates_learned_times(&path).then(|| {
+        format!(
+            "the model in {} is from kerncast 0.1 and has no learned times, so the shipped one answers; \
+             run `kerncast adapt` again or remove that folder, or name it with --model to use it anyway",
+            path.display()
+        )
+    })
 }
 
 pub fn load_model(folder: Option<&Path>) -> Result<Arc<Model>, Error> {

@@ -237,6 +237,11 @@ impl AdvisorFlags {
     }
 
     pub fn model(&self) -> Result<Arc<Model>, Error> {
+        if self.model.is_none()
+            && let Some(warning) = installed::outdated_model_warning()
+        {
+            tracing::warn!("{warning}");
+        }
         installed::load_model(self.model_folder().as_deref())
     }
 

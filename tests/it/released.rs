@@ -77,6 +77,20 @@ fn a_bundle_answers_with_what_it_learned() {
 }
 
 #[test]
+fn an_installed_bundle_without_learned_times_answers_only_when_it_is_named() {
+    let sandbox = Sandbox::with(&[("kernels.cl", &text_of("kernels.cl"))]);
+    let version =
+        |flags: &[&str]| sandbox.json(&[&["predict", "kernels.cl"], flags].concat())["model"]["version"].take();
+    let shipped = version(&[]);
+    for name in ["manifest.json", "weights.bin"] {
+        sandbox.write(&format!(".config/kerncast/model/{name}"), std::fs::read(fixture("adapted").join(name)).unwrap());
+    }
+    assert_eq!(version(&[]), shipped);
+    assert!(sandbox.run(&["predict", "kernels.cl"]).stderr.contains("run `kerncast adapt` again"));
+    assert_ne!(version(&["--model", ".config/kerncast/model"]), shipped);
+}
+
+#[test]
 fn a_platform_and_a_profile_keep_every_figure() {
     for (file, stored_as) in
         [("platform.toml", "cpu"), ("pair.toml", "cpu"), ("pair.toml", "gpu"), ("profile.toml", "")]

@@ -74,6 +74,11 @@ impl Model {
         Err(BundleError::Refused { path: folder.into(), problem })
     }
 
+    /// Whether the folder holds a bundle from before models had learned times.
+    pub(crate) fn predates_learned_times(folder: &Path) -> bool {
+        fs::read(folder.join(MANIFEST)).is_ok_and(|manifest| format_version(&manifest) == Ok(1))
+    }
+
     /// Refuses a folder that [`Model::save`] would, so that a long training need not end that way.
     pub fn check_destination(folder: &Path) -> Result<(), BundleError> {
         if is_standard_output(folder) {
@@ -125,12 +130,8 @@ impl Model {
     }
 
     pub(super) fn from_bytes(manifest: &[u8], weights: &[u8]) -> Result<Model, String> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format_version: u32,
-        }
         let numbers: Vec<f32> = weights.as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect();
-        let Versioned { format_version } = serde_json::from_slice(manifest).map_err(damaged)?;
+        let format_version = format_version(manifest)?;
         match format_version {
             1 => {
                 let stored = Manifest::<version1::Layout>::read(manifest, weights, &schema())?;
@@ -155,6 +156,15 @@ impl<Layout: Serialize + DeserializeOwned> Manifest<Layout> {
         }
         Ok(manifest)
     }
+}
+
+fn format_version(manifest: &[u8]) -> Result<u32, String> {
+    #[derive(Deserialize)]
+    struct Versioned {
+        format_version: u32,
+    }
+    let Versioned { format_version } = serde_json::from_slice(manifest).map_err(damaged)?;
+    Ok(format_version)
 }
 
 fn digest(layout: &impl Serialize, weights: &[u8]) -> String {
