@@ -2,7 +2,7 @@
 
 use super::schedules::group_within;
 use super::{Costed, EdgeCost, Matrix, Model, SizeRule, Sizes};
-use crate::hardware::Device;
+use crate::hardware::{Device, DeviceKind};
 use crate::rewrite::balance::{Request, Schedule};
 use crate::system::deadline::{Deadline, Stopped};
 
@@ -61,7 +61,8 @@ impl Choice {
             }
             Evidence::Sizes(sizes) => {
                 entries = Some(sizes.entries as u64);
-                SizeRule::shipped().choose(*sizes)
+                // The rule was fitted on a GPU. On a CPU no lane waits for another, so balancing only costs.
+                if device.kind == DeviceKind::Cpu { Schedule::ItemPerRow } else { SizeRule::shipped().choose(*sizes) }
             }
             Evidence::Nothing => {
                 assumptions.push("the rows differ much in length; give --matrix to find out".into());
@@ -86,6 +87,17 @@ impl Choice {
 mod tests {
     use super::*;
     use crate::hardware::Platform;
+
+    #[test]
+    fn sizes_that_suggest_a_rewrite_for_a_gpu_suggest_none_for_a_cpu() {
+        let evidence = Evidence::Sizes("1000000,1000000,200000000".parse().unwrap());
+        let platform = Platform::default();
+        let recommended = |device| {
+            Choice::new(&evidence, None, device, Preferences::default(), &Deadline::NONE).unwrap().recommended.schedule
+        };
+        assert_ne!(recommended(platform.target()), Schedule::ItemPerRow);
+        assert_eq!(recommended(&platform.cpu), Schedule::ItemPerRow);
+    }
 
     #[test]
     fn no_schedule_is_costed_past_the_deadline() {

@@ -124,7 +124,7 @@ impl Balance {
             balancing.rewritten?;
             return output::print_json(&response);
         }
-        output::print(&comparison(&response, self.out.as_deref()))?;
+        output::print(&comparison(&response, &balancing.evidence, self.out.as_deref()))?;
         match balancing.rewritten? {
             Some(rewritten) if self.out.is_none() => {
                 output::print_raw(&format!("\n{}", rewritten.kernel.program.source))

@@ -6,11 +6,12 @@ use super::prediction::platform_line;
 use super::table::Table;
 use super::terminal::fields;
 use super::units;
+use crate::balance::Evidence;
 use crate::rewrite::balance::Schedule;
 use crate::wire::BalanceResponse;
 
 /// Everything but the rewritten program. `out` is where that was to be written.
-pub fn comparison(response: &BalanceResponse, out: Option<&Path>) -> String {
+pub fn comparison(response: &BalanceResponse, evidence: &Evidence, out: Option<&Path>) -> String {
     let mut text = platform_line(&response.platform) + "\n";
     if let Some(matrix) = &response.matrix {
         text += &format!(
@@ -23,6 +24,9 @@ pub fn comparison(response: &BalanceResponse, out: Option<&Path>) -> String {
         );
     }
     let verdict = match response.recommended.name {
+        schedule if matches!(evidence, Evidence::Nothing) => {
+            format!("unknown without the data  for uneven rows on a GPU, try {schedule}")
+        }
         Schedule::ItemPerRow => "keep your kernel  item-per-row".into(),
         schedule => format!("rewrite  {schedule}"),
     };
