@@ -1,12 +1,12 @@
-//! The coarsening decision: the head's speed-ups, held to what the rewrite can do for this launch.
+//! The coarsening decision: the variants' estimated times, corrected by a head and held to what the rewrite can do.
 
 use super::{Assessment, Setting};
-use crate::hardware::{Device, DeviceKind, Estimate, Excess};
-use crate::model::FACTORS;
+use crate::hardware::{Device, DeviceKind, DeviceTime, Estimate, Excess};
 use crate::model::features::Situation;
 use crate::model::heads::CoarseningHead;
+use crate::model::{FACTORS, Speedups};
 use crate::rewrite::coarsen::{Coarsenable, Request};
-use crate::workload::Summary;
+use crate::workload::{Merging, Summary};
 
 /// A smaller predicted gain is within the model's error, and not worth a rewritten kernel.
 const LEAST_GAIN: f64 = 1.05;
@@ -22,7 +22,7 @@ pub struct Coarsening {
     /// The platform whose measurements back this. Without one, nothing is known of such a device, and the factor is 1.
     pub learned_on: Option<String>,
     /// For each of [`FACTORS`]. One that cannot be applied gains nothing.
-    pub speedups: [f64; FACTORS.len()],
+    pub speedups: Speedups,
     /// The factors above 1 that can be applied to this launch, the most promising first.
     pub possible: Vec<u32>,
 }
@@ -60,15 +60,11 @@ impl Coarsening {
         let dimension = situation.coarsening_dimension();
         let mut speedups = [1.0; FACTORS.len()];
         if let Some((head, index)) = learned {
-            speedups = head.speedups(kernel.vector, &situation, index);
+            speedups = head.speedups(kernel.vector, &situation, index, kernel.estimated_speedups(workload, device));
         }
 
-        // The measured launches were large. A small one also loses the work-items that hide its latency.
-        let enough = f64::from(device.compute_units) * f64::from(device.resident_items) / 4.0;
-        let busy = |factor: u32| (workload.counts.items / f64::from(factor) / enough).min(1.0);
         let mut ranked = Vec::new();
         for (factor, speedup) in FACTORS.into_iter().zip(&mut speedups).skip(1) {
-            *speedup *= busy(factor) / busy(1);
             if kernel.can_take(&workload.coarsening_request(factor, dimension), device) {
                 ranked.push((factor, *speedup));
             } else {
@@ -81,10 +77,14 @@ impl Coarsening {
         let is_own = measured.is_some_and(|platform| platform.target == device.name);
         let least_gain = if is_own { LEAST_GAIN } else { LEAST_BORROWED_GAIN };
         let can_run = workload.ruled_out.on(device.kind).is_none();
-        let best = ranked.first().filter(|(_, speedup)| can_run && *speedup >= least_gain);
+        // The estimate is less sure the more is merged, so a larger factor must be clearly better than a smaller one.
+        let enough = ranked.first().map_or(least_gain, |(_, most)| least_gain.max(most / LEAST_GAIN));
+        let good = ranked.iter().filter(|(_, speedup)| can_run && *speedup >= enough);
+        let factor = good.map(|&(factor, _)| factor).min().unwrap_or(1);
+        ranked.sort_by_key(|&(other, _)| other != factor);
         Coarsening {
             device: device.kind,
-            factor: best.map_or(1, |(factor, _)| *factor),
+            factor,
             dimension,
             learned_on: measured.map(|platform| platform.name.clone()),
             speedups,
@@ -104,6 +104,18 @@ impl Coarsening {
 }
 
 impl Candidate<'_> {
+    /// The time model's comparison of the coarsened variants.
+    pub(crate) fn estimated_speedups(&self, workload: &Assessment, device: &Device) -> Speedups {
+        let dimension = workload.situation(self.summary).coarsening_dimension();
+        let keeps_groups =
+            self.coarsenable[dimension].map_or(self.summary.depends_on_group, |kernel| kernel.keeps_groups);
+        let most =
+            if keeps_groups { workload.counts.group[dimension] } else { workload.launch.global[dimension] as f64 };
+        let mergings = FACTORS.map(|factor| Merging { factor: f64::from(factor).min(most), dimension, keeps_groups });
+        let seconds = DeviceTime::coarsened(device, self.summary, &workload.counts, &mergings);
+        std::array::from_fn(|index| seconds[0] / seconds[index])
+    }
+
     fn can_take(&self, request: &Request, device: &Device) -> bool {
         // The group never grows, and keeps its local memory. But each merged work-item brings its private arrays.
         let private_bytes = self.summary.private_bytes.saturating_mul(request.factor);

@@ -2,7 +2,7 @@
 
 use super::{Assessment, CountedVariant, Mapping, Setting};
 use crate::analysis::Build;
-use crate::hardware::{Device, DeviceKind};
+use crate::hardware::{Copies, Device, DeviceKind};
 use crate::model::comparison::Comparison;
 use crate::model::features::MAPPING;
 use crate::model::heads::{Launches, MappingInput};
@@ -100,6 +100,14 @@ impl Setting<'_> {
             counts: workload.counts.clone(),
         });
         self.forecast(device, &counted.time_input(device, &counted.time_on(device))).parts.total()
+    }
+
+    /// What the copies of such a launch take beside the estimate's, on the CPU and on the GPU.
+    /// There is nothing unless the platform's own measurements correct its links.
+    pub(crate) fn copy_factors(&self, workload: &Assessment) -> Option<[Copies; 2]> {
+        let (head, platform) = self.model.mapping_for(self.platform, Launches::Single)?;
+        let features = workload.situation(&self.kernel.summary).features(MAPPING);
+        Some(head.copy_factors(&self.kernel.embedding.vector, &features, platform))
     }
 
     fn forecast(&self, device: &Device, input: &TimeInput) -> Forecast {

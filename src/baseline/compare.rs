@@ -98,7 +98,8 @@ impl Pairing {
             if before.file != now.file {
                 return has_same_parameters && before.launch == now.launch;
             }
-            has_same_parameters || added_to[&now.file] == 1 && removed_from[&before.file] == 1
+            let is_only_change = added_to[&now.file] == 1 && removed_from[&before.file] == 1;
+            has_same_parameters || is_only_change && before.launch == now.launch && shares_a_parameter(before, now)
         };
         let mut pairs = iproduct!(0..self.removed.len(), added.iter().copied()).collect_vec();
         pairs.retain(|&(gone, new)| may_be_renamed(&self.removed[gone], &today[new]));
@@ -115,6 +116,10 @@ impl Pairing {
         }
         self.removed = removed.into_iter().flatten().collect();
     }
+}
+
+fn shares_a_parameter(before: &Entry, now: &Entry) -> bool {
+    before.parameters.split(", ").any(|name| now.parameters.split(", ").contains(&name))
 }
 
 impl Comparison {

@@ -61,6 +61,9 @@ pub struct Evaluate {
     /// Write the time splits' predicted against measured times as an SVG chart
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+    /// Draw only this set of the report, such as "HeCBench, held out"
+    #[arg(long, value_name = "NAME", requires = "plot")]
+    plot_set: Option<String>,
     /// Write the features and the measured time of each timed launch as CSV, for other learners
     #[arg(long, value_name = "FILE")]
     features: Option<PathBuf>,
@@ -119,7 +122,14 @@ impl Evaluate {
             output::print(&format!("{}, `{split}` split\n\n{report}\n", title(split.subject())))?;
         }
         if let Some(plot) = plot {
-            plot.write(accuracy_chart(&answers.time_scores))?;
+            let mut sets = std::mem::take(&mut answers.time_scores);
+            if let Some(name) = &self.plot_set {
+                let only = sets.into_iter().find(|set| set.name == *name);
+                sets = vec![
+                    only.ok_or_else(|| Error::BadQuestion(format!("--plot-set: the report has no set `{name}`")))?,
+                ];
+            }
+            plot.write(accuracy_chart(&sets))?;
         }
         for (subject, file) in files {
             let table = answers.as_csv(subject);

@@ -56,6 +56,19 @@ pub fn find(file: &str, text: &str) -> Vec<Comment> {
     comments
 }
 
+/// The numbers of the lines that start with `#` outside a comment, in order.
+pub(super) fn directive_lines(text: &str) -> Vec<u32> {
+    let mut scanner = Scanner::default();
+    let mut numbers = Vec::new();
+    for (line, number) in text.lines().map(str::trim).zip(1..) {
+        if !scanner.is_in_block && line.starts_with('#') {
+            numbers.push(number);
+        }
+        scanner.scan(line);
+    }
+    numbers
+}
+
 /// Tells comments from code, one line after another.
 #[derive(Default)]
 struct Scanner {

@@ -1,7 +1,9 @@
 //! `#line` directives, which give the lines after them other numbers and perhaps another file.
 
+use std::ops::Range;
+
 use super::LineStarts;
-use super::comments::Comment;
+use super::comments::{Comment, directive_lines};
 
 /// `#line 40 "other.cl"`, or `# 40 "other.cl"` as a preprocessor writes it.
 struct LineDirective<'a> {
@@ -24,24 +26,59 @@ pub fn without_line_directives(text: &str) -> String {
 /// Gives the comments of a text the file and the lines that the compiler gives the code around them.
 /// `is_skipped` tells whether the preprocessor passed over a byte.
 pub(super) fn renumber(comments: &mut [Comment], text: &str, is_skipped: impl Fn(usize) -> bool) {
-    if comments.is_empty() {
-        return;
-    }
-    let lines = LineStarts::new(text);
-    let live = find(text).filter(|directive| !is_skipped(directive.offset) && starts_line(text, directive.offset));
-    let directives: Vec<_> = live.map(|directive| (lines.line_at(directive.offset), directive)).collect();
-    let before = |line: u32| &directives[..directives.partition_point(|&(own_line, _)| own_line < line)];
-    let renumbered = |line: u32| match before(line).last() {
-        Some((own_line, directive)) => directive.number.saturating_add(line - own_line - 1),
-        None => line,
-    };
+    let Some(first) = comments.first() else { return };
+    let stretches = stretches(&first.file, text, is_skipped);
+    let around = |line: u32| &stretches[stretches.partition_point(|stretch| stretch.lines.start <= line).max(1) - 1];
     for comment in comments {
-        if let Some(file) = before(comment.code_line).iter().rev().find_map(|(_, directive)| directive.file) {
-            comment.file = file.trim_start_matches("./").into();
-        }
-        comment.line = renumbered(comment.line);
-        comment.code_line = renumbered(comment.code_line);
+        let own = around(comment.code_line);
+        let code_line = own.number_of(comment.code_line);
+        // A template that is expanded twice has two kernels at the same lines, and a comment could then be either's.
+        let namesakes = stretches.iter().filter(|stretch| stretch.file == own.file && stretch.has_number(code_line));
+        comment.code_line = if comment.code_line == 0 || namesakes.count() > 1 { 0 } else { code_line };
+        comment.line = around(comment.line).number_of(comment.line);
+        comment.file.clone_from(&own.file);
     }
+}
+
+/// The lines from one directive to the next.
+struct Stretch {
+    /// As they stand in the text.
+    lines: Range<u32>,
+    /// What the compiler calls them.
+    file: String,
+    first_number: u32,
+}
+
+impl Stretch {
+    fn number_of(&self, line: u32) -> u32 {
+        self.first_number.saturating_add(line.saturating_sub(self.lines.start))
+    }
+
+    fn has_number(&self, number: u32) -> bool {
+        (self.first_number..self.number_of(self.lines.end)).contains(&number)
+    }
+}
+
+fn stretches(file: &str, text: &str, is_skipped: impl Fn(usize) -> bool) -> Vec<Stretch> {
+    let starts = LineStarts::new(text);
+    let directive_lines = directive_lines(text);
+    let end = starts.line_at(text.len()) + 1;
+    let mut stretches = Vec::new();
+    let mut open = Stretch { lines: 1..end, file: file.into(), first_number: 1 };
+    for directive in find(text).filter(|directive| !is_skipped(directive.offset) && starts_line(text, directive.offset))
+    {
+        let line = starts.line_at(directive.offset);
+        if directive_lines.binary_search(&line).is_err() {
+            continue;
+        }
+        let named = directive.file.map(|name| name.trim_start_matches("./").replace("\\\\", "\\"));
+        let file = named.unwrap_or_else(|| open.file.clone());
+        open.lines.end = line;
+        stretches.push(open);
+        open = Stretch { lines: line + 1..end, file, first_number: directive.number };
+    }
+    stretches.push(open);
+    stretches
 }
 
 /// Those within a host's strings are found too.
@@ -79,6 +116,20 @@ mod tests {
         let text = "#line 5\n  # line 6 \"a.cl\"\n# 7 \"b.cl\" 1\ns = \"#line 8\\n\";";
         let expected = "//ine 5\n  //line 6 \"a.cl\"\n//7 \"b.cl\" 1\ns = \"//ine 8\\n\";";
         assert_eq!(without_line_directives(text), expected);
+    }
+
+    fn places(text: &str) -> Vec<(String, u32)> {
+        let mut comments = super::super::comments::find("own.cl", text);
+        renumber(&mut comments, text, |_| false);
+        comments.into_iter().map(|comment| (comment.file, comment.code_line)).collect()
+    }
+
+    #[test]
+    fn a_comment_follows_only_live_directives_and_never_fits_two_kernels() {
+        let kernel = "// kerncast: n=1\nkernel\n";
+        assert_eq!(places(&format!("/*\n#line 40\n*/\n{kernel}")), [("own.cl".into(), 5)]);
+        assert_eq!(places(&format!("#line 40 \"C:\\\\a.cl\"\n{kernel}")), [("C:\\a.cl".into(), 41)]);
+        assert_eq!(places(&format!("#line 40\n{kernel}").repeat(2)), [("own.cl".into(), 0), ("own.cl".into(), 0)]);
     }
 
     #[test]

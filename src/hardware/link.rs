@@ -100,6 +100,15 @@ impl Link {
         Link { kind: if is_mapped { LinkKind::Shared } else { self.kind }, ..self.clone() }
     }
 
+    /// The link whose copies take so many times as long to start, and so many times as long to move their bytes.
+    pub fn slowed(mut self, factors: Copies) -> Link {
+        for segment in self.to_device.iter_mut().chain(&mut self.from_device) {
+            segment.latency_seconds *= factors.starting;
+            segment.bandwidth /= factors.moving;
+        }
+        self
+    }
+
     /// `calls` calls of equal size, which move `bytes` in all.
     pub fn copies(&self, direction: Direction, calls: f64, bytes: f64) -> Copies {
         if calls <= 0.0 {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::cpu::{self, Cpu};
 use super::device::{Device, DeviceKind};
 use super::gpu::{self, Gpu, Resources};
-use crate::workload::{Counts, Summary};
+use crate::workload::{Counts, Merging, Summary};
 
 /// The state of the device during a run. The default is what a program meets: boost clocks and warm caches.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,6 +91,20 @@ impl DeviceTime {
         match device.kind {
             DeviceKind::Cpu => Cpu::new(device, summary, counts).time(),
             DeviceKind::Gpu => Gpu::new(device, summary, counts, conditions).time(),
+        }
+    }
+
+    /// The time of the launch, with its start, after each of these ways to coarsen it.
+    pub fn coarsened(device: &Device, summary: &Summary, counts: &Counts, mergings: &[Merging]) -> Vec<f64> {
+        match device.kind {
+            DeviceKind::Cpu => {
+                let original = Cpu::new(device, summary, counts);
+                mergings.iter().map(|&merging| original.merged(merging).time().total()).collect()
+            }
+            DeviceKind::Gpu => {
+                let original = Gpu::new(device, summary, counts, Conditions::default());
+                mergings.iter().map(|&merging| original.merged(merging).time().total()).collect()
+            }
         }
     }
 

@@ -3,8 +3,6 @@
 //! A mapping head is for platforms with measurements of both devices. It learns what is particular to such a machine,
 //! such as a slow link, as a factor for each part of the two times. It serves no other machine.
 
-use burn::tensor::Tensor;
-use burn::tensor::activation::tanh;
 use serde::{Deserialize, Serialize};
 
 use super::comparison::{Calibration, Comparison, Evidence, distance};
@@ -13,8 +11,8 @@ use super::features::{COARSENING, Scaler, Situation};
 use super::interval::{Doubts, Spread};
 use super::parts::Parts;
 use super::time_head::Forecast;
-use super::weights::{tensor, to_vec};
-use super::{FACTORS, LearnedPlatform};
+use super::{LearnedPlatform, Speedups};
+use crate::hardware::Copies;
 
 /// The parts of the CPU's time, and then those of the GPU's.
 pub const TERMS: usize = 2 * Parts::COUNT;
@@ -65,6 +63,15 @@ pub struct MappingHead {
 #[derive(Clone)]
 pub struct CoarseningHead {
     pub head: Head,
+    pub blend: Blend,
+}
+
+/// The weights of the two logarithms that make up a speed-up.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Blend {
+    /// Of a gain by the estimate. Its losses, such as those of a launch that gets too small, always count in full.
+    pub estimate: f64,
+    pub head: f64,
 }
 
 /// One launch as a mapping head reads it.
@@ -81,16 +88,6 @@ impl HeadLayout {
         rows.extend(self.scaler.apply(vector.iter().chain(features)));
         rows.extend((0..self.platforms.len()).map(|index| f32::from(index == platform)));
     }
-
-    pub fn reaches(&self) -> Tensor<3> {
-        tensor(self.reach.clone(), [1, 1, self.reach.len()])
-    }
-}
-
-/// Gives the outputs for each member and row, and the part of them that is the kernel's own.
-pub fn outputs(ensemble: &Ensemble, rows: Tensor<2>, reaches: Tensor<3>) -> (Tensor<3>, Tensor<3>) {
-    let (offsets, own) = ensemble.forward(rows);
-    (offsets + tanh(own.clone() / 2.0) * reaches, own)
 }
 
 /// `outputs` are those of one row, with `width` for each member.
@@ -105,8 +102,7 @@ impl Head {
         let shape = self.layout.ensemble;
         let mut row = Vec::with_capacity(shape.inputs);
         self.layout.push_row(&mut row, vector, features, platform);
-        let (outputs, _) = outputs(&self.ensemble, tensor(row, [1, shape.inputs]), self.layout.reaches());
-        mean_of_members(&to_vec(outputs), shape.outputs)
+        mean_of_members(&self.ensemble.answer(&row, &self.layout.reach), shape.outputs)
     }
 }
 
@@ -155,12 +151,25 @@ impl MappingHead {
         let evidence = input.evidence(&log_factors, distance, self.launches, &self.spread);
         (self.calibration.apply(evidence), distance > self.calibration.far)
     }
+
+    /// What it multiplies the copies by, for the CPU and for the GPU.
+    pub fn copy_factors(&self, vector: &[f32], features: &[f32], platform: usize) -> [Copies; 2] {
+        let log_factors = self.head.run(vector, features, platform);
+        [0, Parts::COUNT].map(|first| {
+            let of_copies = &log_factors[first..][Parts::COPIES];
+            Copies { starting: of_copies[0].exp(), moving: of_copies[1].exp() }
+        })
+    }
 }
 
 impl CoarseningHead {
-    /// The speed-up over factor 1 for each of [`FACTORS`].
-    pub fn speedups(&self, vector: &[f32], situation: &Situation, platform: usize) -> [f64; FACTORS.len()] {
-        let logs = self.head.run(vector, &situation.features(COARSENING), platform);
-        std::array::from_fn(|index| index.checked_sub(1).map_or(1.0, |index| logs[index].exp()))
+    /// Corrects the `estimated` speed-ups.
+    pub fn speedups(&self, vector: &[f32], situation: &Situation, platform: usize, estimated: Speedups) -> Speedups {
+        let corrections = self.head.run(vector, &situation.features(COARSENING), platform);
+        let mut speedups = estimated.map(|speedup| speedup.min(speedup.powf(self.blend.estimate)));
+        for (speedup, correction) in speedups[1..].iter_mut().zip(corrections) {
+            *speedup *= (self.blend.head * correction).exp();
+        }
+        speedups
     }
 }

@@ -14,12 +14,12 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
 use burn::tensor::{Tensor, TensorData};
 
-use super::lanes::total;
+use super::lanes::add_scaled;
+use super::rows::{self, row, row_mut};
 use super::topology::{Messages, Topology};
+use super::weights::contiguous;
 
 type Matrix = FloatTensor<Flex>;
-
-const NORM_EPSILON: f32 = 1e-5;
 
 /// One layer of a relational GCN (Schlichtkrull et al., 2018), with a residual and layer norm.
 ///
@@ -117,69 +117,40 @@ impl Operation for Convolution {
         let mut normalised = Flex::float_matmul(states.clone(), layer(&weights, topology.relations.len()));
         let sums = normalised.storage_mut::<f32>();
         for (relation, messages) in used_relations(&topology) {
-            let received = Flex::float_matmul(mean_of_senders(&states, messages), layer(&weights, relation));
-            for (&receiver, message) in messages.receivers.iter().zip(values(&received).chunks_exact(width)) {
-                add_scaled(row_mut(sums, receiver, width), message, 1.0);
-            }
+            let means = matrix(rows::mean_of_senders(values(&states), messages, width), width);
+            let received = Flex::float_matmul(means, layer(&weights, relation));
+            rows::add_to_receivers(sums, values(&received), messages, width);
         }
         let mut output = values(&states).to_vec();
-        let scales = sums.chunks_exact_mut(width).zip(output.chunks_exact_mut(width)).map(|(sum, output)| {
-            let mean = total(sum, sum, |value, _| value) / width as f32;
-            for value in sum.iter_mut() {
-                *value -= mean;
-            }
-            let scale = (total(sum, sum, |a, b| a * b) / width as f32 + NORM_EPSILON).sqrt().recip();
-            for (value, output) in sum.iter_mut().zip(output) {
-                *value *= scale;
-                *output += value.max(0.0);
-            }
-            scale
-        });
-        let scales = scales.collect();
+        let scales = rows::normalise_and_add(sums, &mut output, width);
         (matrix(output, width), Convolution { states, weights, topology, normalised, scales })
     }
 
     fn backward(self, gradient: Matrix) -> [Matrix; 2] {
         let Convolution { states, weights, topology, normalised, scales } = self;
         let width = columns(&states);
-        let own = topology.relations.len();
+        let own_relation = topology.relations.len();
         let mut of_sums = values(&gradient).to_vec();
-        for ((row, normal), scale) in
-            of_sums.chunks_exact_mut(width).zip(values(&normalised).chunks_exact(width)).zip(scales)
-        {
-            for (value, &normal) in row.iter_mut().zip(normal) {
-                *value = if normal > 0.0 { *value } else { 0.0 };
-            }
-            let mean = total(row, row, |value, _| value) / width as f32;
-            let along = total(row, normal, |a, b| a * b) / width as f32;
-            for (value, normal) in row.iter_mut().zip(normal) {
-                *value = scale * (*value - mean - normal * along);
-            }
-        }
+        rows::back_through_norm(&mut of_sums, values(&normalised), &scales, width);
         let of_sums = matrix(of_sums, width);
-        let mut of_weights = vec![0.0; (own + 1) * width * width];
-        let mut note = |relation: usize, inputs: Matrix, of_outputs: Matrix| {
+
+        let mut of_weights = vec![0.0; (own_relation + 1) * width * width];
+        // Notes the gradient of a relation's weights, and gives that of its inputs.
+        let mut back_through = |relation: usize, inputs: Matrix, of_outputs: Matrix| {
             let product = Flex::float_matmul(inputs.transpose(0, 1), of_outputs.clone());
             of_weights[relation * width * width..][..width * width].copy_from_slice(values(&product));
             Flex::float_matmul(of_outputs, layer(&weights, relation).transpose(0, 1))
         };
-        let mut of_states = note(own, states.clone(), of_sums.clone());
+        let mut of_states = back_through(own_relation, states.clone(), of_sums.clone());
         let sums = of_states.storage_mut::<f32>();
-        let rows = values(&of_sums);
         add_scaled(sums, values(&gradient), 1.0);
         for (relation, messages) in used_relations(&topology) {
-            let mut at_receivers = Vec::with_capacity(messages.receivers.len() * width);
-            for &node in &messages.receivers {
-                at_receivers.extend_from_slice(row(rows, node, width));
-            }
-            let of_means = note(relation, mean_of_senders(&states, messages), matrix(at_receivers, width));
-            for (senders, of_mean) in messages.groups().zip(values(&of_means).chunks_exact(width)) {
-                for &node in senders.iter() {
-                    add_scaled(row_mut(sums, node, width), of_mean, 1.0 / senders.len() as f32);
-                }
-            }
+            let means = matrix(rows::mean_of_senders(values(&states), messages, width), width);
+            let at_receivers = matrix(rows::of_receivers(values(&of_sums), messages, width), width);
+            let of_means = back_through(relation, means, at_receivers);
+            rows::share_among_senders(sums, values(&of_means), messages, width);
         }
-        [of_states, Matrix::from_data(TensorData::new(of_weights, [own + 1, width, width]))]
+        [of_states, Matrix::from_data(TensorData::new(of_weights, [own_relation + 1, width, width]))]
     }
 }
 
@@ -261,32 +232,9 @@ fn graphs(topology: &Topology) -> impl Iterator<Item = std::ops::Range<usize>> {
     [0].iter().chain(&topology.graph_ends).zip(&topology.graph_ends).map(|(&start, &end)| start..end)
 }
 
-fn mean_of_senders(states: &Matrix, messages: &Messages) -> Matrix {
-    let width = columns(states);
-    let states = values(states);
-    let mut means = Vec::with_capacity(messages.receivers.len() * width);
-    for senders in messages.groups() {
-        let start = means.len();
-        means.extend_from_slice(row(states, senders[0], width));
-        if senders.len() > 1 {
-            for &sender in &senders[1..] {
-                add_scaled(&mut means[start..], row(states, sender, width), 1.0);
-            }
-            for value in &mut means[start..] {
-                *value *= 1.0 / senders.len() as f32;
-            }
-        }
-    }
-    matrix(means, width)
-}
-
 fn layer(stack: &Matrix, index: usize) -> Matrix {
     let width = columns(stack);
     matrix(values(stack)[index * width * width..][..width * width].to_vec(), width)
-}
-
-fn contiguous(matrix: Matrix) -> Matrix {
-    if matrix.as_slice::<f32>().is_some() { matrix } else { matrix.to_contiguous() }
 }
 
 fn matrix(values: Vec<f32>, columns: usize) -> Matrix {
@@ -301,18 +249,4 @@ fn values(matrix: &Matrix) -> &[f32] {
 fn columns(matrix: &Matrix) -> usize {
     let shape = matrix.layout().shape();
     shape[shape.num_dims() - 1]
-}
-
-fn row(values: &[f32], index: u32, width: usize) -> &[f32] {
-    &values[index as usize * width..][..width]
-}
-
-fn row_mut(values: &mut [f32], index: u32, width: usize) -> &mut [f32] {
-    &mut values[index as usize * width..][..width]
-}
-
-fn add_scaled(sums: &mut [f32], values: &[f32], factor: f32) {
-    for (sum, value) in sums.iter_mut().zip(values) {
-        *sum += value * factor;
-    }
 }

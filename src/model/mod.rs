@@ -11,6 +11,7 @@ mod lanes;
 pub mod learning_rate;
 mod messages;
 pub mod parts;
+mod rows;
 pub mod time_features;
 pub mod time_head;
 pub mod topology;
@@ -33,6 +34,8 @@ use crate::hardware::{Device, DeviceKind, Platform};
 pub type Random = rand::rngs::Xoshiro256PlusPlus;
 
 pub const FACTORS: [u32; 6] = [1, 2, 4, 8, 16, 32];
+/// The speed-up over factor 1, for each of [`FACTORS`].
+pub type Speedups = [f64; FACTORS.len()];
 const COMMON_WARP_WIDTH: u32 = 32;
 
 /// A trained model. On disk it is a bundle: a folder with a manifest and the weights.

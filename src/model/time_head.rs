@@ -3,17 +3,15 @@
 //! A head reads the kernel vector, the regions' vectors weighed by their work, and the features. One head serves all
 //! the devices of a kind, which it knows only by their figures. A device with times of its own gets a tuned copy.
 
-use burn::tensor::Tensor;
 use serde::{Deserialize, Serialize};
 
 use super::encoder::Embedding;
 use super::ensemble::{Ensemble, EnsembleShape};
 use super::features::Scaler;
-use super::heads::{mean_of_members, outputs};
+use super::heads::mean_of_members;
 use super::interval::{Doubts, Spread};
 use super::parts::Parts;
 use super::time_features::OnDevice;
-use super::weights::{tensor, to_vec};
 use crate::hardware::{Copies, Device, DeviceKind};
 use crate::workload::FullLaunch;
 
@@ -136,8 +134,8 @@ impl TimeHead {
         let layout = &self.layout;
         let of_regions = embedding.of_regions(&input.region_shares);
         let columns = embedding.vector.iter().chain(&of_regions).chain(&input.features);
-        let row = layout.scaler.apply(columns).chain([1.0]).collect();
-        let factors = to_vec(log_factors(&self.ensemble, layout.reach, tensor(row, [1, layout.ensemble.inputs])));
+        let row: Vec<f32> = layout.scaler.apply(columns).chain([1.0]).collect();
+        let factors = self.ensemble.answer(&row, &[layout.reach; KERNEL_PARTS]);
 
         let corrected = |factors: &[f64]| input.parts.corrected(Parts::KERNEL.start, factors);
         let parts = corrected(&mean_of_members(&factors, KERNEL_PARTS));
@@ -155,11 +153,6 @@ impl TimeHead {
         let parts = if layout.knows_driver_of(device) { parts } else { input.parts };
         Forecast { parts, doubts, half_width: layout.spread.half_width(&doubts) }
     }
-}
-
-/// For each member and row, the natural logarithm of the factor of each of the kernel's parts.
-pub fn log_factors(ensemble: &Ensemble, reach: f32, rows: Tensor<2>) -> Tensor<3> {
-    outputs(ensemble, rows, tensor(vec![reach], [1, 1, 1])).0
 }
 
 /// A CPU under another driver is another device. A GPU's drivers share their compiler.

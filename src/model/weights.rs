@@ -3,10 +3,13 @@
 //! burn's own initialisers share one generator between threads, which would make folds that train
 //! side by side unrepeatable.
 
-use crate::model::Random;
+use burn::backend::Flex;
+use burn::backend::tensor::FloatTensor;
 use burn::module::{Module, ModuleVisitor, Param};
 use burn::tensor::{Device, Int, Tensor, TensorData};
 use rand::{RngExt, SeedableRng};
+
+use super::Random;
 
 /// A network takes its parameters in the order of its fields, which is the order that [`values`] gives.
 pub enum Weights<'a> {
@@ -58,6 +61,15 @@ pub fn indices(places: Vec<usize>) -> Tensor<1, Int> {
 
 pub fn to_vec<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
     tensor.into_data().try_into_vec().expect("every tensor here holds f32")
+}
+
+/// Its values are in order, and are not copied if they already were.
+pub fn in_memory<const D: usize>(tensor: Tensor<D>) -> FloatTensor<Flex> {
+    contiguous(tensor.try_into_primitive::<Flex>().expect("only training keeps gradients"))
+}
+
+pub fn contiguous(tensor: FloatTensor<Flex>) -> FloatTensor<Flex> {
+    if tensor.as_slice::<f32>().is_some() { tensor } else { tensor.to_contiguous() }
 }
 
 pub fn values(module: &impl Module) -> Vec<f32> {

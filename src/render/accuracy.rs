@@ -16,6 +16,7 @@ use crate::train::dataset::tuning_spaces::TuningFailure;
 
 const SHOWN_MISSES: usize = 5;
 const PANEL: f64 = 220.0;
+const LONE_PANEL: f64 = 400.0;
 const MARGIN: f64 = 64.0;
 const COLUMNS: usize = 4;
 
@@ -107,26 +108,27 @@ pub fn fitted_tables(tables: &[FittedTable]) -> String {
 
 /// A panel for each set, on logarithmic axes.
 pub fn accuracy_chart(sets: &[Scores]) -> String {
-    let pitch = PANEL + MARGIN;
+    let side = if sets.len() == 1 { LONE_PANEL } else { PANEL };
+    let pitch = side + MARGIN;
     let width = MARGIN + pitch * sets.len().min(COLUMNS) as f64;
     let height = MARGIN + pitch * sets.len().div_ceil(COLUMNS) as f64;
-    let title = "Predicted time (up) against measured time (right). The dashed lines are 2× off.";
+    let title = "Predicted (up) against measured (right). Dashes are 2× off.";
     let mut chart = sheet(width, height, title);
     for (index, set) in sets.iter().enumerate() {
         let corner = [index % COLUMNS, index / COLUMNS].map(|place| MARGIN + pitch * place as f64);
-        add_panel(&mut chart, set, corner);
+        add_panel(&mut chart, set, corner, side);
     }
     format!("{chart}\n")
 }
 
-fn add_panel(chart: &mut svg::Document, set: &Scores, [left, top]: [f64; 2]) {
+fn add_panel(chart: &mut svg::Document, set: &Scores, [left, top]: [f64; 2], side: f64) {
     let Some((shortest, longest)) = set.launches.iter().map(|launch| launch.measured).minmax().into_option() else {
         return;
     };
     let first = (shortest / 2.0).log10().floor();
     let last = (longest * 2.0).log10().ceil();
-    let along = |power: f64| PANEL * ((power - first) / (last - first)).clamp(0.0, 1.0);
-    let place = |measured: f64, predicted: f64| [left + along(measured), top + PANEL - along(predicted)];
+    let along = |power: f64| side * ((power - first) / (last - first)).clamp(0.0, 1.0);
+    let place = |measured: f64, predicted: f64| [left + along(measured), top + side - along(predicted)];
 
     chart.append(label(&set.name, [left, top - 8.0], "start").set("font-weight", "bold"));
     for power in (first as i32..=last as i32).map(f64::from) {
@@ -135,8 +137,8 @@ fn add_panel(chart: &mut svg::Document, set: &Scores, [left, top]: [f64; 2]) {
     }
     for power in [first, last] {
         let words = units::seconds(10_f64.powf(power));
-        chart.append(label(&words, [left + along(power), top + PANEL + 16.0], "middle"));
-        chart.append(label(&words, [left - 6.0, top + PANEL - along(power) + 4.0], "end"));
+        chart.append(label(&words, [left + along(power), top + side + 16.0], "middle"));
+        chart.append(label(&words, [left - 6.0, top + side - along(power) + 4.0], "end"));
     }
     let twice = 2_f64.log10();
     chart.append(line(place(first, first), place(last, last), "#555"));

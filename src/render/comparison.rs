@@ -17,6 +17,8 @@ const HEADINGS: [&str; 5] = ["Device", "Time", "Likely", "Copies", "Largest gain
 
 /// One kernel on the device that a platform was named for.
 struct Row<'a> {
+    /// The device's, or the platform's where two platforms have that device.
+    name: &'a str,
     device: &'a Device,
     kernel: KernelPrediction,
 }
@@ -24,10 +26,13 @@ struct Row<'a> {
 /// The predictions are all of the source at `path`.
 pub fn side_by_side(path: &Path, predictions: &[&Prediction]) -> String {
     let mut by_kernel = IndexMap::<_, Vec<Row>>::new();
+    let has_own_devices = predictions.iter().map(|prediction| &prediction.platform.named_device().name).all_unique();
     for prediction in predictions {
+        let device = prediction.platform.named_device();
+        let name = if has_own_devices { &device.name } else { &prediction.platform.name };
         for index in 0..prediction.advice.len() {
             let kernel = KernelPrediction::nth(prediction, index);
-            let row = Row { device: prediction.platform.named_device(), kernel };
+            let row = Row { name, device, kernel };
             by_kernel.entry(row.kernel.name.clone()).or_default().push(row);
         }
     }
@@ -49,7 +54,7 @@ fn comparison(path: &Path, rows: &[Row]) -> String {
 impl Row<'_> {
     /// In the order of the headings.
     fn cells(&self) -> [String; 5] {
-        let name = self.device.name.clone();
+        let name = self.name.to_owned();
         let time = match self.device.kind {
             DeviceKind::Cpu => self.kernel.time.cpu,
             DeviceKind::Gpu => self.kernel.time.gpu,

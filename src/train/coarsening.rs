@@ -1,4 +1,4 @@
-//! Fits a coarsening head to the measured speed-up at each factor.
+//! Fits a coarsening head to what the estimate misses of the measured speed-up at each factor.
 
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -8,8 +8,11 @@ use super::examples::{CoarseningExample, learned};
 use super::fit::{Row, Start, Task, huber, stretched};
 use crate::model::FACTORS;
 use crate::model::features::COARSENING;
-use crate::model::heads::CoarseningHead;
+use crate::model::heads::{Blend, CoarseningHead};
 use crate::model::weights::tensor;
+
+/// The estimate counts for as much as the measurements of this many kernels.
+const PRIOR_KERNELS: f64 = 50.0;
 
 /// Gives the head and its last loss. There is none without examples.
 pub fn fit(basis: Basis, examples: &[&CoarseningExample], start: Start, seed: u64) -> Option<(CoarseningHead, f64)> {
@@ -28,7 +31,8 @@ pub fn fit(basis: Basis, examples: &[&CoarseningExample], start: Start, seed: u6
     });
     // The decay is a prior, so it counts for less with each kernel that is measured.
     let mut settings = basis.recipe.coarsening.clone();
-    settings.weight_decay /= examples.iter().map(|example| &example.row.name).unique().count() as f32;
+    let kernels = examples.iter().map(|example| &example.row.name).unique().count();
+    settings.weight_decay /= kernels as f32;
     let outputs = FACTORS.len() - 1;
     let task = Task {
         settings: &settings,
@@ -38,8 +42,16 @@ pub fn fit(basis: Basis, examples: &[&CoarseningExample], start: Start, seed: u6
         rows: rows.collect(),
         start,
     };
-    let measured = examples.iter().flat_map(|example| &example.row.speedups[1..]).map(|speedup| speedup.ln() as f32);
-    let measured = tensor(measured.collect(), [1, examples.len(), outputs]);
-    let fitted = task.fit(seed, |outputs, _| huber(outputs - measured.clone()).mean());
-    Some((CoarseningHead { head: fitted.head }, fitted.loss))
+    let mut corrections = Vec::new();
+    for example in examples {
+        let estimated =
+            basis.candidate(example.kernel).estimated_speedups(&example.workload, example.platform.target());
+        for (measured, estimated) in example.row.speedups.iter().zip(estimated).skip(1) {
+            corrections.push((measured / estimated).ln() as f32);
+        }
+    }
+    let corrections = tensor(corrections, [1, examples.len(), outputs]);
+    let fitted = task.fit(seed, |outputs, _| huber(outputs - corrections.clone()).mean());
+    let blend = Blend { estimate: 1.0, head: kernels as f64 / (kernels as f64 + PRIOR_KERNELS) };
+    Some((CoarseningHead { head: fitted.head, blend }, fitted.loss))
 }

@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 use super::recipe::HeadSettings;
 use crate::model::ensemble::{Ensemble, EnsembleShape};
 use crate::model::features::{Feature, Scaler};
-use crate::model::heads::{Head, HeadLayout, outputs};
+use crate::model::heads::{Head, HeadLayout};
 use crate::model::learning_rate::schedule;
 use crate::model::weights::{Weights, tensor, to_vec};
 use crate::model::{LearnedPlatform, Random};
@@ -47,7 +47,6 @@ impl Task<'_> {
     pub fn fit(self, seed: u64, loss: impl Fn(Tensor<3>, Tensor<3>) -> Tensor<1>) -> Fitted {
         let settings = self.settings;
         let Head { layout, ensemble } = self.first_head(seed);
-        let reaches = layout.reaches();
         let mut clean = Vec::new();
         let mut other = Vec::new();
         for row in &self.rows {
@@ -72,7 +71,7 @@ impl Task<'_> {
                 .iter()
                 .zip(spreads.iter().cycle())
                 .map(|(value, spread)| value + spread * (random.random::<f32>() - 0.5));
-            let (all, own) = outputs(&ensemble, tensor(noisy.collect(), shape), reaches.clone());
+            let (all, own) = ensemble.forward(tensor(noisy.collect(), shape), &layout.reach);
             let loss = loss(all, own);
             let prior =
                 ensemble.squared_weights() * decays.clone() + ensemble.squared_offsets() * settings.offset_decay;
@@ -83,7 +82,7 @@ impl Task<'_> {
         }
         let ensemble = ensemble.valid();
         Fitted {
-            outputs: outputs(&ensemble, tensor(clean, shape), reaches).0,
+            outputs: ensemble.forward(tensor(clean, shape), &layout.reach).0,
             head: Head { layout, ensemble },
             loss: last,
         }

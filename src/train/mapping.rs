@@ -154,7 +154,7 @@ fn fit_ensemble(
     let settings = &basis.recipe.mapping;
     let count = rows.len();
     let launches = rows[0].example.row.launches;
-    let anchors = if launches == Launches::True { &basis.examples.anchors[..] } else { &[] };
+    let anchors = if launches == Launches::Single { &[] } else { &basis.examples.anchors[..] };
     let launched = rows.iter().map(|row| (&row.example.launched, row.example.rewritten));
     let launched = launched.chain(anchors.iter().map(|anchor| (anchor, None)));
     let task_rows = launched.map(|(launched, rewritten)| Row {
@@ -197,8 +197,10 @@ fn fit_ensemble(
     // An offset that gets no gradient stays at zero.
     let is_learned = tensor(is_learned, [1, 1, TERMS]);
 
-    task.fit(seed, |factors, own| {
-        let factors = (factors.narrow(1, 0, count) * is_learned.clone()).exp();
+    let ties = ties(launches);
+
+    let mut fitted = task.fit(seed, |factors, own| {
+        let factors = (factors.narrow(1, 0, count).matmul(ties.clone()) * is_learned.clone()).exp();
         let errors = sum_by_device(factors * parts.clone()).log();
         let speedups = measured_speedups.clone() + errors.clone().matmul(tensor(vec![1.0, -1.0], [1, 2, 1]));
         let of_choice = -log_sigmoid(speedups * winners.clone()) * stakes.clone();
@@ -210,7 +212,22 @@ fn fit_ensemble(
         } else {
             loss + own.narrow(1, count, anchors.len()).square().mean() * settings.anchor_weight
         }
-    })
+    });
+    fitted.head.ensemble = fitted.head.ensemble.with_outputs_mixed(ties.clone());
+    fitted.outputs = fitted.outputs.matmul(ties);
+    fitted
+}
+
+/// Says which output each term takes. For a known launch, all parts of a kernel's time take the first one's.
+/// With a factor each, a mended kernel could be priced above its faulty twin, since mending moves time between the parts.
+fn ties(launches: Launches) -> Tensor<3> {
+    let output_of = |term: usize| {
+        let part = term % Parts::COUNT;
+        let is_tied = launches == Launches::True && Parts::KERNEL.contains(&part);
+        if is_tied { term - part + Parts::KERNEL.start } else { term }
+    };
+    let cells = itertools::iproduct!(0..TERMS, 0..TERMS).map(|(output, term)| f32::from(output_of(term) == output));
+    tensor(cells.collect(), [1, TERMS, TERMS])
 }
 
 fn sum_by_device(terms: Tensor<3>) -> Tensor<3> {

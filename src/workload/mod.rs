@@ -16,6 +16,7 @@ mod group_use;
 mod guesses;
 mod irregular;
 mod known_sizes;
+mod merging;
 mod operations;
 mod passed;
 mod planes;
@@ -38,6 +39,7 @@ pub use self::counts::{
 };
 pub use self::fill::{FullLaunch, Given};
 pub use self::guesses::Guess;
+pub use self::merging::Merging;
 pub use self::operations::{Operation, Tally};
 pub use self::passed::{GLOBAL_OFFSETS, Passed};
 pub use self::slicer::InstructionFacts;

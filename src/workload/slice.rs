@@ -118,6 +118,10 @@ impl Inputs {
         1 << index.min(63)
     }
 
+    pub fn has_id(self, dimension: usize) -> bool {
+        self.ids & 1 << dimension != 0
+    }
+
     pub fn union(self, other: Inputs) -> Inputs {
         Inputs {
             data: self.data | other.data,

@@ -150,21 +150,22 @@ fn a_count_that_stays_unsure_says_so_and_widens_the_interval() {
         let source = format!(
             "kernel void k(global float *o) {{ uint i = get_global_id(0); float sum = o[i];
                  for (int j = 0; j < 1000; j++) sum = sin(sum);
-                 if ((i * 2654435761u ^ i >> 3) % 1000003 {test})
+                 if ({test})
                      for (int j = 0; j < 1000; j++) o[i + j] = sum; }}"
         );
         answer(&source, "predict --global 16777216 --platform ryzen-7-3700x+a100")
     };
-    let rare = search("== 7");
+    let rare = search("(i * 2654435761u ^ i >> 3) % 1000003 == 7");
     let doubt = "the bytes written around line 4 are estimated from a sample, and may be far off";
     check_warnings(&rare, "sample", &[&format!("{doubt}; `kerncast tune` measures it")]);
-    let common = search("< 500000");
+    let common = search("(i * 2654435761u ^ i >> 3) % 1000003 < 500000");
     check_warnings(&common, "sample", &[]);
+    let rare_and_exact = search("i < 17");
     let width = |kernel: &Value| {
         let [low, high] = ["low", "high"].map(|end| kernel["time"]["gpu"][end].as_f64().unwrap());
         high / low
     };
-    assert!(width(&rare) > 1.1 * width(&common), "{rare}");
+    assert!(width(&rare) > 1.1 * width(&rare_and_exact), "{rare}");
 }
 
 #[test]

@@ -177,6 +177,10 @@ fn a_renamed_kernel_is_compared_with_its_earlier_self() {
     sandbox.write("kernels/a.cl", looping("blur", 100) + &with_other_parameters);
     assert_eq!(verdicts(&sandbox, CHECK), ["blur unchanged kernel", "crisp slower kernel!"]);
 
+    let unrelated = looping("other", 9000).replace("4194304", "1048576").replace("*x)", "*x, int unused)");
+    sandbox.write("kernels/a.cl", looping("blur", 100) + &unrelated);
+    assert!(!run(&sandbox, CHECK).success().contains("renamed"));
+
     sandbox.write("kernels/a.cl", looping("blur", 100));
     sandbox.write("kernels/crisp.cl", looping("crisp", 9000));
     assert_eq!(verdicts(&sandbox, CHECK), ["blur unchanged kernel", "crisp slower kernel!"]);

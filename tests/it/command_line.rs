@@ -84,12 +84,12 @@ fn explain_finds_the_hot_line_the_bottleneck_and_the_break_even_size() {
     assert!(lines.iter().any(|line| line["line"] == 10 && line["gpu"].as_f64() > Some(0.5)));
     assert!((kernel["arithmetic_intensity"].as_f64().unwrap() - 0.25).abs() < 0.001);
 
-    let on_gtx970 = ["m.cl", "--platform", "gtx970", "--local", "16,16", "--global"];
+    let on_gtx970 = ["m.cl", "--platform", "gtx970", "--resident", "--local", "16,16", "--global"];
     let answer = |command: &str, size: u64| {
         let global = format!("{size},{size}");
         sandbox.json(&[&[command], &on_gtx970[..], &[&global]].concat())["kernels"][0].take()
     };
-    let above = answer("explain", 512)["break_even"]["copied"]["global"][0].as_u64().unwrap();
+    let above = answer("explain", 512)["break_even"]["resident"]["global"][0].as_u64().unwrap();
     let device = |size: u64| answer("predict", size)["mapping"]["device"].take();
     assert_eq!([device(above - 16), device(above + 16)], ["cpu", "gpu"]);
 
@@ -148,5 +148,8 @@ fn several_platforms_stand_side_by_side() {
     let row = |device| printed.lines().find(|line| line.starts_with('|') && line.contains(device)).unwrap();
     assert!(row("H100").contains("cannot run it") && row("7950X").contains(" to "), "{printed}");
     assert_eq!(printed.matches("argument n = ").count(), 1, "{printed}");
+    let pairs =
+        sandbox.run(&["predict", "k/saxpy.cl", "--platform", "5800x+h100", "--platform", "7950x+h100"]).success();
+    assert!(pairs.contains("5800x+h100") && pairs.contains("7950x+h100"), "{pairs}");
     sandbox.run(&["predict", "k/saxpy.cl", "--platform", "h100", "--platform", "h1000x"]).refused("h1000x");
 }

@@ -313,7 +313,7 @@ fn a_source_that_needs_a_newer_gpu_runs_only_there() {
     };
     let sandbox = Sandbox::with(&[("volta.cu", &needing(700)), ("hopper.cu", &needing(900))]);
     let ruled_out = |file, card| {
-        sandbox.json(&["predict", file, "--platform", card])["kernels"][0]["mapping"]["ruled_out"][0].take()
+        sandbox.json(&["predict", file, "--platform", card])["kernels"][0]["mapping"]["ruled_out"][0].clone()
     };
     assert_eq!(ruled_out("volta.cu", "gtx-1080")["limit"], "source");
     assert!(ruled_out("volta.cu", "v100").is_null() && ruled_out("hopper.cu", "h100").is_null());

@@ -38,7 +38,9 @@ fn times(case: &str, flags: &str) -> [Times; 4] {
 fn check_ratio(gpu: &str, slower: [f64; 2], faster: [f64; 2], expected: impl RangeBounds<f64> + std::fmt::Debug) {
     let [estimated, learned] = [0, 1].map(|source| slower[source] / faster[source]);
     assert!(expected.contains(&estimated), "on {gpu} the ratio is {estimated}, and not in {expected:?}");
-    let is_in_order = learned > 1.0 || expected.contains(&learned);
+    // The network sees two different kernels, so it may turn a tie either way.
+    let is_a_tie = [estimated, learned].iter().all(|ratio| (0.995..1.005).contains(ratio));
+    let is_in_order = learned > 1.0 || expected.contains(&learned) || is_a_tie;
     assert!(is_in_order && (0.7..1.4).contains(&(learned / estimated)), "on {gpu} {estimated} is learned as {learned}");
 }
 

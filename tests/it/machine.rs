@@ -102,7 +102,7 @@ fn killing_measure_loses_and_repeats_nothing() {
 fn tune_checks_outputs_and_takes_buffers_from_files() {
     let kernels =
         "kernel void sound(global float *y, global const int *at) { y[at[get_global_id(0)]] = get_global_id(0); }
-                   kernel void racy(global int *y) { y[0] = y[0] * 3 + 1; y[1 + get_global_id(0)] = 1; }";
+                   kernel void racy(global int *y) { y[0] = y[0] * 3 + get_global_id(0); y[1 + get_global_id(0)] = 1; }";
     let sandbox = Sandbox::with(&[("k.cl", kernels)]);
     sandbox.write("at.bin", (0..256_u32).rev().flat_map(u32::to_le_bytes).collect_vec());
     let flags = ["tune", "k.cl", "--global", "256", "--local", "256", "--fill", "at=file:at.bin"];

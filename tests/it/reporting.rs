@@ -465,3 +465,21 @@ queue.finish()
     host.0.run(&["predict", "out"]).success();
     host.0.run(&["plan", "run.jsonl"]).success();
 }
+
+#[test]
+fn copies_take_what_predict_says_where_a_link_was_learned() {
+    let host = Host::recorded(
+        "
+y = upload(ramp())
+build('kernel void twice(global float *y) { y[get_global_id(0)] *= 2; }').twice(queue, (N,), (256,), y)
+download(y)
+",
+    );
+    for platform in ["gtx970", "tahiti", "rtx-3080"] {
+        let report = host.0.json(&["report", "run.jsonl", "--platform", platform]);
+        host.0.write("k.cl", "kernel void twice(global float *y) { y[get_global_id(0)] *= 2; }");
+        let answer = host.0.json(&["predict", "k.cl", "--global=65536", "--local=256", "--platform", platform]);
+        let predicted = number(&answer["kernels"][0]["time"]["gpu"]["copies"]);
+        assert!(is_close(number(&report["copy_seconds"]), predicted), "{report} {answer}");
+    }
+}

@@ -86,13 +86,32 @@ fn the_curve_of_sizes_goes_through_the_predicted_times() {
 }
 
 #[test]
+fn a_plan_of_one_kernel_takes_what_predict_says_with_its_copies() {
+    let pipeline = "file = 'k.cl'
+        buffers = { x = { start = 'host' }, y = { start = 'host', end = 'host' } }
+        steps = [{ kernel = 'saxpy', global = [262144], local = [256] }]";
+    let sandbox = Sandbox::with(&[("k.cl", SAXPY), ("one.toml", pipeline)]);
+    for platform in PLATFORMS {
+        let kernel = answer("predict", SAXPY, &format!("--platform {platform} --global 262144 --local 256"));
+        let plan = sandbox.json(&["plan", "one.toml", "--platform", platform]);
+        for device in ["cpu", "gpu"] {
+            let mut alternatives = plan["alternatives"].as_array().unwrap().iter();
+            let on_device = alternatives.find(|other| other["name"] == format!("all on {device}")).unwrap();
+            let planned = on_device["makespan"].as_f64().unwrap();
+            assert!(relative_error(planned, with_copies(&kernel, device)) < 0.02, "{platform}: {plan} {kernel}");
+        }
+    }
+}
+
+#[test]
 fn an_interval_widens_with_a_guessed_launch_assumed_data_and_an_unmeasured_architecture() {
     let known = "--global 4194304 --local 256 --platform a100";
     let on_data = PLAIN_LOOP.replace("j < 32", "j < ends[get_global_id(0)]");
     for device in ["cpu", "gpu"] {
         let plain = width(PLAIN_LOOP, device, known);
         assert!(width(PLAIN_LOOP, device, "--platform a100") > 1.1 * plain, "{device}");
-        assert!(width(&on_data, device, known) > plain, "{device}");
+        let with_trips = width(&on_data, device, &format!("{known} --trips 3=16"));
+        assert!(width(&on_data, device, known) > 1.1 * with_trips, "{device}");
     }
     let unmeasured = "--global 4194304 --local 256 --platform arc-a770";
     assert!(width(PLAIN_LOOP, "gpu", unmeasured) > width(PLAIN_LOOP, "gpu", known));

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::advice::{Advice, Assessment, Finding, PredictedTime, Review, Setting};
 use crate::app::recorded::{AnalysedRecording, with_usual_group};
 use crate::app::{Call, Error};
-use crate::hardware::{Obstacle, Platform};
+use crate::hardware::{Copies, Obstacle, Platform};
 use crate::launch::Launch;
 use crate::workload::Basis;
 
@@ -35,6 +35,9 @@ pub struct KernelCost {
     pub assumptions: Vec<String>,
     pub assumes_trips: bool,
     pub findings: Vec<Finding>,
+    pub(super) data_bytes: f64,
+    /// How the platform's own measurements correct its copies to the target.
+    pub(super) copy_factors: Option<Copies>,
     /// For each of its commands that has a time, that of one launch.
     pub(super) each: Vec<(usize, f64)>,
 }
@@ -107,6 +110,8 @@ impl KernelCost {
             cost.costliest = Some(alike.launch.clone());
             cost.findings = Review::new(setting, &advice, &call.deadline)?.findings;
             cost.assumes_trips = advice.workload.counts.loops.iter().any(|found| found.basis == Basis::Assumed);
+            cost.data_bytes = advice.workload.estimate.data_bytes;
+            cost.copy_factors = setting.copy_factors(&advice.workload).map(|[_, of_gpu]| of_gpu);
             cost.assumptions = advice.assumptions;
         }
         Ok(cost)

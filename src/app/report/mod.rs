@@ -113,9 +113,16 @@ impl Forecast {
             (0..recorded.kernels.len()).into_par_iter().map(cost).collect::<Result<_, _>>()?;
         kernels.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
 
+        // As in a plan, the kernel with the most data decides the correction of the link.
+        let mut target = platform.target().clone();
+        let largest = kernels.iter().max_by(|a, b| a.data_bytes.total_cmp(&b.data_bytes));
+        if let Some(factors) = largest.and_then(|kernel| kernel.copy_factors) {
+            target.link = target.link.map(|link| link.slowed(factors));
+        }
+
         let recording = &recorded.recording;
         let of_copy = |action: &Action| match action {
-            Action::Copy(copy) => copy_seconds(copy, platform.target()),
+            Action::Copy(copy) => copy_seconds(copy, &target),
             Action::Launch(_) => 0.0,
         };
         let mut command_seconds = recording.commands.iter().map(|command| of_copy(&command.action)).collect_vec();

@@ -11,7 +11,7 @@ use super::fitted::CpuFitted;
 use super::time::{DeviceTime, LineSeconds, Outline, filled_share, smooth_maximum};
 use crate::builtins::USUAL_LENGTH;
 use crate::workload::Operation::*;
-use crate::workload::{Counts, Summary, Tally};
+use crate::workload::{Counts, Merging, Summary, Tally};
 
 pub struct Cpu<'a> {
     launched: Launched<'a>,
@@ -24,6 +24,7 @@ struct Launched<'a> {
     device: &'a Device,
     summary: &'a Summary,
     counts: &'a Counts,
+    merging: Merging,
     fitted: &'a CpuFitted,
     costs: Costs,
     lanes: Lanes,
@@ -33,24 +34,29 @@ struct Launched<'a> {
 
 impl<'a> Cpu<'a> {
     pub fn new(device: &'a Device, summary: &'a Summary, counts: &'a Counts) -> Self {
-        let fitted = &device.driver.fitted;
-        let launched = Launched {
-            device,
-            summary,
-            counts,
-            fitted,
-            costs: device.costs.unwrap_or_default(),
-            lanes: Lanes::new(device, summary, counts),
-            remaining: remaining_shares(summary, fitted),
-        };
+        let launched = Launched::new(device, summary, counts, Merging::NONE);
         Cpu { traffic: memory::traffic(&launched), launched }
+    }
+
+    /// The same launch, coarsened. It touches the same memory, so the caches are not modelled again.
+    pub fn merged(&self, merging: Merging) -> Self {
+        let Launched { device, summary, counts, .. } = self.launched;
+        let traffic = summary.code.requests.iter().zip(&self.traffic).map(|(request, traffic)| {
+            let sharers = merging.sharers(summary, counts, request);
+            Traffic {
+                issue_cycles: traffic.issue_cycles / sharers,
+                stall_cycles: traffic.stall_cycles / sharers,
+                stream_seconds: traffic.stream_seconds,
+            }
+        });
+        Cpu { traffic: traffic.collect(), launched: Launched::new(device, summary, counts, merging) }
     }
 
     pub fn time(&self) -> DeviceTime {
         let launched = &self.launched;
         let Launched { device, summary, counts, fitted, .. } = launched;
         let cores = f64::from(device.compute_units);
-        let fill = filled_share(launched.working_groups(), cores);
+        let fill = filled_share(launched.working_groups().min(launched.merging.groups(counts)), cores);
         let per_cycle = 1.0 / (device.clock_hz * cores * fill);
 
         let mut issuing: Vec<f64> =
@@ -95,7 +101,18 @@ impl<'a> Cpu<'a> {
     }
 }
 
-impl Launched<'_> {
+impl<'a> Launched<'a> {
+    fn new(device: &'a Device, summary: &'a Summary, counts: &'a Counts, merging: Merging) -> Self {
+        let fitted = &device.driver.fitted;
+        let mut remaining = remaining_shares(summary, fitted);
+        for (region, share) in remaining.iter_mut().enumerate() {
+            *share *= merging.remaining_share(summary, counts, region);
+        }
+        let costs = device.costs.unwrap_or_default();
+        let lanes = Lanes::new(device, summary, counts, merging);
+        Launched { device, summary, counts, merging, fitted, costs, lanes, remaining }
+    }
+
     /// Groups that skip the heaviest region, as under `if (id == 0)`, do not share its work. At most each warp that
     /// runs it is in a group of its own.
     fn working_groups(&self) -> f64 {
@@ -121,7 +138,7 @@ impl Launched<'_> {
         let instruction = costs.instruction * fitted.instruction * between_barriers;
         let plain = work[Instruction] * self.remaining[region] * instruction
             + work[SimpleMath] * fitted.simple_math
-            + work[Barrier] * fitted.barrier;
+            + work[Barrier] * fitted.barrier / self.merging.factor;
         let dividing = work.sum(&[Division, DoubleDivision, NativeMath]) * fitted.division
             + work[IntegerDivision] * fitted.integer_division
             + work[Rounding] * fitted.rounding;
@@ -143,9 +160,9 @@ impl Launched<'_> {
 
     /// What belongs to no line: starting groups, work-items and loops, and the branches that are mispredicted.
     fn overhead(&self) -> f64 {
-        let Launched { summary, counts, fitted, lanes, .. } = self;
-        let mut cycles = counts.items / counts.group_items * fitted.group_cycles;
-        cycles += counts.items * fitted.item_cycles / lanes.outside_loops();
+        let Launched { summary, counts, merging, fitted, lanes, .. } = self;
+        let mut cycles = counts.items / counts.group_items / merging.groups_in_one() * fitted.group_cycles;
+        cycles += counts.items / merging.factor * fitted.item_cycles / lanes.outside_loops();
         for (index, region) in counts.regions.iter().enumerate() {
             if region.is_guessed && lanes.of(index) == 1.0 {
                 cycles += region.executions * fitted.misprediction * branch_share(summary.region_work(index), fitted);
@@ -163,16 +180,19 @@ impl Launched<'_> {
         let Launched { summary, counts, fitted, lanes, .. } = self;
         let mut cycles = vec![0.0; counts.loops.len()];
         let mut instructions = vec![0.0; counts.loops.len()];
+        // The chains of merged work-items overlap, as those in a vector do.
+        let mut side_by_side = vec![1.0; counts.loops.len()];
         for (index, region) in counts.regions.iter().enumerate() {
             let Some(id) = region.within else { continue };
             cycles[id] += issuing[index];
+            side_by_side[id] = self.merging.factor / self.merging.turns(summary, self.counts, index);
             instructions[id] += region.executions * summary.region_work(index)[Instruction];
         }
         let mut waits = 0.0;
         for (id, counted) in counts.loops.iter().enumerate().filter(|&(id, _)| lanes.keeps_order(id)) {
             let alone = instructions[id] / (instructions[id] + fitted.window * counted.entries).max(1.0);
             let chained = counted.entries * counted.trips * f64::from(counted.chain.cycles) * fitted.chain * alone;
-            waits += (chained / lanes.across_items_in(id) - cycles[id]).max(0.0);
+            waits += (chained / lanes.across_items_in(id) / side_by_side[id] - cycles[id]).max(0.0);
         }
         waits
     }

@@ -2,7 +2,7 @@
 
 use crate::hardware::{CpuFitted, Device, Vectorised};
 use crate::workload::Operation::*;
-use crate::workload::{Counts, Request, Spread, Summary, Tally};
+use crate::workload::{Counts, Merging, Request, Spread, Summary, Tally};
 
 /// A shorter loop spends its time outside the vector code.
 const LEAST_VECTOR_TRIPS: f64 = 32.0;
@@ -43,7 +43,7 @@ struct Hindrances {
 }
 
 impl Lanes {
-    pub fn new(device: &Device, summary: &Summary, counts: &Counts) -> Lanes {
+    pub fn new(device: &Device, summary: &Summary, counts: &Counts, merging: Merging) -> Lanes {
         let fitted = &device.driver.fitted;
         let (whole, in_loops) = hindrances(summary, counts, fitted);
         let width = f64::from(device.warp_width);
@@ -51,7 +51,11 @@ impl Lanes {
             Vectorised::WholeKernels => cheapest_dimension(summary, counts),
             Vectorised::Nothing | Vectorised::StraightCode => 0,
         };
-        let items = width.min(counts.group[dimension]);
+        let mut side = counts.group[dimension];
+        if merging.keeps_groups && merging.dimension == dimension {
+            side /= merging.factor;
+        }
+        let items = width.min(side);
         let stays =
             |id: usize| counts.loops[id].entries > 0.0 && !summary.code.is_unrolled[id] && !in_loops[id].has_barrier;
         let has_loops = (0..counts.loops.len()).any(stays);
@@ -62,7 +66,7 @@ impl Lanes {
         let is_straight = !has_loops && !whole.has_calls && !has_own_vectors && counts.total[Barrier] == 0.0;
         let chance = match device.driver.vectorises {
             Vectorised::StraightCode if is_straight && summary.private_bytes == 0 => {
-                1.0 / (1.0 + (instructions / counts.items / fitted.straight_length).powi(2))
+                1.0 / (1.0 + (instructions / counts.items * merging.factor / fitted.straight_length).powi(2))
             }
             Vectorised::WholeKernels if !(has_own_vectors && has_loops) => 1.0,
             _ => 0.0,

@@ -75,7 +75,7 @@ fn region_cycles(launched: &Launched, region: usize, requests: &Requests) -> Cyc
     let Launched { device, fitted, rates, .. } = launched;
     let latency = &device.architecture.latency;
     let code = &launched.summary.code.regions[region];
-    let waits = code.waits;
+    let waits = code.waits.times(launched.merging.turns(launched.summary, launched.counts, region) as f32);
     let warps = launched.warp_executions(region);
 
     let doubles = f64::from(waits.doubles);
@@ -90,7 +90,7 @@ fn region_cycles(launched: &Launched, region: usize, requests: &Requests) -> Cyc
         + f64::from(waits.local_loads) * latency.local;
     // A warp has only one scheduler, and that scheduler's part of each pipe.
     let mut pipes = Pipes::default();
-    pipes.add_mix(rates, &code.mix, 1.0);
+    pipes.add_mix(rates, &launched.mix(region), 1.0);
     let issuing = pipes.busiest(fitted.pipe_overlap) + requests.instructions / warps * rates.issue_cycles;
     let alone = issuing * device.architecture.unit.schedulers.max(1.0) * fitted.lone_issue;
     let on_chip = (chain * fitted.chain).max(alone) + requests.cycles / warps;

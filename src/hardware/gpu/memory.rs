@@ -4,7 +4,7 @@ use super::Launched;
 use super::warp::{self, Warp};
 use crate::hardware::first_touches::{self, FirstTouches};
 use crate::hardware::reuse::{self, Lattice, Stream};
-use crate::workload::{Direction, Memory, Request, Spread, Stride};
+use crate::workload::{Direction, Memory, Merging, Request, Spread, Stride};
 
 /// Far enough that no lattice goes on by it.
 const ELSEWHERE: f64 = 1e15;
@@ -31,6 +31,23 @@ pub struct Traffic {
     pub atomics_in_line: f64,
     /// Whether its lanes need more sectors than their bytes fill.
     pub is_scattered: bool,
+}
+
+impl Traffic {
+    /// Of a load that is made once for so many of the work-items that coarsening merges.
+    pub fn shared_by(self, sharers: f64, merging: Merging) -> Traffic {
+        let requested_bytes = self.requested_bytes / sharers;
+        // Within a group, the first-level cache had already spared most of the repeats.
+        let cache_bytes = (self.cache_bytes / sharers.min(merging.groups_in_one())).min(requested_bytes);
+        Traffic {
+            instructions: self.instructions / sharers,
+            cycles: self.cycles / sharers,
+            requested_bytes,
+            cache_bytes,
+            memory_bytes: self.memory_bytes.min(cache_bytes),
+            ..self
+        }
+    }
 }
 
 /// The traffic of each of the code's requests.
@@ -67,7 +84,7 @@ pub fn traffic(launched: &Launched) -> Vec<Traffic> {
 
 /// The loads and stores of private memory that is not in registers, whose `bytes` were asked for.
 pub fn stack_traffic(launched: &Launched, instructions: f64, cycles: f64, bytes: f64) -> Traffic {
-    let on_unit = launched.resources.spilled_bytes as f64 * launched.counts.group_items * launched.groups_on_unit;
+    let on_unit = launched.resources.spilled_bytes as f64 * launched.group_items * launched.groups_on_unit;
     let cache_bytes = bytes * reuse::miss_rate(on_unit, launched.first_level_bytes());
     let memory_bytes = cache_bytes * reuse::miss_rate(on_unit * launched.busy_units, launched.cache_bytes());
     Traffic { instructions, cycles, requested_bytes: bytes, cache_bytes, memory_bytes, ..Traffic::default() }

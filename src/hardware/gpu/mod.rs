@@ -16,7 +16,7 @@ use self::waves::Waves;
 use super::device::Device;
 use super::fitted::Fitted;
 use super::time::{Conditions, DeviceTime, LineSeconds, filled_share, smooth_maximum};
-use crate::workload::{Counts, Memory, Spread, Stride, Summary, Unit};
+use crate::workload::{Counts, Memory, Merging, Mix, Spread, Stride, Summary, Unit};
 
 /// One launch on one GPU.
 struct Launched<'a> {
@@ -24,12 +24,14 @@ struct Launched<'a> {
     summary: &'a Summary,
     counts: &'a Counts,
     conditions: Conditions,
+    merging: Merging,
     fitted: &'a Fitted,
     rates: Rates,
     resources: Resources,
     /// How many of the warps that the counts sampled make one of this device's.
     sampled_parts: f64,
     groups: f64,
+    group_items: f64,
     /// The units that get a group, and the groups that each holds at once.
     busy_units: f64,
     groups_on_unit: f64,
@@ -45,25 +47,22 @@ pub struct Gpu<'a> {
 
 impl<'a> Gpu<'a> {
     pub fn new(device: &'a Device, summary: &'a Summary, counts: &'a Counts, conditions: Conditions) -> Self {
-        let resources = Resources::new(device, summary, counts);
-        let groups = counts.groups();
-        let busy_units = groups.min(device.compute_units.into());
-        let warps_of = |width: f64| (counts.group_items / width).ceil();
-        let launched = Launched {
-            device,
-            summary,
-            counts,
-            conditions,
-            fitted: &device.architecture.fitted,
-            rates: Rates::new(device, conditions),
-            resources,
-            sampled_parts: warps_of(counts.sampled_lanes) / warps_of(device.warp_width.into()),
-            groups,
-            busy_units,
-            groups_on_unit: (groups / busy_units).min(resources.resident_groups.into()),
-        };
-        let spills = (0..counts.regions.len()).map(|region| launched.spills(region)).collect();
-        Gpu { traffic: memory::traffic(&launched), spills, launched }
+        let launched = Launched::new(device, summary, counts, conditions, Merging::NONE);
+        Gpu { traffic: memory::traffic(&launched), spills: launched.all_spills(), launched }
+    }
+
+    /// The same launch, coarsened. It touches the same memory, so the caches are not modelled again.
+    pub fn merged(&self, merging: Merging) -> Self {
+        let Launched { device, summary, counts, conditions, .. } = self.launched;
+        let launched = Launched::new(device, summary, counts, conditions, merging);
+        let traffic = summary.code.requests.iter().zip(&self.traffic).map(|(request, traffic)| {
+            let region = summary.code.addresses[request.address].region;
+            // A group with less than a warp of work-items still takes a whole one.
+            let idling = self.launched.active_lanes(region) / launched.active_lanes(region);
+            let unshared = Traffic { instructions: traffic.instructions * idling, ..*traffic };
+            unshared.shared_by(merging.sharers(summary, counts, request), merging)
+        });
+        Gpu { traffic: traffic.collect(), spills: launched.all_spills(), launched }
     }
 
     pub fn time(&self) -> DeviceTime {
@@ -73,8 +72,8 @@ impl<'a> Gpu<'a> {
 
         // Cycles of one unit, for all the groups.
         let mut pipes = Pipes::default();
-        for (index, region) in launched.summary.code.regions.iter().enumerate() {
-            pipes.add_mix(rates, &region.mix, launched.warp_executions(index));
+        for region in 0..launched.counts.regions.len() {
+            pipes.add_mix(rates, &launched.mix(region), launched.warp_executions(region));
         }
         let without_memory = pipes.busiest(fitted.pipe_overlap);
         for traffic in moved.clone() {
@@ -169,18 +168,51 @@ impl<'a> Gpu<'a> {
     }
 }
 
-impl Launched<'_> {
+impl<'a> Launched<'a> {
+    fn new(
+        device: &'a Device,
+        summary: &'a Summary,
+        counts: &'a Counts,
+        conditions: Conditions,
+        merging: Merging,
+    ) -> Self {
+        let resources = Resources::new(device, summary, counts, merging);
+        let groups = merging.groups(counts);
+        let busy_units = groups.min(device.compute_units.into());
+        let warps_of = |width: f64| (counts.group_items / width).ceil();
+        Launched {
+            device,
+            summary,
+            counts,
+            conditions,
+            merging,
+            fitted: &device.architecture.fitted,
+            rates: Rates::new(device, conditions),
+            resources,
+            sampled_parts: warps_of(counts.sampled_lanes) / warps_of(device.warp_width.into()),
+            groups,
+            group_items: merging.group_items(counts),
+            busy_units,
+            groups_on_unit: (groups / busy_units).min(resources.resident_groups.into()),
+        }
+    }
+
+    /// The instructions of one execution of a region.
+    fn mix(&self, region: usize) -> Mix {
+        self.merging.mix(self.summary, self.counts, region)
+    }
+
     fn warps_in_group(&self) -> f64 {
-        (self.counts.group_items / f64::from(self.device.warp_width)).ceil()
+        (self.group_items / f64::from(self.device.warp_width)).ceil()
     }
 
     /// The lanes of a warp that take part in a region, on average.
     fn active_lanes(&self, region: usize) -> f64 {
-        (self.counts.regions[region].efficiency * self.counts.group_items / self.warps_in_group()).max(1.0)
+        (self.counts.regions[region].efficiency * self.group_items / self.warps_in_group()).max(1.0)
     }
 
     fn warp_executions(&self, region: usize) -> f64 {
-        self.counts.regions[region].executions / self.active_lanes(region)
+        self.counts.regions[region].executions / self.merging.factor / self.active_lanes(region)
     }
 
     fn waves(&self) -> f64 {
@@ -203,8 +235,12 @@ impl Launched<'_> {
         (together, later)
     }
 
+    fn all_spills(&self) -> Vec<Traffic> {
+        (0..self.counts.regions.len()).map(|region| self.spills(region)).collect()
+    }
+
     fn spills(&self, region: usize) -> Traffic {
-        let mix = &self.summary.code.regions[region].mix;
+        let mix = self.mix(region);
         let operations = f64::from(mix.total() - mix[Unit::Branch] - mix[Unit::Uniform]);
         let mut each = operations * self.resources.spilled_share * self.fitted.spill_accesses;
         for held in self.summary.code.held.iter().filter(|held| held.region == region) {

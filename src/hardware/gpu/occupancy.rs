@@ -2,7 +2,7 @@
 
 use crate::hardware::Device;
 use crate::hardware::reuse::miss_rate;
-use crate::workload::{Counts, HeldLoads, Summary};
+use crate::workload::{Counts, HeldLoads, Merging, Summary};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Resources {
@@ -34,11 +34,11 @@ pub enum OccupancyLimit {
 }
 
 impl Resources {
-    pub fn new(device: &Device, summary: &Summary, counts: &Counts) -> Resources {
+    pub(super) fn new(device: &Device, summary: &Summary, counts: &Counts, merging: Merging) -> Resources {
         let unit = &device.architecture.unit;
         let width = f64::from(device.warp_width);
         let padded = |items: f64| (items / width).ceil() * width;
-        let lanes = padded(counts.group_items);
+        let lanes = padded(merging.group_items(counts));
         let granule = f64::from(unit.register_granule);
 
         // A compiler keeps within what the largest group allows, and that is at least this one.
@@ -48,7 +48,7 @@ impl Resources {
         let largest_group = padded(stated.unwrap_or(assumed.into()) as f64).max(lanes);
         let for_group = (f64::from(unit.registers) / largest_group / granule).floor().max(1.0) * granule;
         let most = for_group.min(device.limits.registers as f64);
-        let live = &summary.code.registers;
+        let live = merging.registers(summary);
         let held = summary.code.held.iter().map(|held| held_words(device, summary, held)).fold(0.0, f64::max);
         let registers = live.wanted.max(live.needed + held).ceil().min(most);
         let spilled = (live.needed + held - most).max(0.0).ceil();

@@ -9,7 +9,7 @@ use crate::model::comparison::Calibration;
 use crate::model::encoder::{Encoder, EncoderShape};
 use crate::model::ensemble::{Ensemble, EnsembleShape};
 use crate::model::features::{COARSENING, MAPPING, Scaler};
-use crate::model::heads::{CoarseningHead, Head, HeadLayout, Launches, MappingHead, TERMS};
+use crate::model::heads::{Blend, CoarseningHead, Head, HeadLayout, Launches, MappingHead, TERMS};
 use crate::model::interval::Spread;
 use crate::model::time_features::TIME;
 use crate::model::time_head::{KERNEL_PARTS, TimeHead, TimeHeads, TimeLayout};
@@ -25,7 +25,13 @@ pub struct Layout {
     pub encoder: EncoderShape,
     pub time: Vec<TimeLayout>,
     pub mapping: Vec<MappingLayout>,
-    pub coarsening: Vec<HeadLayout>,
+    pub coarsening: Vec<CoarseningLayout>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct CoarseningLayout {
+    pub head: HeadLayout,
+    pub blend: Blend,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,9 +71,9 @@ impl Layout {
                 seen: seen.len(),
             });
         }
-        for CoarseningHead { head } in &model.coarsening {
+        for CoarseningHead { head, blend } in &model.coarsening {
             numbers.extend(values(&head.ensemble));
-            layout.coarsening.push(head.layout.clone());
+            layout.coarsening.push(CoarseningLayout { head: head.layout.clone(), blend: *blend });
         }
         (layout, numbers)
     }
@@ -91,8 +97,9 @@ impl Layout {
             mapping.push(MappingHead { head, launches, spread, calibration, seen });
         }
         let mut coarsening = Vec::new();
-        for layout in self.coarsening {
-            coarsening.push(CoarseningHead { head: Head { ensemble: Ensemble::new(layout.ensemble, rest), layout } });
+        for CoarseningLayout { head: layout, blend } in self.coarsening {
+            let head = Head { ensemble: Ensemble::new(layout.ensemble, rest), layout };
+            coarsening.push(CoarseningHead { head, blend });
         }
         if !rest.is_used_up() || !numbers.iter().all(|number| number.is_finite()) {
             return Err(misfit());
@@ -113,7 +120,7 @@ impl Layout {
         };
         let is_sound = self.time.iter().all(time_fits)
             && self.mapping.iter().all(|mapping| head_fits(&mapping.head, MAPPING.len(), TERMS))
-            && self.coarsening.iter().all(|head| head_fits(head, COARSENING.len(), FACTORS.len() - 1))
+            && self.coarsening.iter().all(|layout| head_fits(&layout.head, COARSENING.len(), FACTORS.len() - 1))
             && self.vocabulary.len().min(self.token_width) > 0;
         is_sound.then_some(()).ok_or_else(|| format!("the sizes in {MANIFEST} do not fit each other"))
     }

@@ -1,17 +1,18 @@
 //! Migrates a bundle of version 1, which has no time heads.
 //!
 //! Its mapping heads had one factor for a device's copies, and now have one for starting them and one for their bytes.
-//! Each also served guessed and given launches alike, and so becomes two heads.
+//! Each also served guessed and given launches alike, and so becomes two heads. Its coarsening heads gave the whole
+//! speed-up, and not a correction of the estimate's.
 
 use serde::{Deserialize, Serialize};
 
-use super::layout::{self, MappingLayout, misfit};
+use super::layout::{self, CoarseningLayout, MappingLayout, misfit};
 use crate::model::LearnedPlatform;
 use crate::model::comparison::Calibration;
 use crate::model::encoder::EncoderShape;
 use crate::model::ensemble::EnsembleShape;
 use crate::model::features::Scaler;
-use crate::model::heads::{self, Launches, TERMS};
+use crate::model::heads::{self, Blend, Launches, TERMS};
 use crate::model::interval::Spread;
 
 const OLD_TERMS: usize = 12;
@@ -79,7 +80,9 @@ impl Layout {
             }
         }
         numbers.extend(rest);
-        let coarsening = self.coarsening.iter().map(|head| head.migrate(&head.reach)).collect();
+        let blend = Blend { estimate: 0.0, head: 1.0 };
+        let whole = |head: &HeadLayout| CoarseningLayout { head: head.migrate(&head.reach), blend };
+        let coarsening = self.coarsening.iter().map(whole).collect();
         let Layout { vocabulary, token_width, encoder, .. } = self;
         Ok((layout::Layout { vocabulary, token_width, encoder, time: Vec::new(), mapping, coarsening }, numbers))
     }

@@ -24,6 +24,7 @@ impl AnalysedPipeline<'_> {
         measured: &MeasuredTimes,
         deadline: &Deadline,
     ) -> Result<Comparison, PlanningError> {
+        let devices = &self.with_learned_links(devices);
         let dataflow = self.dataflow(devices, measured)?;
         let problem = dataflow.unroll(self.pipeline.repeats())?.problem;
         let is_used = |&device: &DeviceId| dataflow.steps.iter().any(|step| step.seconds[device].is_finite());
@@ -43,6 +44,17 @@ impl AnalysedPipeline<'_> {
             streams = Some(compared);
         }
         Ok(Comparison { warnings: dataflow.ruled_out, ..Comparison::new(problem, others, streams, deadline)? })
+    }
+
+    /// The step with the most data decides the correction, since its copies count most.
+    fn with_learned_links(&self, devices: &Devices) -> Devices {
+        let mut devices = devices.clone();
+        let kernels = self.steps.iter().filter_map(|step| step.kernel.as_ref());
+        let largest = kernels.max_by_key(|kernel| kernel.advice.workload.estimate.data_bytes as u64);
+        if let Some(factors) = largest.and_then(|kernel| kernel.copy_factors(self.platform)) {
+            devices.correct_links(self.platform, factors);
+        }
+        devices
     }
 
     fn compare_streams(

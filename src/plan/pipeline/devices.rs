@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::file::{PipelineDevice, PipelineStep};
-use crate::hardware::{Collectives, Device, DeviceKind, Link, Platform, PlatformError, Product, names};
+use crate::hardware::{Collectives, Copies, Device, DeviceKind, Link, Platform, PlatformError, Product, names};
 use crate::plan::dataflow::DeviceMemory;
 use crate::plan::task_graph::Names;
 use crate::plan::{self, DeviceId, HOST, PlanError, PlanningError, Problem};
@@ -71,6 +71,16 @@ impl Devices {
         for cpu in self.0.iter_mut().filter(|target| target.kind == DeviceKind::Cpu) {
             let runs_own_code = with_own_code.contains(&cpu.name) || with_own_code.contains(&cpu.group);
             cpu.link = cpu.link.as_ref().filter(|_| !runs_own_code).map(|link| link.beside(&of_gpus));
+        }
+    }
+
+    /// Gives the platform's own devices the links that `predict` does. `factors` are for its CPU and its GPU.
+    pub(super) fn correct_links(&mut self, platform: &Platform, factors: [Copies; 2]) {
+        for (device, factors) in platform.devices().zip(factors) {
+            let is_own = |link: &Link| device.link.as_ref().is_some_and(|own| own.to_device == link.to_device);
+            for target in self.0.iter_mut().filter(|target| target.profile == *device) {
+                target.link = target.link.take().map(|link| if is_own(&link) { link.slowed(factors) } else { link });
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use super::file::{Pipeline, PipelineStep, StepArgument};
 use crate::advice::{Advice, CountedVariant, Setting};
 use crate::analysis::{Analysis, KernelAnalysis};
 use crate::frontend::Source;
-use crate::hardware::{Device, Obstacle, Platform};
+use crate::hardware::{Copies, Device, Obstacle, Platform};
 use crate::launch::{Launch, Scalar};
 use crate::model::Model;
 use crate::plan::PlanError;
@@ -110,6 +110,12 @@ impl StepKernel {
             return Err(obstacle);
         }
         Ok(Setting { model: &self.model, kernel, platform }.seconds_on(device, workload, variant))
+    }
+
+    /// How the platform's measurements correct the copies of this launch, on the CPU and on the GPU.
+    pub(super) fn copy_factors(&self, platform: &Platform) -> Option<[Copies; 2]> {
+        let kernel = &self.analysis.kernels[self.index];
+        Setting { model: &self.model, kernel, platform }.copy_factors(&self.advice.workload)
     }
 
     /// What the kernel does to a buffer of `bytes`.

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 pub use self::coarsening::CoarseningAnswer;
-pub use self::mapping::{MappingAnswer, Truth};
+pub use self::mapping::MappingAnswer;
 pub use self::time::{TimeEvaluation, TimePrediction};
 use crate::system::progress::progress_bar;
 

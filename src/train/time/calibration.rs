@@ -47,7 +47,9 @@ impl HeadCalibration {
         };
         // Without answers all losses are equal, and the whole correction stays.
         let trust = TRUSTS.into_iter().rev().min_by(|&a, &b| loss(a).total_cmp(&loss(b))).unwrap_or(1.0);
-        HeadCalibration { trust, spread: Spread::fit(Spread::default(), &misses(trust)) }
+        let kernels = answers.iter().map(|answer| &answer.example.timed.name).unique().count();
+        let start = Spread::default();
+        HeadCalibration { trust, spread: Spread::fit(start, &misses(trust)).held_near(&start, kernels as f64) }
     }
 
     pub fn of_head(&self, head: &TimeHead) -> TimeHead {

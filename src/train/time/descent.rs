@@ -17,7 +17,7 @@ use crate::model::features::{MAX_DEVIATIONS, Scaler};
 use crate::model::interval::Spread;
 use crate::model::learning_rate::schedule;
 use crate::model::time_features::{DEVICE_FIGURES, TIME};
-use crate::model::time_head::{KERNEL_PARTS, TimeHead, TimeLayout, architecture_of, log_factors};
+use crate::model::time_head::{KERNEL_PARTS, TimeHead, TimeLayout, architecture_of};
 use crate::model::weights::{Weights, indices, tensor};
 use crate::train::recipe::{Schedule, TimeSettings};
 
@@ -160,7 +160,7 @@ impl<'a> Descent<'a> {
         let examples = batch.rows.iter().map(|row| pool.examples[row.example]).collect_vec();
         let column = |values: Vec<f32>| tensor(values, [1, examples.len(), 1]);
 
-        let factors = log_factors(&weights.ensemble, layout.reach, self.rows(layout, batch, &examples, encoded));
+        let (factors, _) = weights.ensemble.forward(self.rows(layout, batch, &examples, encoded), &[layout.reach]);
         let shares = examples.iter().flat_map(|example| example.input.kernel_shares()).collect();
         let corrections = (factors.exp() * tensor(shares, [1, examples.len(), KERNEL_PARTS])).sum_dim(2).log();
         let machines = indices(batch.rows.iter().map(|row| pool.machines[row.example]).collect());

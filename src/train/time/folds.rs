@@ -1,5 +1,6 @@
 //! Fits the time network to all the data, and to parts of it for answers on what it did not see.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -12,7 +13,7 @@ use super::calibration::{HeadCalibration, TimeAnswer};
 use super::descent::{Descent, Learner};
 use super::examples::{TimeExample, weights};
 use crate::hardware::{Architecture, Constants, DeviceKind};
-use crate::model::encoder::{Encodable, Encoder};
+use crate::model::encoder::{Embedding, Encodable, Encoder};
 use crate::model::ensemble::Ensemble;
 use crate::model::time_head::{TimeHead, TimeHeads, TimeLayout};
 use crate::model::weights::{Weights, values};
@@ -101,7 +102,9 @@ impl<'a> TimeTrainer<'a> {
         let mut folds = self.program_folds();
         folds.extend(self.architecture_folds(0..HELD_OUT_FOLD));
         folds.retain(|_| self.trainer.recipe.time.calibrates);
-        let (answers, mut network) = rayon::join(|| self.answers(&folds, seed), || self.fit(None, seed));
+        let (answers, (encoder, heads)) = rayon::join(|| self.answers(&folds, seed), || self.fit(None, seed));
+        let Trainer { pretrained, examples, .. } = self.trainer;
+        let mut network = Network::new(pretrained.network.vocabulary.clone(), encoder, heads, &examples.kernels);
         for head in &mut network.heads.0 {
             let kind = head.layout.kind;
             let calibration = HeadCalibration::fit(answers.iter().flatten(), kind, &self.trainer.recipe.time.weights);
@@ -119,10 +122,13 @@ impl<'a> TimeTrainer<'a> {
     pub fn answers(&self, folds: &[LeftOut], seed: u64) -> Vec<Vec<TimeAnswer<'a>>> {
         let progress = progress_bar("time folds", folds.len());
         let answer = |left_out: &LeftOut| {
-            let network = self.fit(Some(left_out), seed);
-            let asked = self.examples.iter().filter_map(|example| left_out.question(example));
-            let answers = asked.map(|example| TimeAnswer {
-                forecast: network.forecast(&example.device, example.kernel, &example.input),
+            let (encoder, heads) = self.fit(Some(left_out), seed);
+            let asked = self.examples.iter().filter_map(|example| left_out.question(example)).collect_vec();
+            let kernels = asked.iter().map(|example| example.kernel).unique().collect_vec();
+            let embeddings: HashMap<usize, Embedding> =
+                kernels.into_par_iter().map(|kernel| (kernel, self.embed(&encoder, kernel))).collect();
+            let answers = asked.into_iter().map(|example| TimeAnswer {
+                forecast: heads.forecast(&example.device, &embeddings[&example.kernel], &example.input),
                 example,
             });
             progress.inc(1);
@@ -137,24 +143,25 @@ impl<'a> TimeTrainer<'a> {
         self.examples.iter().filter(|example| example.set.is_fitted())
     }
 
-    fn fit(&self, left_out: Option<&LeftOut>, seed: u64) -> Network {
-        let Trainer { recipe, pretrained, examples, .. } = self.trainer;
+    fn embed(&self, encoder: &Encoder, kernel: usize) -> Embedding {
+        let Trainer { pretrained, examples, .. } = self.trainer;
+        encoder.embed(&pretrained.network.vocabulary, examples.kernels.all[kernel].graphs())
+    }
+
+    fn fit(&self, left_out: Option<&LeftOut>, seed: u64) -> (Encoder, TimeHeads) {
+        let Trainer { recipe, pretrained, .. } = self.trainer;
         let training = self.fitted().filter(|example| !left_out.is_some_and(|fold| fold.hides(example))).collect_vec();
         let rows = training.iter().map(|row| (&row.timed.name, &row.input.features, row.correction(), row.variants()));
         let key = key_of(&(&pretrained.key, &recipe.time, &recipe.tuning, seed, rows.collect_vec()));
         let stored = cached(&key, || self.descend(&training, seed));
 
-        let vocabulary = pretrained.network.vocabulary.clone();
-        let encoder = Encoder::new(&recipe.encoder, &vocabulary, &mut Weights::Stored(Some(&stored.encoder)));
+        let vocabulary = &pretrained.network.vocabulary;
+        let encoder = Encoder::new(&recipe.encoder, vocabulary, &mut Weights::Stored(Some(&stored.encoder)));
         let heads = stored.heads.into_iter().map(|(layout, weights)| TimeHead {
             ensemble: Ensemble::new(layout.ensemble, &mut Weights::Stored(Some(&weights))),
             layout,
         });
-        let heads = TimeHeads(heads.collect());
-        if recipe.tuning.epochs == 0 {
-            return Network { heads, ..pretrained.network.clone() };
-        }
-        Network::new(vocabulary, encoder, heads, &examples.kernels)
+        (encoder, TimeHeads(heads.collect()))
     }
 
     fn descend(&self, training: &[&TimeExample], seed: u64) -> Stored {

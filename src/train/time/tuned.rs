@@ -12,6 +12,10 @@ use crate::model::interval::{Doubts, Spread};
 use crate::model::time_head::{Forecast, TimeHead, TimeLayout, architecture_of};
 use crate::train::recipe::TimeSettings;
 
+/// Of the recipe's learning rate. A device that is much like the measured ones gains most from small steps, and
+/// cross-validation tells whether this one is.
+const RATE_SHARES: [f64; 3] = [0.05, 0.25, 1.0];
+
 pub struct TunedHead<'a> {
     pub head: TimeHead,
     /// For each example, the answer of a head that was tuned without its kernel.
@@ -25,7 +29,27 @@ pub fn tune_head<'a>(
     settings: &TimeSettings,
     seed: u64,
 ) -> Option<TunedHead<'a>> {
-    let mut head = fit(network, examples, settings, seed)?;
+    let at_share = |share: f64| TimeSettings { adapting_rate: share * settings.adapting_rate, ..settings.clone() };
+    let trials =
+        RATE_SHARES.map(at_share).map(|settings| (cross_validate(network, examples, &settings, seed), settings));
+    let (mut answers, settings) = trials.into_iter().min_by(|a, b| total_error(&a.0).total_cmp(&total_error(&b.0)))?;
+    let mut head = fit(network, examples, &settings, seed)?;
+
+    let misses = answers.iter().map(|answer| answer.example.miss(&answer.forecast, 1.0)).collect_vec();
+    let kernels = examples.iter().map(|example| &example.timed.program).unique().count() as f64;
+    head.layout.spread = Spread::fit(head.layout.spread, &misses).held_near(&head.layout.spread, kernels);
+    for Forecast { doubts, half_width, .. } in answers.iter_mut().map(|answer| &mut answer.forecast) {
+        *half_width = head.layout.spread.half_width(&Doubts { unmeasured: 0.0, ..*doubts });
+    }
+    Some(TunedHead { head, answers })
+}
+
+fn cross_validate<'a>(
+    network: &Network,
+    examples: &[&TimeExample<'a>],
+    settings: &TimeSettings,
+    seed: u64,
+) -> Vec<TimeAnswer<'a>> {
     let folds = examples.iter().map(|example| example.timed.fold).unique().collect_vec();
     let answer_fold = |&fold: &u8| {
         let (asked, training): (Vec<&TimeExample>, _) = examples.iter().partition(|example| example.timed.fold == fold);
@@ -38,15 +62,11 @@ pub fn tune_head<'a>(
         };
         asked.into_iter().map(answer).collect_vec()
     };
-    let mut answers: Vec<TimeAnswer> = folds.par_iter().flat_map_iter(answer_fold).collect();
+    folds.par_iter().flat_map_iter(answer_fold).collect()
+}
 
-    let misses = answers.iter().map(|answer| answer.example.miss(&answer.forecast, 1.0)).collect_vec();
-    let kernels = examples.iter().map(|example| &example.timed.program).unique().count() as f64;
-    head.layout.spread = Spread::fit(head.layout.spread, &misses).held_near(&head.layout.spread, kernels);
-    for Forecast { doubts, half_width, .. } in answers.iter_mut().map(|answer| &mut answer.forecast) {
-        *half_width = head.layout.spread.half_width(&Doubts { unmeasured: 0.0, ..*doubts });
-    }
-    Some(TunedHead { head, answers })
+fn total_error(answers: &[TimeAnswer]) -> f64 {
+    answers.iter().map(|answer| answer.example.miss(&answer.forecast, 1.0).error.abs()).sum()
 }
 
 fn fit(network: &Network, examples: &[&TimeExample], settings: &TimeSettings, seed: u64) -> Option<TimeHead> {

@@ -10,6 +10,7 @@ mod mix;
 mod registers;
 mod requests;
 mod roles;
+mod sharing;
 mod unrolling;
 mod variation;
 mod waits;
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use self::arrays::PrivateArrays;
 use self::instructions::Precision;
 pub use self::mix::{Mix, Unit};
+pub(super) use self::registers::FIXED_WORDS;
 pub use self::registers::Registers;
 pub use self::requests::{Address, Direction, HeldLoads, Request};
 use self::unrolling::Unrolling;
@@ -55,6 +57,9 @@ pub struct RegionCode {
     pub waits: Waits,
     /// How many times the region stands in the unrolled code.
     pub copies: f64,
+    /// For each of the first two dimensions: the part of `mix` that each work-item needs of its own, where coarsening
+    /// merges them along it.
+    pub unshared: [Mix; 2],
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,7 +92,8 @@ pub(super) fn compile(summary: &Summary, trace: &Trace, has_exact_division: bool
         let priced = instructions::price(&kernel, &roles, has_exact_division, precision);
         let lines = instructions::by_line(&kernel, &priced, &memory);
         let segments = waits::segments(&kernel, &priced, &arrays);
-        let regions = kernel.join_regions(&lines, &segments);
+        let mut regions = kernel.join_regions(&lines, &segments);
+        sharing::mark(&kernel, &roles, &priced, &mut regions);
         (regions, registers::estimate(&kernel, &roles, &priced, &arrays, &segments), lines)
     };
     let (regions, registers, lines) = lower(Precision::AsWritten);

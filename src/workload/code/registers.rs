@@ -13,7 +13,7 @@ use crate::frontend::ir::{BinaryOp, Kind, Op, Space};
 use crate::workload::trace::Step;
 
 /// What every kernel takes, for its ids, its stack and scratch. These figures follow NVIDIA's compiler.
-const FIXED_WORDS: f64 = 8.0;
+pub(in crate::workload) const FIXED_WORDS: f64 = 8.0;
 /// A compiler orders code so that fewer values are live than in the source, or computes some again.
 const LIVE_SHARE: f64 = 0.8;
 /// The temporaries of a division or a math function.

@@ -52,6 +52,12 @@ impl Waits {
         self.add_scaled(other, 1.0);
     }
 
+    pub fn times(&self, turns: f32) -> Waits {
+        let mut all = Waits::default();
+        all.add_scaled(self, turns);
+        all
+    }
+
     fn add_scaled(&mut self, other: &Waits, times: f32) {
         self.arithmetic += other.arithmetic * times;
         self.doubles += other.doubles * times;
