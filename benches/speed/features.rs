@@ -1,132 +1,198 @@
 //! Each feature on a small file, a large one and one ten times as large. Every run has a new source.
 
+use std::path::Path;
 use std::process::Command;
 
 use indexmap::IndexMap;
+use kerncast::advisor::KernelAnalysis;
 use kerncast::internals::analysis::extract;
 use kerncast::rewrite::coarsen::Request;
 use kerncast::table::Table;
-use kerncast::{Advisor, Launch, Platform, Source};
+use kerncast::{Advice, Advisor, Analysis, Launch, Platform, Source};
 use rayon::prelude::*;
 use serde_json::json;
 
-use crate::editor::{Editor, uri};
-use crate::inputs::file_of;
+use crate::editor::{Editor, uri, usual_capabilities};
+use crate::inputs::{PLATFORM, file_of};
+use crate::python;
 use crate::running::{BINARY, Server, peak_megabytes, quantile, resident_megabytes, run, seconds, yardstick};
 
 const LINES: [usize; 3] = [50, 500, 5000];
 const RUNS: usize = 9;
 
-/// For one size.
-#[derive(Default, Clone)]
+/// For one job and one size.
+#[derive(Default)]
 struct Figures {
-    /// Seconds, and their ratio to the yardstick.
-    times: Vec<[f64; 2]>,
+    seconds: Vec<f64>,
+    /// Each time over the yardstick's on the same source.
+    ratios: Vec<f64>,
     megabytes: Option<f64>,
 }
 
+/// One version of the file, and where its times go.
+struct Round<'a> {
+    text: String,
+    file: &'a Path,
+    first_kernel: &'a KernelAnalysis,
+    yardstick: f64,
+    is_last: bool,
+    figures: &'a mut IndexMap<String, Figures>,
+}
+
 pub fn report() {
-    let (mut rows, folder) = (IndexMap::<String, [Figures; 3]>::new(), tempfile::tempdir().unwrap());
-    let (advisor, platform, file) =
-        (Advisor::default(), Platform::named("gtx970").unwrap(), folder.path().join("file.cl"));
-    for (size, lines) in LINES.into_iter().enumerate() {
-        let mut command = Command::new(BINARY);
-        command.arg("lsp");
-        let (original, server, mut editor, uri) =
-            (file_of(lines), Server::start(), Editor::start(command, crate::editor::usual_capabilities()), uri(&file));
-        let first = advisor.analyze(&Source::new(&original)).unwrap().kernels.remove(0);
-        editor.open(&uri, "opencl", &original);
-        editor.hints(&uri);
-        for round in 0..RUNS {
-            // A statement is added to the first kernel, which moves all the rest.
-            let end = original.find("\n}\n").unwrap();
-            let text =
-                format!("{}\n{}printf(\"%d\", {round});{}", &original[..end], "\n".repeat(round), &original[end..]);
-            std::fs::write(&file, &text).unwrap();
-            let (clang, source, path) = (yardstick(&file, ""), Source::new(&text), file.to_str().unwrap());
-            let mut note = |job: &str, taken: f64, megabytes: &dyn Fn() -> Option<f64>| {
-                let figures = &mut rows.entry(job.into()).or_default()[size];
-                figures.times.push([taken, taken / clang]);
-                figures.megabytes = (round + 1 == RUNS).then(megabytes).flatten();
-            };
-            note("clang-19 (C)", clang, &|| None);
-            let advised = || {
-                advisor
-                    .analyze(&source)
-                    .map(|analysis| (advisor.advise(&analysis, &Launch::default(), &platform).unwrap(), analysis))
-                    .unwrap()
-            };
-            let explain = |(advice, analysis): (Vec<_>, kerncast::Analysis)| {
-                let kernels = analysis.kernels.par_iter().zip(&advice);
-                kernels.map(|(kernel, advice)| advisor.explain(kernel, advice, &platform)).collect::<Vec<_>>()
-            };
-            let (one, by_four) = (
-                Source { kernel: Some(first.name.clone()), ..source.clone() },
-                Request { factor: 4, dimension: 0, stride: None, global: vec![], local: vec![] },
-            );
-            note("predict, library", seconds(advised), &|| None);
-            note("explain, library", seconds(|| explain(advised())), &|| None);
-            note("graph, library", seconds(|| extract(&source).unwrap()), &|| None);
-            note("coarsen, library", seconds(|| advisor.coarsen(&one, &by_four).unwrap()), &|| None);
-            for (feature, flags, query) in [
-                ("predict", &[][..], ""),
-                ("explain", &[], ""),
-                ("graph", &[], ""),
-                ("coarsen", &["--factor=4", "--kernel", &first.name], "?factor=4"),
-            ] {
-                let arguments = [&[feature, path], flags].concat();
-                note(&format!("{feature}, command"), seconds(|| run(Command::new(BINARY).args(&arguments))), &|| {
-                    peak_megabytes(&arguments)
-                });
-                let request = json!({ "source": format!("{text}// {feature}"), "kernel": flags.last() }).to_string();
-                let taken = seconds(|| server.post(&format!("/{feature}{query}"), &request));
-                note(&format!("{feature}, HTTP"), taken, &|| Some(resident_megabytes(&server.process)));
-            }
-            let taken = seconds(|| (editor.edit(&uri, &text), editor.hints(&uri)));
-            note("hints after an edit", taken, &|| Some(resident_megabytes(&editor.process)));
-            let at = json!({ "line": first.position.line, "character": 0 });
-            let asked = json!({ "textDocument": { "uri": uri }, "position": at, "range": { "start": at, "end": at }, "context": { "diagnostics": [] } });
-            for (job, method) in [("hover", "textDocument/hover"), ("code action", "textDocument/codeAction")] {
-                note(job, seconds(|| editor.ask(method, asked.clone()).unwrap()), &|| None);
-            }
-        }
-    }
-    let mut table = Table::new(
-        ["Job".into()]
-            .into_iter()
-            .chain(LINES.map(|lines| format!("{lines} lines")))
-            .chain(["Last over the one before".into()]),
-    );
-    for (job, sizes) in rows.sorted_by(|a, _, b, _| a.cmp(b)) {
-        let median = |figures: &Figures, index: usize| quantile(figures.times.iter().map(|time| time[index]), 0.5);
-        let cells = sizes.iter().map(|figures| {
-            let memory = figures.megabytes.map_or(String::new(), |megabytes| format!(", {megabytes:.0} MB"));
-            format!("{:.1} ms, {:.2} C{memory}", 1e3 * median(figures, 0), median(figures, 1))
-        });
-        table.row(
-            [job].into_iter().chain(cells).chain([format!("{:.1}×", median(&sizes[2], 0) / median(&sizes[1], 0))]),
-        );
+    let sizes = LINES.map(time_all);
+    let headings = LINES.map(|lines| format!("{lines} lines"));
+    let mut table = Table::new(["Job".into()].into_iter().chain(headings).chain(["Growth".into()]));
+    for job in itertools::sorted(sizes[0].keys()) {
+        let cells = sizes.iter().map(|figures| figures[job].cell());
+        let growth = sizes[2][job].median_seconds() / sizes[1][job].median_seconds();
+        table.row([job.clone()].into_iter().chain(cells).chain([format!("{growth:.1}×")]));
     }
     println!("Each feature, by the length of the file\n\n{table}");
 }
 
-/// The commands that need an OpenCL driver or the public data. One that cannot run says so.
-pub fn report_machine() {
-    let (folder, mut table) = (tempfile::tempdir().unwrap(), Table::new(["Command", "Seconds"]));
-    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/examples/kernels/blur.cl");
-    let commands = [
-        &["calibrate", "--out", "local.toml"][..],
-        &["measure", example, "--platform", "local.toml", "--out", "times.jsonl"],
-        &["tune", example, "--platform", "local.toml"],
-        &["train", "--out", "model"],
-        &["evaluate", "--split", "program"],
-    ];
-    for arguments in commands {
-        let (mut command, mut succeeded) = (Command::new(BINARY), false);
-        // With no cache, `train` pre-trains too, and `evaluate` then starts from that.
-        command.args(arguments).current_dir(&folder).env("XDG_CACHE_HOME", folder.path());
-        let taken = seconds(|| succeeded = command.output().unwrap().status.success());
-        table.row([arguments[0].into(), if succeeded { format!("{taken:.1}") } else { "it could not run".into() }]);
+fn time_all(lines: usize) -> IndexMap<String, Figures> {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("file.cl");
+    let original = file_of(lines);
+    let first_kernel = Advisor::default().analyze(&Source::new(&original)).unwrap().kernels.remove(0);
+    let server = Server::start();
+    let mut command = Command::new(BINARY);
+    command.arg("lsp");
+    let mut editor = Editor::start(command, usual_capabilities());
+    editor.open(&uri(&file), "opencl", &original);
+    editor.hints(&uri(&file));
+
+    let mut figures = IndexMap::new();
+    for number in 0..RUNS {
+        // A statement is added to the first kernel, which moves all the rest.
+        let (before, after) = original.split_at(original.find("\n}\n").unwrap());
+        let text = format!("{before}\n{}printf(\"%d\", {number});{after}", "\n".repeat(number));
+        std::fs::write(&file, &text).unwrap();
+        let mut round = Round {
+            text,
+            file: &file,
+            first_kernel: &first_kernel,
+            yardstick: yardstick(&file, ""),
+            is_last: number + 1 == RUNS,
+            figures: &mut figures,
+        };
+        round.note("clang-19 (C)", round.yardstick, || None);
+        round.time_library();
+        round.time_commands();
+        round.time_service(&server);
+        round.time_python();
+        round.time_editor(&mut editor);
     }
-    println!("Measuring and training\n\n{table}");
+    figures
+}
+
+impl Round<'_> {
+    fn note(&mut self, job: &str, taken: f64, megabytes: impl FnOnce() -> Option<f64>) {
+        let figures = self.figures.entry(job.into()).or_default();
+        figures.seconds.push(taken);
+        figures.ratios.push(taken / self.yardstick);
+        if self.is_last {
+            figures.megabytes = megabytes();
+        }
+    }
+
+    fn time_library(&mut self) {
+        let advisor = Advisor::default();
+        let platform = Platform::named(PLATFORM).unwrap();
+        let source = Source::new(&self.text);
+        let advise = || -> (Analysis, Vec<Advice>) {
+            let analysis = advisor.analyze(&source).unwrap();
+            let advice = advisor.advise(&analysis, &Launch::default(), &platform).unwrap();
+            (analysis, advice)
+        };
+        let predict = || -> Vec<_> {
+            let (analysis, advice) = advise();
+            let kernels = analysis.kernels.par_iter().zip(&advice);
+            kernels.map(|(kernel, advice)| advisor.review(kernel, advice, &platform)).collect()
+        };
+        let explain = || -> Vec<_> {
+            let (analysis, advice) = advise();
+            let kernels = analysis.kernels.par_iter().zip(&advice);
+            kernels.map(|(kernel, advice)| advisor.explain(kernel, advice, &platform)).collect()
+        };
+        let one_kernel = Source { kernel: Some(self.first_kernel.name.clone()), ..source.clone() };
+        let by_four = Request { factor: 4, dimension: 0, stride: None, global: vec![], local: vec![] };
+
+        self.note("predict, library", seconds(predict), || None);
+        self.note("explain, library", seconds(explain), || None);
+        self.note("graph, library", seconds(|| extract(&source).unwrap()), || None);
+        self.note("coarsen, library", seconds(|| advisor.coarsen(&one_kernel, &by_four).unwrap()), || None);
+    }
+
+    fn time_commands(&mut self) {
+        let path = self.file.to_str().unwrap();
+        let baseline = format!("--baseline={path}.json");
+        run(Command::new(BINARY).args(["check", path, &baseline, "--update", "--platform", PLATFORM]));
+        for arguments in [
+            &["predict", path, "--platform", PLATFORM][..],
+            &["explain", path, "--platform", PLATFORM],
+            &["check", path, &baseline],
+            &["graph", path],
+            &["coarsen", path, "--factor=4", "--kernel", &self.first_kernel.name],
+        ] {
+            let taken = seconds(|| run(Command::new(BINARY).args(arguments)));
+            self.note(&format!("{}, command", arguments[0]), taken, || peak_megabytes(arguments));
+        }
+    }
+
+    fn time_service(&mut self, server: &Server) {
+        for feature in ["predict", "explain", "graph", "coarsen"] {
+            let mut route = format!("/{feature}");
+            // The comment keeps the source out of the cache.
+            let mut request = json!({ "source": format!("{}// {feature}", self.text), "platform": PLATFORM });
+            if feature == "coarsen" {
+                route += "?factor=4";
+                request["kernel"] = json!(self.first_kernel.name);
+            }
+            let request = request.to_string();
+            let taken = seconds(|| server.post(&route, &request));
+            self.note(&format!("{feature}, HTTP"), taken, || Some(resident_megabytes(&server.process)));
+        }
+    }
+
+    fn time_python(&mut self) {
+        let on_platform = json!({ "platform": PLATFORM });
+        let by_four = json!({ "factor": 4, "kernel": self.first_kernel.name });
+        for (feature, keywords) in [("predict", &on_platform), ("explain", &on_platform), ("coarsen", &by_four)] {
+            if let Some(taken) = python::time_call(feature, self.file, keywords) {
+                self.note(&format!("{feature}, Python"), taken, || None);
+            }
+        }
+    }
+
+    fn time_editor(&mut self, editor: &mut Editor) {
+        let uri = uri(self.file);
+        let taken = seconds(|| {
+            editor.edit(&uri, &self.text);
+            editor.hints(&uri)
+        });
+        self.note("hints after an edit", taken, || Some(resident_megabytes(&editor.process)));
+
+        let at = json!({ "line": self.first_kernel.position.line, "character": 0 });
+        let range = json!({ "start": at, "end": at });
+        let asked =
+            json!({ "textDocument": { "uri": uri }, "position": at, "range": range, "context": { "diagnostics": [] } });
+        for (job, method) in [("hover", "hover"), ("hover, repeated", "hover"), ("code action", "codeAction")] {
+            let taken = seconds(|| editor.ask(&format!("textDocument/{method}"), asked.clone()).unwrap());
+            self.note(job, taken, || None);
+        }
+    }
+}
+
+impl Figures {
+    fn median_seconds(&self) -> f64 {
+        quantile(self.seconds.iter().copied(), 0.5)
+    }
+
+    fn cell(&self) -> String {
+        let ratio = quantile(self.ratios.iter().copied(), 0.5);
+        let memory = self.megabytes.map_or(String::new(), |megabytes| format!(", {megabytes:.0} MB"));
+        format!("{:.1} ms, {ratio:.2} C{memory}", 1e3 * self.median_seconds())
+    }
 }

@@ -3,6 +3,7 @@
 use kerncast::Source;
 use kerncast::internals::train::dataset::{DataSettings, Dataset, corpus};
 
+pub const PLATFORM: &str = "rtx-3080";
 const USUAL_LINES: usize = 500;
 
 /// Each kernel with its file's helpers.

@@ -10,7 +10,7 @@ use kerncast::internals::workload::{FullLaunch, summarise};
 use kerncast::table::Table;
 use kerncast::{Advisor, Launch, Platform, Source};
 
-use crate::inputs::{corpus_kernels, public_kernels};
+use crate::inputs::{PLATFORM, corpus_kernels, public_kernels};
 use crate::running::{BINARY, Server, quantile, run, seconds, yardstick};
 
 /// For each job, its seconds and their ratio to the latest yardstick.
@@ -35,9 +35,11 @@ fn time_all(sources: &[Source]) -> Times {
         times.yardstick = yardstick(file.path(), &source.options);
         times.jobs.entry("clang-19 (C)").or_default().push([times.yardstick, 1.0]);
         times.time("kerncast predict FILE", || {
-            run(Command::new(BINARY).args(["predict", "--options", &source.options]).arg(file.path()))
+            run(Command::new(BINARY)
+                .args(["predict", "--platform", PLATFORM, "--options", &source.options])
+                .arg(file.path()))
         });
-        let request = serde_json::json!({ "source": source.text, "options": source.options, "kernel": source.kernel })
+        let request = serde_json::json!({ "source": source.text, "options": source.options, "kernel": source.kernel, "platform": PLATFORM })
             .to_string();
         times.time("POST /predict, new source", || server.post("/predict", &request));
         times.time("POST /predict, known source", || server.post("/predict", &request));
@@ -47,7 +49,7 @@ fn time_all(sources: &[Source]) -> Times {
 }
 
 fn time_library(times: &mut Times, source: &Source) {
-    let (advisor, platform) = (Advisor::default(), Platform::named("gtx970").unwrap());
+    let (advisor, platform) = (Advisor::default(), Platform::named(PLATFORM).unwrap());
     let analysis = times.time("analyze", || advisor.analyze(source).unwrap());
     let program = times.time("- clang and LLVM", || frontend::compile(source).unwrap());
     let kernel = program.module.functions.iter().position(|function| function.is_kernel).unwrap();
@@ -69,6 +71,8 @@ fn time_library(times: &mut Times, source: &Source) {
     {
         (0..5).for_each(|_| drop(times.time(job, || advisor.advise_kernel(kernel, launch, &platform).unwrap())));
     }
+    let advice = advisor.advise_kernel(kernel, &launch, &platform).unwrap();
+    times.time("review: the findings and the group size", || advisor.review(kernel, &advice, &platform));
 }
 
 impl Times {
@@ -80,16 +84,12 @@ impl Times {
     }
 
     fn table(&self) -> Table {
-        let mut table = Table::new(["Job", "Median, ms", "95th percentile, ms", "Median, C"]);
+        let mut table = Table::new(["Job", "Median, ms", "95th percentile, ms", "Median, C", "95th percentile, C"]);
         for (job, times) in &self.jobs {
-            let [median, high] =
-                [0.5, 0.95].map(|share| format!("{:.3}", 1e3 * quantile(times.iter().map(|time| time[0]), share)));
-            table.row([
-                job.to_string(),
-                median,
-                high,
-                format!("{:.4}", quantile(times.iter().map(|time| time[1]), 0.5)),
-            ]);
+            let at = |share: f64, column: usize| quantile(times.iter().map(|time| time[column]), share);
+            let in_milliseconds = [0.5, 0.95].map(|share| format!("{:.3}", 1e3 * at(share, 0)));
+            let in_yardsticks = [0.5, 0.95].map(|share| format!("{:.4}", at(share, 1)));
+            table.row([job.to_string()].into_iter().chain(in_milliseconds).chain(in_yardsticks));
         }
         table
     }

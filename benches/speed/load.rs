@@ -8,6 +8,7 @@ use crate::running::{Server, quantile, resident_megabytes, seconds};
 
 const CLIENTS: usize = 8;
 const REQUESTS: usize = 20_000;
+const ROUNDS: usize = 15;
 /// Among ordinary requests.
 const NEW_SOURCE_EVERY: usize = 10;
 
@@ -31,7 +32,7 @@ pub fn report() {
         "A second: {health:.0} of GET /health, and {launches:.0} new launches of a known source, which is {share:.2} of that.\n"
     );
 
-    for round in 0..5 {
+    for round in 0..ROUNDS {
         let ordinary = |number: usize| {
             post(
                 number,

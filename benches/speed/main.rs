@@ -6,10 +6,13 @@ mod cuda;
 mod editor;
 mod features;
 mod graphs;
+mod growth;
 mod inputs;
 mod kernels;
 mod load;
+mod machine;
 mod peers;
+mod python;
 mod ranking;
 mod recording;
 mod running;
@@ -19,15 +22,17 @@ mod task_graphs;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-const PARTS: [(&str, fn()); 10] = [
+const PARTS: [(&str, fn()); 12] = [
     ("kernels", kernels::report),
     ("cuda", cuda::report),
     ("rank", ranking::report),
     ("features", features::report),
+    ("growth", growth::report),
     ("plan", graphs::report_plans),
     ("balance", graphs::report_matrices),
     ("load", load::report),
-    ("machine", features::report_machine),
+    ("measure", machine::report_measuring),
+    ("train", machine::report_training),
     ("record", recording::report),
     ("peers", peers::report),
 ];

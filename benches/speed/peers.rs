@@ -1,7 +1,5 @@
 //! IR2Vec and PyTorch Geometric on the same jobs, where the Python in `KERNCAST_PYTHON` has them.
 
-use std::process::Command;
-
 use burn::module::Module;
 use burn::optim::{AdamWConfig, GradientsParams};
 use kerncast::internals::graph::{Channels, Edge, Graph, Node, View};
@@ -11,6 +9,7 @@ use kerncast::internals::model::word2vec::Vocabulary;
 use rand::{RngExt, SeedableRng};
 
 use crate::inputs::corpus_kernels;
+use crate::python::time_script;
 use crate::running::{Server, quantile, seconds, yardstick};
 
 /// Graphs in a step, nodes and edges in each, relations, layers and width. Edges and relations count both directions.
@@ -20,7 +19,7 @@ pub fn report() {
     let own = training_step();
     println!("A training step on one thread: kerncast {:.1} ms.", 1e3 * own);
     for name in ["geometric", "plain"] {
-        match python("training_step.py", [name.into()].into_iter().chain(SHAPE.map(|size| size.to_string()))) {
+        match time_script("training_step.py", [name.into()].into_iter().chain(SHAPE.map(|size| size.to_string()))) {
             Some(taken) => {
                 println!("PyTorch, {name}: {:.1} ms, which is {:.1} times as long.", 1e3 * taken, taken / own)
             }
@@ -38,7 +37,7 @@ pub fn report() {
     }
     let [clang, own] = [0, 1].map(|index| quantile(times.iter().map(|time| time[index]), 0.5));
     println!("\nA new corpus kernel, median: kerncast predicts in {:.3} C.", own / clang);
-    match python("embedding.py", [folder.path().display().to_string()]) {
+    match time_script("embedding.py", [folder.path().display().to_string()]) {
         Some(taken) => println!(
             "IR2Vec makes an embedding in {:.3} C, which is {:.1} times as long.\n",
             taken / clang,
@@ -46,15 +45,6 @@ pub fn report() {
         ),
         None => println!("IR2Vec, or clang-15 for it, is not installed.\n"),
     }
-}
-
-/// The seconds that the script prints.
-fn python(script: &str, arguments: impl IntoIterator<Item = String>) -> Option<f64> {
-    let (python, script) = (
-        std::env::var_os("KERNCAST_PYTHON").unwrap_or("python3".into()),
-        format!("{}/benches/peers/{script}", env!("CARGO_MANIFEST_DIR")),
-    );
-    String::from_utf8(Command::new(python).arg(script).args(arguments).output().ok()?.stdout).ok()?.trim().parse().ok()
 }
 
 fn training_step() -> f64 {
