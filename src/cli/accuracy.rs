@@ -39,7 +39,6 @@ pub struct Accuracy {
 
 impl Accuracy {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         output::make_way_for(self.plot.as_ref(), false)?;
         let plot = self.plot.as_ref().map(|path| Destination::new(path, &self.measurements)).transpose()?;
         let order = AccuracyOrder {

@@ -32,7 +32,6 @@ pub struct Calibrate {
 
 impl Calibrate {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         output::make_way_for(self.out.as_ref(), false)?;
         let devices = self.devices.choice();
         let figures = match &self.clpeak {

@@ -52,7 +52,6 @@ impl DataFlag {
 
 impl Datasets {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         match &self.action {
             Some(Action::Fetch { base_url, replace }) => self.fetch(base_url, *replace),
             Some(Action::List) | None => self.list(),

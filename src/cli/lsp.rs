@@ -17,7 +17,6 @@ pub struct Lsp {
 
 impl Lsp {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         let advisor = self.advisor.advisor(cores().clamp(2, 4))?;
         let was_shut_down = crate::lsp::serve(advisor, self.advisor.platform.clone(), self.advisor.time_limit());
         output::fail_if(!was_shut_down)

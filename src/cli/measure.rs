@@ -66,7 +66,6 @@ struct Narrator<'a> {
 
 impl Measure {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         let flags = &self.flags.kernel;
         let advisor = flags.advisor.advisor(1)?;
         let order = MeasureOrder {
@@ -86,7 +85,6 @@ impl Measure {
 
 impl Adapt {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         let flags = &self.flags.kernel;
         let workers = flags.advisor.workers(1)?;
         // The installed model is no starting point, since it has seen these kernels.

@@ -105,6 +105,10 @@ pub fn main() -> ExitCode {
         _ => {}
     }
     let command = Arguments::parse().command;
+    // The service writes its own logs, as JSON.
+    if !matches!(command, Command::Serve(_)) {
+        logs::start();
+    }
     output::finish(match command {
         Command::Predict(predict) => predict.run(),
         Command::Explain(explain) => explain.run(),

@@ -39,7 +39,6 @@ pub struct Plan {
 
 impl Plan {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         output::or_json_failure(self.json, self.plan())
     }
 

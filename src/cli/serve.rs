@@ -45,6 +45,7 @@ pub struct Serve {
 
 impl Serve {
     pub fn run(&self) -> Result<(), Stop> {
+        let _logs = super::logs::start_as_json();
         if self.openapi {
             return output::print_json(&http::openapi());
         }
@@ -62,7 +63,6 @@ impl Serve {
             request_time: self.advisor.time_limit(),
             cache_bytes: u64::from(self.cache) << 20,
         };
-        let _logs = super::logs::start_as_json();
         http::serve(settings)
             .map_err(|error| Error::Unavailable(format!("cannot serve on {}: {error}", self.listen)).into())
     }

@@ -90,7 +90,6 @@ impl RecipeFlags {
 
 impl Train {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         let model = app::train(&self.recipe.training_data(), &self.out)?;
         output::print(&format!("wrote the model {} {} to {}\n", model.name(), model.version(), self.out.display()))
     }
@@ -98,7 +97,6 @@ impl Train {
 
 impl Evaluate {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         let order = EvaluationOrder {
             data: self.recipe.training_data(),
             splits: self.split.clone(),

@@ -34,7 +34,6 @@ pub struct Tune {
 
 impl Tune {
     pub fn run(&self) -> Result<(), Stop> {
-        super::logs::start();
         let outcome = if self.space.is_given() { self.tune_space() } else { self.tune_factors() };
         output::or_json_failure(self.flags.kernel.json, outcome)
     }

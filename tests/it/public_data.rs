@@ -22,7 +22,8 @@ use crate::support::{public_data, say};
 fn dataset() -> Option<Dataset> {
     let settings = DataSettings { public: true, ..DataSettings::default() };
     let mut dataset = Dataset::read(&public_data()?, &settings, Default::default()).unwrap();
-    assert_eq!(dataset.mapping.iter().filter(|row| row.launches == Launches::True).count(), 2 * 677);
+    // Of the 677 rows that were recorded, six have a kernel of another name in the archive.
+    assert_eq!(dataset.mapping.iter().filter(|row| row.launches == Launches::True).count(), 2 * 671);
     dataset.mapping.retain(|row| row.launches == Launches::Guessed);
     Some(dataset)
 }

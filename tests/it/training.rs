@@ -51,12 +51,10 @@ fn data_set(flipped: &[usize]) -> Sandbox {
             tables[1].1 += &format!("{row},{0},{0},{1},{2}\n", row % 2, program / 4, program / 6);
             tables[2].1 += &format!("p{program},{bytes},{bytes},64,{cpu},{gpu}\n");
         }
-        if program < 3 {
-            sandbox.write(&format!("data/coarsening/{program}.cl"), text);
-            tables[3].1 += &format!("p{program},{program}.cl,k\n");
-            tables[4].1 +=
-                &format!("p{program},1,8,8,8,8\np{program},2,6,6,6,6\np{program},4,4,4,4,4\np{program},8,9,9,9,\n");
-        }
+        sandbox.write(&format!("data/coarsening/{program}.cl"), text);
+        tables[3].1 += &format!("p{program},{program}.cl,k\n");
+        tables[4].1 +=
+            &format!("p{program},1,8,8,8,8\np{program},2,6,6,6,6\np{program},4,1,1,1,1\np{program},8,9,9,9,\n");
     }
     tables.iter().for_each(|(name, text)| sandbox.write(&format!("data/{name}"), text));
     sandbox.write("data/devmap/nvidia.csv", &tables[2].1);

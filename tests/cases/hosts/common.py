@@ -39,4 +39,4 @@ def download(buffer, dtype=np.float32):
 
 
 def ramp():
-    return np.arange(N, dtype=np.float32) / N / 2
+    return (np.arange(N) / N / 2).astype(np.float32)
