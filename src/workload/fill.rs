@@ -372,7 +372,7 @@ fn dividing_group(summary: &Summary, dimensions: usize, global: [u64; 3]) -> [u6
     let items = |group: &[u64; 3]| group.iter().product::<u64>();
     let divisors = |dimension: usize, most: u64| (1..=most).filter(move |&side| global[dimension].is_multiple_of(side));
     let usual = default_group(summary, dimensions);
-    let near_usual = std::array::from_fn(|dimension| divisors(dimension, usual[dimension]).last().unwrap_or(1));
+    let near_usual = std::array::from_fn(|dimension| divisors(dimension, usual[dimension]).next_back().unwrap_or(1));
     let is_large_enough = items(&near_usual) * MOST_SHRINKING >= items(&usual);
     // A longer side could reach past the end of a tile in local memory.
     if is_large_enough || summary.local_bytes > 0 {
