@@ -63,6 +63,9 @@ impl Coarsening {
             speedups = head.speedups(kernel.vector, &situation, index, kernel.estimated_speedups(workload, device));
         }
 
+        let most = workload.most_coarsening_gain(device);
+        speedups = speedups.map(|speedup| speedup.min(most));
+
         let mut ranked = Vec::new();
         for (factor, speedup) in FACTORS.into_iter().zip(&mut speedups).skip(1) {
             if kernel.can_take(&workload.coarsening_request(factor, dimension), device) {
@@ -125,6 +128,15 @@ impl Candidate<'_> {
 }
 
 impl Assessment {
+    /// No factor spares the launch its start, or the first trip of the data that the cache cannot hold.
+    fn most_coarsening_gain(&self, device: &Device) -> f64 {
+        let time = self.estimate.gpu.filter(|_| device.kind == DeviceKind::Gpu).unwrap_or(self.estimate.cpu);
+        let touched: f64 = self.counts.buffers.iter().filter(|buffer| !buffer.assumed).map(|buffer| buffer.bytes).sum();
+        let uncached = (touched - device.memory.cache_bytes as f64).max(0.0);
+        let least_seconds = time.launch + (uncached / device.memory.bandwidth).min(time.memory);
+        (time.total() / least_seconds).max(1.0)
+    }
+
     pub(crate) fn coarsening_request(&self, factor: u32, dimension: usize) -> Request {
         let [global, local] =
             [self.launch.global, self.launch.local].map(|sizes| sizes[..self.launch.dimensions].to_vec());

@@ -9,7 +9,7 @@ mod precisions;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-pub use self::clues::{Clues, DoubleLiteral, Edit, FindingCode};
+pub use self::clues::{Clues, DoubleLiteral, Edit, FindingCode, is_allowance};
 pub use self::extract::{ExtractedKernel, Extraction, STACK_BYTES, extract, hot_block, on_deep_stack};
 use self::per_device::PerDevice;
 pub use self::per_device::{Build, DeviceAnalysis, Variant};

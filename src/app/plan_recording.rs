@@ -180,6 +180,9 @@ impl<'a> Converter<'a> {
             Some(Movement::Across(Direction::ToDevice)) => {
                 let earlier_writer = self.buffers.remove(&memory.buffer).and_then(|contents| contents.last_writer);
                 let after = earlier_writer.into_iter().chain(self.last_fetched.clone()).collect();
+                if self.last_fetched.is_some() {
+                    self.assume("what the program sends after a read is ready from the start".into());
+                }
                 self.buffers.insert(memory.buffer, Contents { after, ..Contents::default() });
             }
             Some(Movement::Across(Direction::FromDevice)) => {

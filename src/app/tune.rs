@@ -1,12 +1,16 @@
 //! `tune`: times each kernel of a file on each device, at the most promising factors.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::opencl_only::check_runnable;
 use super::predict::advise;
 use super::runnables::RunnableProgram;
 use super::{Call, Error, Question, RunOrder};
 use crate::advice::Advice;
+use crate::hardware::{DeviceKind, Platform};
+use crate::machine::calibration::reported_profile;
+use crate::machine::probe::DeviceInfo;
 use crate::machine::{Machine, Measurer, Runnable, TimedTrial};
 
 /// The trials of one kernel, beside what was predicted for it.
@@ -22,6 +26,8 @@ pub fn tune(call: &Call, path: &Path, order: &RunOrder, trials: usize) -> Result
     let question = order.reading.open(path)?;
     check_runnable(&question.source.name, question.source.language())?;
     let mut machine = Machine::open(&order.devices)?;
+    let platform = platform_with(&machine.devices, &question.platform, order.reading.platform.is_some());
+    let question = Question { platform, ..question };
     let program = RunnableProgram::new(call, &question.source, &mut machine)?;
     order.check_is_used(&program.kernels().map(|(_, kernel)| &kernel.summary).collect::<Vec<_>>())?;
     program.check_settings(call, &question.project)?;
@@ -40,6 +46,21 @@ pub fn tune(call: &Call, path: &Path, order: &RunOrder, trials: usize) -> Result
         }
     }
     Ok(tunings)
+}
+
+/// The platform to predict for beside times from `devices`. Unless the user named `usual`, it must have those devices.
+/// Otherwise they are taken as their drivers describe them.
+pub(super) fn platform_with(devices: &[DeviceInfo], usual: &Arc<Platform>, is_named: bool) -> Arc<Platform> {
+    let has = |info: &DeviceInfo| {
+        usual.devices().any(|device| device.kind == info.kind && (is_named || device.name == info.name))
+    };
+    if devices.iter().any(has) {
+        return usual.clone();
+    }
+    let first_of = |kind| devices.iter().find(|info| info.kind == kind).map(reported_profile);
+    let cpu = first_of(DeviceKind::Cpu).unwrap_or_else(|| usual.cpu.clone());
+    let gpu = first_of(DeviceKind::Gpu);
+    Arc::new(Platform { name: "this machine".into(), cpu, gpu, collectives: None, chosen_as: None })
 }
 
 /// The advice on the question's platform, whose devices may have other macros than this machine's.

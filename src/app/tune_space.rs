@@ -1,15 +1,13 @@
 //! `tune --vary`: ranks a space, and times only its most promising candidates.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::opencl_only::check_runnable;
 use super::rank::{RankOrder, RankedCandidate, Ranking, rank};
 use super::runnables::RunnableProgram;
+use super::tune::platform_with;
 use super::{Call, Error, Question, RunOrder};
-use crate::hardware::{DeviceKind, Platform};
-use crate::machine::calibration::reported_profile;
-use crate::machine::probe::{DeviceInfo, Timing};
+use crate::machine::probe::Timing;
 use crate::machine::{Machine, Measurer, Runnable};
 use crate::system::progress::progress_bar;
 
@@ -55,7 +53,7 @@ pub fn tune_space(
 
     let mut tunings = Vec::new();
     for (device, info) in tuner.measurer.machine.devices.clone().into_iter().enumerate() {
-        let platform = platform_for(&info, &question.platform, order.reading.platform.is_some());
+        let platform = platform_with(std::slice::from_ref(&info), &question.platform, order.reading.platform.is_some());
         let question = Question { platform, ..question.clone() };
         let progress = progress_bar("ranking", 0);
         let ranking = rank(call, &question, &RankOrder { device: Some(info.kind), ..rank_order.clone() }, &progress);
@@ -133,18 +131,4 @@ impl Tuner<'_> {
         let own = runnables.into_iter().find(|runnable| runnable.build.devices.contains(&device));
         Ok(own.ok_or_else(|| "it does not compile for this device".into()))
     }
-}
-
-/// A device that the platform lacks is ranked for as its driver describes it, unless the user named the platform.
-fn platform_for(info: &DeviceInfo, platform: &Arc<Platform>, is_named: bool) -> Arc<Platform> {
-    let stands_for_it = |name: &str| is_named || name == info.name;
-    if platform.devices().any(|device| device.kind == info.kind && stands_for_it(&device.name)) {
-        return platform.clone();
-    }
-    let profile = reported_profile(info);
-    let (cpu, gpu) = match info.kind {
-        DeviceKind::Cpu => (profile, None),
-        DeviceKind::Gpu => (platform.cpu.clone(), Some(profile)),
-    };
-    Arc::new(Platform { name: "this machine".into(), cpu, gpu, collectives: None, chosen_as: None })
 }

@@ -36,7 +36,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::app::{Error, WORKER_COMMAND, run_worker};
 use crate::machine::probe::{PROBE_COMMAND, run_probe};
 
-/// Tells where and how an OpenCL, CUDA or HIP kernel will run fastest, without running it.
+/// Tells how long an OpenCL, CUDA or HIP kernel will take, where to run it and what to change, without running it.
 #[derive(Parser)]
 #[command(name = "kerncast", version)]
 #[command(mut_subcommands(space::allow_formulas))]
@@ -47,7 +47,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Give the device, the coarsening factor and the workload of each kernel
+    /// Give each kernel's time, the faster device, and what to change
     Predict(predict::Predict),
     /// Show the cost of each line, the bottleneck, and the size at which the GPU wins
     Explain(explain::Explain),

@@ -56,6 +56,20 @@ pub fn find(file: &str, text: &str) -> Vec<Comment> {
     comments
 }
 
+/// The text with the comments that `is_unwanted` turned into prose. Every line keeps its number.
+pub fn disarm(text: &str, is_unwanted: impl Fn(&Comment) -> bool) -> String {
+    let mut lines: Vec<String> = text.split_inclusive('\n').map(String::from).collect();
+    for comment in find("", text).into_iter().filter(is_unwanted) {
+        let line = &mut lines[comment.line as usize - 1];
+        let opening = ["//", "/*"].into_iter().filter_map(|opening| line.find(opening)).min().unwrap_or(0);
+        // A line without the name only continues an earlier one, and lapses with it.
+        if let Some(start) = find_own_name(&line[opening..]).map(|start| opening + start) {
+            line.replace_range(start..start + OWN_NAME.len(), "formerly");
+        }
+    }
+    lines.concat()
+}
+
 /// The numbers of the lines that start with `#` outside a comment, in order.
 pub(super) fn directive_lines(text: &str) -> Vec<u32> {
     let mut scanner = Scanner::default();
@@ -218,6 +232,14 @@ mod tests {
         check("x; // kerncast: c=3\n/* kerncast: d=4 */ kernel", &[("c=3", 1, 1), ("d=4", 2, 2)]);
         check("/*! Kerncast : e=5\n f=6 */\n#define x \\\n y\nkernel", &[("e=5", 1, 5), ("f=6", 2, 5)]);
         check("x; /* starts here\n kerncast: g=7 */\nkernel", &[("g=7", 2, 3)]);
+    }
+
+    #[test]
+    fn a_disarmed_comment_is_prose_on_the_same_line() {
+        let source = "/* kerncast: a=1\n b=2 */\r\nkerncast_f(); // Kerncast c=3\n// kerncast: allow spill\nkernel";
+        let disarmed = disarm(source, |comment| !comment.text.contains("allow"));
+        check(&disarmed, &[("allow spill", 4, 5)]);
+        assert!(disarmed.contains("kerncast_f(); // formerly c=3"));
     }
 
     #[test]

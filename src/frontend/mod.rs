@@ -37,7 +37,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::ahead::compile_ahead;
 use self::clang::{Dialect, Purpose};
-pub use self::comments::{COMMENT_MARK, Comment};
+pub use self::comments::{COMMENT_MARK, Comment, disarm as disarm_comments};
 pub use self::conditionals::{Reliance, Test, TestedMacro, as_operand};
 pub use self::device::{DeviceMacros, MacroValues, NamedMacros, device_macros_in, is_device_macro, other_values};
 pub use self::diagnostic::{Diagnostic, INSTANCE_ADVICE, Severity};

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::reuse::Misses;
-use crate::workload::{Counts, Direction, Request, Summary};
+use crate::workload::{Counts, Direction, Request, STAND_IN_BITS, Summary};
 
 pub struct FirstTouches {
     /// For each buffer: what its reads and what its writes touch for the first time, each request on its own.
@@ -31,7 +31,12 @@ pub fn extent(summary: &Summary, counts: &Counts, request: &Request, sector: f64
         bytes = bytes.max(largest.min(counts.regions[address.region].executions * span));
     }
     // A few lanes seldom show the whole of a small table.
-    let of_table = reach_of_data(summary, counts, request).map_or(f64::INFINITY, |reach| 2.0 * reach);
+    let of_table = reach_of_data(summary, counts, request).map_or(f64::INFINITY, |reach| {
+        // An index that is as wide as the made-up data shows no bound, and may reach the whole of its buffer.
+        let is_unbounded = reach > f64::from(1 << (STAND_IN_BITS - 1)) * request.width as f64;
+        let buffer = address.memory.buffer().filter(|_| is_unbounded);
+        buffer.map_or(0.0, |buffer| counts.buffers[buffer].bytes).max(2.0 * reach)
+    });
     bytes.min(of_table).max(sector)
 }
 

@@ -108,7 +108,7 @@ fn table(kernels: &[&CheckedKernel], quote: impl Fn(&str) -> String) -> String {
 fn headline(response: &CheckResponse) -> String {
     let checked = checked_count(response);
     let passed = checked - response.kernels.iter().filter(|kernel| !kernel.passed).count();
-    let verb = if passed == 1 { "passes" } else { "pass" };
+    let verb = if passed == 1 || checked == 1 { "passes" } else { "pass" };
     let kernels = format!("{passed} of {} {verb} on {}.", counted(checked, "kernel"), response.platform);
     match response.failures.len() {
         0 => kernels,

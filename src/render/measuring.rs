@@ -32,7 +32,8 @@ pub fn tuning(kernel: &TunedKernel) -> String {
     let mut text = format!("{BOLD}{}{BOLD:#}  {sizes}\n{table}", plain(&kernel.name));
     if let Some(winner) = &kernel.winner {
         let choice = format!("{} ×{}", plain(&winner.device), winner.factor);
-        text += &format!("  winner     {VERDICT}{choice}{VERDICT:#} along dimension {}\n", kernel.dimension);
+        let along = if winner.factor > 1 { format!(" along dimension {}", kernel.dimension) } else { String::new() };
+        text += &format!("  winner     {VERDICT}{choice}{VERDICT:#}{along}\n");
     }
     let predicted = &kernel.predicted;
     let device = predicted.device.to_uppercase();

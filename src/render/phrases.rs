@@ -131,6 +131,8 @@ fn device(kernel: &KernelPrediction) -> String {
     } else if mapping.pinned {
         let faster = if is_gpu_faster { "GPU" } else { "CPU" };
         format!("pinned in kerncast.toml; the {faster} is predicted to be {ratio}× as fast")
+    } else if ratio == "1" {
+        format!("{:.0}% sure, since both devices take about as long", mapping.confidence * 100.0)
     } else {
         format!("{:.0}% sure, about {ratio}× as fast", mapping.confidence * 100.0)
     };

@@ -33,7 +33,7 @@ mod trace;
 pub use self::check::LaunchError;
 pub use self::code::{Address, Code, Direction, HeldLoads, Mix, RegionCode, Registers, Request, Unit, Waits};
 pub use self::contents::{Decided, Distribution};
-pub use self::counter::Effort;
+pub use self::counter::{Effort, STAND_IN_BITS};
 pub use self::counts::{
     AccessCount, Basis, Counts, Footprint, LoopCount, Overflow, Pattern, RegionCount, Spread, Stride, Uncertainty,
 };

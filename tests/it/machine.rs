@@ -115,7 +115,7 @@ fn tune_checks_outputs_and_takes_buffers_from_files() {
         racy["trials"][1]["problem"].as_str().unwrap().contains("differs from the original's")
             && racy["winner"]["factor"] == 1
     );
-    assert!(sandbox.run(&[&flags[..], &["--kernel", "sound"]].concat()).success().contains("predicted"));
+    assert!(sandbox.run(&[&flags[..], &["--kernel", "sound"]].concat()).success().contains("on this machine"));
     let outcome = sandbox.run(&["tune", "k.cl", "--kernel", "racy", "--global", "256", "--buffer", "y=8"]);
     assert!(outcome.status == Some(1) && outcome.stdout.contains("has 8 bytes, and the launch reaches 1028"));
 }

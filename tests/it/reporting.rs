@@ -226,6 +226,19 @@ build(source).few(queue, (4,), (1,), empty(4 << 20), np.int32(1 << 18)).wait()
 }
 
 #[test]
+fn an_extracted_kernel_has_the_recorded_launch_whatever_its_comment_says() {
+    let host = Host::recorded(
+        "
+source = '// kerncast: global=1024\\nkernel void twice(global float *y) { y[get_global_id(0)] *= 2; }'
+build(source).twice(queue, (N,), (256,), upload(ramp())).wait()
+",
+    );
+    host.0.run(&["report", "run.jsonl", "--extract", "out"]).success();
+    let kernel = host.0.json(&["predict", "out/program-1.cl"])["kernels"][0].take();
+    assert_eq!([&kernel["launch"]["global"], &kernel["line"]], [&json!([65536]), &json!(2)]);
+}
+
+#[test]
 fn a_plan_follows_the_buffers() {
     let host = Host::recorded(
         "

@@ -118,6 +118,42 @@ fn an_interval_widens_with_a_guessed_launch_assumed_data_and_an_unmeasured_archi
 }
 
 #[test]
+fn a_gather_from_a_large_buffer_is_no_faster_than_reading_it_in_order() {
+    let kernel = |value: &str| {
+        format!(
+            "kernel void k(global float *a, global int *at, global float *y) {{ int i = get_global_id(0); y[i] = {value}; }}"
+        )
+    };
+    for gpu in ["rtx-4090", "a100", "rtx-3080"] {
+        let flags = format!("--global 268435456 --resident --platform {gpu}");
+        let [ordered, gathered] = ["a[i] + at[i]", "a[at[i]]"]
+            .map(|value| figure(&answer("predict", &kernel(value), &flags), "gpu", "seconds"));
+        assert!(gathered > ordered, "on {gpu}: {gathered} and {ordered}");
+    }
+}
+
+#[test]
+fn no_coarsening_gain_beats_the_bandwidth_of_memory() {
+    let kernel = answer("predict", include_str!("../../examples/kernels/blur.cl"), "--platform rtx-3080");
+    let gpu = Platform::named("rtx-3080").unwrap().target().clone();
+    let least = (2.0 * 4.0 * 2048.0 * 2048.0 - gpu.memory.cache_bytes as f64) / gpu.memory.bandwidth;
+    for speedup in kernel["coarsening"]["speedups"].as_object().unwrap().values() {
+        assert!(figure(&kernel, "gpu", "seconds") / speedup.as_f64().unwrap() > least, "{kernel}");
+    }
+}
+
+#[test]
+fn private_arrays_in_memory_are_not_merged_by_the_dozen() {
+    let source = "kernel void k(global float *y, int steps) { float values[65]; float x = y[get_global_id(0)];
+        for (int j = 0; j <= steps; j++) values[j] = x * j;
+        for (int level = steps - 1; level >= 0; level--)
+            for (int j = 0; j <= level; j++) values[j] = fmax(values[j] + values[j + 1], x);
+        y[get_global_id(0)] = values[0]; }";
+    let kernel = answer("predict", source, "--global 1048576 --arg steps=16 --resident --platform rtx-3080");
+    assert!(kernel["coarsening"]["speedups"]["32"].as_f64() < Some(1.0), "{kernel}");
+}
+
+#[test]
 fn hardware_without_measurements_is_answered_without_a_warning() {
     let kernel = answer("predict", MATMUL, "--global 1024,1024 --platform ryzen-7-3700x+a100");
     assert!(kernel["mapping"]["learned_on"].is_null() && kernel["warnings"] == serde_json::json!([]), "{kernel}");

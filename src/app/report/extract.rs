@@ -9,9 +9,10 @@ use itertools::Itertools;
 use toml::{Table, Value};
 
 use super::{KernelCost, Report};
+use crate::analysis::is_allowance;
 use crate::app::recorded::KernelCode;
 use crate::app::{Error, FILE_NAME};
-use crate::frontend::map_include_folders;
+use crate::frontend::{disarm_comments, map_include_folders};
 use crate::launch::{Launch, Scalar};
 use crate::system::destination::Destination;
 use crate::system::files::FileError;
@@ -78,9 +79,9 @@ impl ExtractedProject {
         let source = &code.source;
         let own_headers = Path::new(HEADER_FOLDER).join(source.name.trim_end_matches(".cl"));
         self.kernel_names.extend(code.analysis.kernel_names());
-        self.texts.insert(source.name.clone().into(), source.text.clone());
+        self.texts.insert(source.name.clone().into(), without_launch_comments(&source.text));
         for (path, text) in &source.headers {
-            self.texts.insert(below(&own_headers, Path::new(path)), text.clone());
+            self.texts.insert(below(&own_headers, Path::new(path)), without_launch_comments(text));
         }
         let options = map_include_folders(&source.options, |folder| below(&own_headers, Path::new(folder)))?;
         self.files.insert(source.name.clone(), table([("options", options.into())]));
@@ -100,6 +101,11 @@ impl ExtractedProject {
         self.texts.insert(FILE_NAME.into(), settings.to_string());
         self.texts
     }
+}
+
+/// Such a comment would outrank the recorded launch in `kerncast.toml`.
+fn without_launch_comments(text: &str) -> String {
+    disarm_comments(text, |comment| !is_allowance(comment))
 }
 
 /// A path of the recorded machine as one within `folder`, which no path can lead out of.

@@ -51,15 +51,25 @@ impl<'a> Gpu<'a> {
         Gpu { traffic: memory::traffic(&launched), spills: launched.all_spills(), launched }
     }
 
-    /// The same launch, coarsened. It touches the same memory, so the caches are not modelled again.
+    /// The same launch, coarsened. It touches the same buffers, so the caches are not modelled again.
     pub fn merged(&self, merging: Merging) -> Self {
         let Launched { device, summary, counts, conditions, .. } = self.launched;
         let launched = Launched::new(device, summary, counts, conditions, merging);
         let traffic = summary.code.requests.iter().zip(&self.traffic).map(|(request, traffic)| {
-            let region = summary.code.addresses[request.address].region;
+            let address = &summary.code.addresses[request.address];
+            let region = address.region;
             // A group with less than a warp of work-items still takes a whole one.
             let idling = self.launched.active_lanes(region) / launched.active_lanes(region);
             let unshared = Traffic { instructions: traffic.instructions * idling, ..*traffic };
+            if matches!(address.memory, Memory::Private(_)) {
+                // Each merged work-item has its own arrays, which together may outgrow the caches.
+                return memory::stack_traffic(
+                    &launched,
+                    unshared.instructions,
+                    traffic.cycles,
+                    traffic.requested_bytes,
+                );
+            }
             unshared.shared_by(merging.sharers(summary, counts, request), merging)
         });
         Gpu { traffic: traffic.collect(), spills: launched.all_spills(), launched }

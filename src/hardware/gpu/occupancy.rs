@@ -62,9 +62,10 @@ impl Resources {
         ];
         let fitting = fitting.map(|(limit, groups)| (limit, groups.floor().max(1.0)));
         let (limit, groups) = fitting.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are four limits");
+        let array_bytes = summary.code.stack_bytes.min(summary.private_bytes).saturating_mul(merging.factor as u64);
         Resources {
             registers: registers as u32,
-            spilled_bytes: summary.code.stack_bytes.min(summary.private_bytes).saturating_add(4 * spilled as u64),
+            spilled_bytes: array_bytes.saturating_add(4 * spilled as u64),
             local_bytes: counts.local_bytes,
             resident_groups: groups as u32,
             occupancy: (groups * lanes / f64::from(device.resident_items)).min(1.0),

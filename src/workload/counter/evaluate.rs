@@ -228,6 +228,9 @@ impl<'a> Evaluator<'a> {
     }
 }
 
+/// The made-up values for data have this many bits.
+pub const STAND_IN_BITS: u32 = 20;
+
 /// A made-up value for data, scattered but equal for equal inputs. It tells a uniform address from
 /// an indirect one, and never decides a count.
 pub fn stand_in(a: Value, b: Value) -> Value {
@@ -246,5 +249,5 @@ fn table_entry(offset: Value) -> Value {
 pub fn scatter(a: u64, b: u64) -> u64 {
     let mut mixed = a.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ b.rotate_left(29);
     mixed = (mixed ^ mixed >> 31).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    mixed >> 44
+    mixed >> (u64::BITS - STAND_IN_BITS)
 }

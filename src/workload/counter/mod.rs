@@ -29,6 +29,7 @@ mod trimming;
 mod trips;
 mod witnesses;
 
+pub use self::evaluate::STAND_IN_BITS;
 use self::evaluate::{Evaluator, Manner};
 pub(super) use self::number::{Number, is_operator};
 use self::parts::Weight;
