@@ -42,6 +42,8 @@ struct Contents {
     name: Option<String>,
     /// The steps that whatever uses it waits for.
     after: Vec<String>,
+    /// The one of those whose results the host may have made it from.
+    reply_to: Option<String>,
     last_writer: Option<String>,
     is_fetched: bool,
 }
@@ -180,10 +182,8 @@ impl<'a> Converter<'a> {
             Some(Movement::Across(Direction::ToDevice)) => {
                 let earlier_writer = self.buffers.remove(&memory.buffer).and_then(|contents| contents.last_writer);
                 let after = earlier_writer.into_iter().chain(self.last_fetched.clone()).collect();
-                if self.last_fetched.is_some() {
-                    self.assume("what the program sends after a read is ready from the start".into());
-                }
-                self.buffers.insert(memory.buffer, Contents { after, ..Contents::default() });
+                let reply_to = self.last_fetched.clone();
+                self.buffers.insert(memory.buffer, Contents { after, reply_to, ..Contents::default() });
             }
             Some(Movement::Across(Direction::FromDevice)) => {
                 let contents = self.buffers.entry(memory.buffer).or_default();
@@ -230,7 +230,9 @@ impl<'a> Converter<'a> {
             *contents = Contents { after: contents.last_writer.take().into_iter().collect(), ..Contents::default() };
         }
         let name = contents.name.get_or_insert_with(|| add_buffer(&mut self.pipeline, label)).clone();
-        let size = self.pipeline.buffers[&name].bytes.get_or_insert(0.0);
+        let buffer = &mut self.pipeline.buffers[&name];
+        buffer.reply_to.clone_from(&contents.reply_to);
+        let size = buffer.bytes.get_or_insert(0.0);
         *size = size.max(bytes);
         step.after.extend(contents.after.iter().cloned());
         if writes {

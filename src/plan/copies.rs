@@ -136,6 +136,9 @@ impl<'a> Copies<'a> {
             }
         }
         let delivered = problem.deliveries[task].iter().map(|&data| self.deliver(data)).fold(0.0, f64::max);
+        for &reply in &problem.replies[task] {
+            self.homes[reply] = (HOST, delivered.max(slot.finish));
+        }
         if self.room.is_some() {
             for data in problem.tasks[task].inputs().chain(outputs.iter().map(|output| output.data)) {
                 self.free_if_done(data);

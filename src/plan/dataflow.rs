@@ -40,6 +40,8 @@ pub struct Buffer {
     pub ends_on_host: Option<bool>,
     /// It starts and ends anew in each repeat.
     pub is_streamed: bool,
+    /// The host makes its first contents from this step's results. The steps that use it must come after that one.
+    pub reply_to: Option<usize>,
 }
 
 #[derive(Clone, Debug)]
@@ -81,6 +83,8 @@ struct Unroller<'a> {
     tasks: Vec<Task>,
     data: Vec<Data>,
     storage: Storage,
+    /// For each task.
+    replies: Vec<Vec<DataId>>,
     versions: Vec<Vec<[Option<DataId>; 2]>>,
     /// For each buffer.
     currents: Vec<Current>,
@@ -109,10 +113,11 @@ impl Dataflow {
                 }
             }
         }
-        let Unroller { tasks, data, storage, versions, .. } = unroller;
+        let Unroller { tasks, data, storage, replies, versions, .. } = unroller;
         let network = Network::Star(self.memories.iter().map(|memory| memory.link.clone()).collect());
         let problem = Problem::new(self.devices.clone(), network, tasks, data)?;
-        Ok(Unrolled { problem: Problem { storage, collectives: self.collectives.clone(), ..problem }, versions })
+        let problem = Problem { storage, collectives: self.collectives.clone(), replies, ..problem };
+        Ok(Unrolled { problem, versions })
     }
 }
 
@@ -124,6 +129,7 @@ impl<'a> Unroller<'a> {
             tasks: Vec::new(),
             data: Vec::new(),
             storage: Storage { capacities: [None].into_iter().chain(of_devices).collect(), ..Storage::default() },
+            replies: Vec::new(),
             versions: Vec::new(),
             currents: vec![Current::default(); dataflow.buffers.len()],
             first_task: 0,
@@ -135,6 +141,7 @@ impl<'a> Unroller<'a> {
         let versions: Vec<_> = step.uses.iter().map(|used| self.add_use(used, &mut needs)).collect();
         let outputs = versions.iter().filter_map(|&[input, output]| Some(Output { data: output?, replaces: input }));
         self.storage.outputs.push(outputs.collect());
+        self.replies.push(Vec::new());
         self.versions.push(versions);
         self.tasks.push(Task { name: format!("{}{suffix}", step.name), seconds: step.seconds.clone(), needs });
     }
@@ -185,6 +192,9 @@ impl<'a> Unroller<'a> {
         let data = self.add_version(buffer, Origin::Memory(memory), destination);
         if memory != HOST && (self.first_task == 0 || !buffer.is_streamed) {
             self.storage.present.push((data, memory));
+        }
+        if let Some(step) = buffer.reply_to {
+            self.replies[self.first_task + step].push(data);
         }
         data
     }

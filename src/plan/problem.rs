@@ -33,6 +33,8 @@ pub struct Problem {
     /// These two are for a star. The second tells how its links slow each other down.
     pub(super) storage: Storage,
     pub(super) collectives: Option<Collectives>,
+    /// For each task, the data that the host makes from its results. Whatever needs such data also follows the task.
+    pub(super) replies: Vec<Vec<DataId>>,
     /// Every task comes after those that it needs.
     pub(super) order: Vec<TaskId>,
     /// For each task: those that need it, and the data that it must deliver to a memory.
@@ -120,6 +122,7 @@ impl Problem {
             .collect();
         Ok(Problem {
             order: sort(&tasks)?,
+            replies: vec![Vec::new(); tasks.len()],
             devices,
             network,
             tasks,

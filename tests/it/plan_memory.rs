@@ -26,6 +26,7 @@ fn random_dataflow(seed: u64) -> Dataflow {
             start: (index == 0).then_some(1),
             ends_on_host: [None, Some(true), Some(false)][random.random_range(0..3)],
             is_streamed: index > 0 && random.random_bool(0.3),
+            reply_to: None,
         });
     }
     let mut steps = Vec::new();

@@ -266,6 +266,25 @@ program.spin(queue, (N,), None, upload(download(c)), np.int32(1)).wait()
 }
 
 #[test]
+fn a_plan_sends_nothing_back_before_the_host_has_read_it() {
+    let host = Host::recorded(
+        "
+program, values = build(), ramp()
+for _ in range(2):
+    buffer = upload(values)
+    program.spin(queue, (N,), None, buffer, np.int32(2000))
+    values = download(buffer)
+",
+    );
+    let plan = host.0.json(&["plan", "run.jsonl", "--platform", "rtx-3080"]);
+    let copies = plan["transfers"].as_array().unwrap();
+    assert_eq!(copies.iter().map(|copy| &copy["to"]).collect_vec(), ["gpu", "host", "gpu", "host"], "{plan}");
+    for (earlier, later) in copies.iter().tuple_windows() {
+        assert!(number(&earlier["finish"]) <= number(&later["start"]), "{plan}");
+    }
+}
+
+#[test]
 fn names_stay_text() {
     let name = "</title></text><script>alert(1)</script>\"'&amp;\u{1b}[2J";
     let file = "<img src=x>.jsonl";

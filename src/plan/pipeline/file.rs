@@ -67,6 +67,9 @@ pub struct PipelineBuffer {
     pub streamed: bool,
     /// How to fill the buffer for a real run.
     pub fill: Option<String>,
+    /// In a recording, the step whose results the host had read before it filled this buffer.
+    #[serde(skip)]
+    pub reply_to: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Deserialize, ToSchema)]

@@ -36,7 +36,7 @@ impl AnalysedPipeline<'_> {
     pub fn dataflow(&self, devices: &Devices, measured: &MeasuredTimes) -> Result<Dataflow, PlanError> {
         let names = Names::new("step", self.steps.iter().map(|step| &step.name))?;
         let (placed, memories) = devices.for_plan();
-        let buffers = self.buffers(devices, &placed)?;
+        let buffers = self.buffers(devices, &placed, &names)?;
         check_starting_buffers(&buffers, devices, &placed)?;
         let mut steps = Vec::new();
         let mut ruled_out = Vec::new();
@@ -72,13 +72,14 @@ impl AnalysedPipeline<'_> {
         self.steps[step].uses.iter().map(|used| self.known_bytes[used.buffer]).fold(0, u64::saturating_add)
     }
 
-    fn buffers(&self, devices: &Devices, placed: &[plan::Device]) -> Result<Vec<Buffer>, PlanError> {
+    fn buffers(&self, devices: &Devices, placed: &[plan::Device], steps: &Names) -> Result<Vec<Buffer>, PlanError> {
         let mut buffers = Vec::new();
         for ((name, given), &bytes, &known_bytes) in izip!(&self.pipeline.buffers, &self.bytes, &self.known_bytes) {
+            let user = format!("buffer `{name}`");
             let start = match given.start.as_deref() {
                 None => None,
                 Some("host") => Some(HOST),
-                Some(device) => Some(placed[devices.named(device, &format!("buffer `{name}`"))?[0]].memory),
+                Some(device) => Some(placed[devices.named(device, &user)?[0]].memory),
             };
             let ends_on_host = given.end.map(|end| end == End::Host);
             buffers.push(Buffer {
@@ -88,6 +89,7 @@ impl AnalysedPipeline<'_> {
                 start,
                 ends_on_host,
                 is_streamed: given.streamed,
+                reply_to: given.reply_to.as_ref().map(|step| steps.find(step, &user)).transpose()?,
             });
         }
         Ok(buffers)
