@@ -71,6 +71,13 @@ impl Channel {
         postcard::from_bytes(&bytes).map_err(io::Error::other)
     }
 
+    /// Blocks until a message begins to arrive or `most` has passed, and reads nothing.
+    pub fn wait_for_message(&self, most: Duration) {
+        let mut socket = [PollFd::new(&self.0, PollFlags::IN)];
+        // A wait that is cut short does no harm.
+        let _ = poll(&mut socket, Timespec::try_from(most).ok().as_ref());
+    }
+
     /// Blocks until the other end is closed, and reads nothing.
     pub fn wait_for_hangup(&self) {
         let mut socket = [PollFd::new(&self.0, PollFlags::RDHUP)];

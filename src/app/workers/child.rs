@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 use std::io;
+use std::time::Duration;
 
 use rustix::process::Resource;
 use serde::{Deserialize, Serialize};
@@ -19,6 +20,8 @@ pub const WORKER_COMMAND: &str = "worker";
 const RETIRE_BYTES: u64 = 160 << 20;
 /// Address space that is reserved and never filled: two stacks, the allocator's arena and the program.
 const RESERVED_BYTES: u64 = 2 * STACK_BYTES as u64 + (1400 << 20);
+/// Linux often wakes the reader of a reply on the writer's core. Getting ready for the next source at once would hold it up.
+const PAUSE_AFTER_REPLY: Duration = Duration::from_millis(2);
 
 #[derive(Serialize, Deserialize)]
 pub struct Reply {
@@ -64,6 +67,7 @@ fn serve(pool: &mut Channel, limits: Limits) -> io::Result<()> {
         };
         pool.send(&Reply { product, retires: peak_memory_bytes() > RETIRE_BYTES })?;
         expected = Source { name: source.name.clone(), options: source.options.clone(), ..Source::default() };
+        pool.wait_for_message(PAUSE_AFTER_REPLY);
     }
 }
 
