@@ -161,7 +161,12 @@ impl Change {
 
     pub fn fails(&self) -> bool {
         let is_worse = matches!(self.status, Status::Slower | Status::CannotRun) || !self.new_findings.is_empty();
-        is_worse && self.cause != Cause::Predictor
+        match self.cause {
+            Cause::Kernel => is_worse,
+            Cause::Predictor => false,
+            // A faster platform or a kinder model can hide any slowdown.
+            Cause::Unknown => true,
+        }
     }
 }
 

@@ -68,7 +68,7 @@ fn noteworthy(response: &CheckResponse) -> Vec<&CheckedKernel> {
         kernel.status != Status::Unchanged || kernel.renamed_from.is_some() || kernel.new_findings().count() > 0
     };
     let ratio = |kernel: &CheckedKernel| slowdown(kernel).unwrap_or(1.0);
-    let changed = response.kernels.iter().filter(has_changed);
+    let changed = response.kernels.iter().filter(|kernel| !kernel.passed || has_changed(kernel));
     changed.sorted_by(|a, b| a.passed.cmp(&b.passed).then(ratio(b).total_cmp(&ratio(a)))).collect()
 }
 
@@ -117,9 +117,9 @@ fn headline(response: &CheckResponse) -> String {
 }
 
 fn advice(response: &CheckResponse, quote: impl Fn(&str) -> String) -> String {
-    let is_unclear = |kernel: &CheckedKernel| !kernel.passed && kernel.cause == Cause::Unknown;
+    let is_unclear = |kernel: &CheckedKernel| kernel.cause == Cause::Unknown;
     let remedy = if response.kernels.iter().any(is_unclear) {
-        "That may be why an edited kernel looks worse. Run `--update` on the code as it was before the edit, and check again."
+        "So the effect of an edit is unknown. Run `--update` on the code as it was before the edit, and check again."
     } else if response.kernels.iter().any(|kernel| !kernel.passed) {
         "If that is as meant, run the check with `--update`, and commit the baseline."
     } else if response.other_predictor.is_some() || !noteworthy(response).is_empty() {

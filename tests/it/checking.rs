@@ -122,6 +122,21 @@ fn a_new_model_estimate_or_platform_is_not_the_kernels_fault() {
 }
 
 #[test]
+fn a_faster_platform_or_a_kinder_model_hides_no_slowdown() {
+    let sandbox = recorded(&[("kernels/a.cl", &looping("a", 1000))]);
+    sandbox.write("kernels/a.cl", looping("a", 1300));
+    assert_eq!(verdicts(&sandbox, &format!("{CHECK} --platform rtx-4090")), ["a faster unknown!"]);
+
+    edit_baseline(&sandbox, |baseline| {
+        baseline["model"] = json!("old");
+        let seconds = &mut baseline["kernels"][0]["seconds"];
+        *seconds = json!(1.3 * seconds.as_f64().unwrap());
+    });
+    assert_eq!(verdicts(&sandbox, CHECK), ["a unchanged unknown!"]);
+    assert!(run(&sandbox, CHECK).stdout.contains("cannot be compared"));
+}
+
+#[test]
 fn a_header_an_option_and_a_launch_belong_to_the_kernel_wherever_the_checkout_lies() {
     let source = format!("#include <trips.h>\n{}", looping("a", 7).replace("< 7", "< TRIPS * MORE"));
     let project = "options = \"-I include -DMORE=1\"\nplatform = \"rtx-3090\"";
