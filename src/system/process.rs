@@ -21,7 +21,7 @@ pub const OWN_PROGRAM: &str = "/proc/self/exe";
 /// A child gets this long beyond its own alarm, so that the alarm is what normally ends it.
 const GRACE: Duration = Duration::from_secs(2);
 /// A parent that waits for an answer looks at its deadline this often.
-const DEADLINE_POLL: Timespec = Timespec { tv_sec: 0, tv_nsec: 20_000_000 };
+const DEADLINE_POLL: Duration = Duration::from_millis(20);
 const LENGTH_BYTES: usize = size_of::<u64>();
 /// A message's length comes from another process, so no more than this is set aside on its word.
 const MAX_RESERVED_BYTES: u64 = 16 << 20;
@@ -71,11 +71,15 @@ impl Channel {
         postcard::from_bytes(&bytes).map_err(io::Error::other)
     }
 
-    /// Blocks until a message begins to arrive or `most` has passed, and reads nothing.
-    pub fn wait_for_message(&self, most: Duration) {
+    /// Waits at most this long, and tells whether there is something to read. A signal can end the wait early.
+    pub fn wait_for_message(&self, most: Duration) -> io::Result<bool> {
         let mut socket = [PollFd::new(&self.0, PollFlags::IN)];
-        // A wait that is cut short does no harm.
-        let _ = poll(&mut socket, Timespec::try_from(most).ok().as_ref());
+        let timeout = Timespec::try_from(most).map_err(io::Error::other)?;
+        match poll(&mut socket, Some(&timeout)) {
+            Ok(ready) => Ok(ready > 0),
+            Err(Errno::INTR) => Ok(false),
+            Err(error) => Err(error.into()),
+        }
     }
 
     /// Blocks until the other end is closed, and reads nothing.
@@ -109,7 +113,7 @@ impl Helper {
     pub fn ask<T: DeserializeOwned>(&mut self, question: &impl Serialize, deadline: &Deadline) -> io::Result<T> {
         self.channel.send(question)?;
         let start = Instant::now();
-        while !self.has_spoken()? {
+        while !self.channel.wait_for_message(DEADLINE_POLL)? {
             if deadline.has_passed() || start.elapsed() > self.patience {
                 return Err(io::ErrorKind::WouldBlock.into());
             }
@@ -132,15 +136,6 @@ impl Helper {
                 Death::Ended { status, last_words: String::from_utf8_lossy(&last_words).into_owned() }
             }
             _ => Death::OutOfTime,
-        }
-    }
-
-    fn has_spoken(&self) -> io::Result<bool> {
-        let mut socket = [PollFd::new(&self.channel.0, PollFlags::IN)];
-        match poll(&mut socket, Some(&DEADLINE_POLL)) {
-            Ok(ready) => Ok(ready > 0),
-            Err(Errno::INTR) => Ok(false),
-            Err(error) => Err(error.into()),
         }
     }
 }

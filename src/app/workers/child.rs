@@ -67,7 +67,7 @@ fn serve(pool: &mut Channel, limits: Limits) -> io::Result<()> {
         };
         pool.send(&Reply { product, retires: peak_memory_bytes() > RETIRE_BYTES })?;
         expected = Source { name: source.name.clone(), options: source.options.clone(), ..Source::default() };
-        pool.wait_for_message(PAUSE_AFTER_REPLY);
+        pool.wait_for_message(PAUSE_AFTER_REPLY)?;
     }
 }
 
