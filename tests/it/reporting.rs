@@ -1,18 +1,10 @@
-//! What `report`, `plan` and `adapt` make of a recording.
+//! What `report` makes of a recording.
 
-use std::io::Write;
-
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use itertools::Itertools;
-use kerncast::internals::app::{Call, add_recorded_times};
-use kerncast::internals::machine::measurements::Measurements;
-use kerncast::internals::system::deadline::Deadline;
-use kerncast::{Advisor, Platform};
 use serde_json::{Value, json};
 
 use crate::recording::Host;
-use crate::support::{Outcome, SAXPY, Sandbox};
+use crate::support::{SAXPY, Sandbox};
 
 /// One long kernel, a few middling launches, and many tiny ones.
 const MIXED: &str = "
@@ -26,7 +18,7 @@ download(y)
 ";
 
 /// A recording as `docs/recording-format.md` describes it, of one launch that is repeated.
-fn written_by_hand(name: &str, count: u64) -> String {
+pub fn written_by_hand(name: &str, count: u64) -> String {
     let memory = |buffer| json!({"memory": {"buffer": buffer, "bytes": 4096}});
     let arguments = json!([{"value": "00040000"}, {"value": "0000803f"}, memory(0), memory(1)]);
     let launch = |id, kernel| {
@@ -45,15 +37,15 @@ fn written_by_hand(name: &str, count: u64) -> String {
     lines.iter().map(|line| format!("{line}\n")).collect()
 }
 
-fn number(value: &Value) -> f64 {
+pub fn number(value: &Value) -> f64 {
     value.as_f64().unwrap_or_else(|| panic!("{value} is no number"))
 }
 
-fn is_close(a: f64, b: f64) -> bool {
+pub fn is_close(a: f64, b: f64) -> bool {
     (a / b - 1.0).abs() < 0.005
 }
 
-fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a Value> {
+pub fn each<'a>(list: &'a Value, key: &str) -> Vec<&'a Value> {
     list.as_array().unwrap().iter().map(|item| &item[key]).collect()
 }
 
@@ -239,52 +231,6 @@ build(source).twice(queue, (N,), (256,), upload(ramp())).wait()
 }
 
 #[test]
-fn a_plan_follows_the_buffers() {
-    let host = Host::recorded(
-        "
-program, x, a, b, c = build(), upload(ramp()), empty(), empty(), empty()
-for source, target in [(x, a), (x, b)]:
-    program.scale(queue, (N,), None, source, target, np.float32(1), np.int32(N))
-program.spin(queue, (N,), None, a, np.int32(200))
-cl.enqueue_copy(queue, c, a)
-program.spin(queue, (N,), None, upload(download(c)), np.int32(1)).wait()
-",
-    );
-    for flags in [&["--platform", "rtx-3080"][..], &["--cores", "4"]] {
-        let plan = host.0.json(&[&["plan", "run.jsonl"], flags].concat());
-        let moment = |name: &str, key: &str| {
-            number(&plan["tasks"].as_array().unwrap().iter().find(|task| task["name"] == name).unwrap()[key])
-        };
-        assert_eq!(plan["tasks"].as_array().unwrap().len(), 5);
-        for (earlier, later) in ["scale#1", "spin#1", "copy#1", "spin#2"].into_iter().tuple_windows() {
-            assert!(moment(earlier, "finish") <= moment(later, "start"), "{plan}");
-        }
-        // Nothing needs the second product, so with cores to spare the long kernel does not wait for it.
-        assert!(flags[0] != "--cores" || moment("scale#2", "start") < moment("scale#1", "finish"), "{plan}");
-    }
-    host.0.run(&["plan", "run.jsonl", "--run"]).refused("holds no data to run on");
-}
-
-#[test]
-fn a_plan_sends_nothing_back_before_the_host_has_read_it() {
-    let host = Host::recorded(
-        "
-program, values = build(), ramp()
-for _ in range(2):
-    buffer = upload(values)
-    program.spin(queue, (N,), None, buffer, np.int32(2000))
-    values = download(buffer)
-",
-    );
-    let plan = host.0.json(&["plan", "run.jsonl", "--platform", "rtx-3080"]);
-    let copies = plan["transfers"].as_array().unwrap();
-    assert_eq!(copies.iter().map(|copy| &copy["to"]).collect_vec(), ["gpu", "host", "gpu", "host"], "{plan}");
-    for (earlier, later) in copies.iter().tuple_windows() {
-        assert!(number(&earlier["finish"]) <= number(&later["start"]), "{plan}");
-    }
-}
-
-#[test]
 fn names_stay_text() {
     let name = "</title></text><script>alert(1)</script>\"'&amp;\u{1b}[2J";
     let file = "<img src=x>.jsonl";
@@ -298,39 +244,6 @@ fn names_stay_text() {
     assert_eq!(tags.filter(|tag| !own.split(' ').contains(tag)).collect_vec(), [""; 0]);
     assert!(page.contains("&lt;script&gt;alert(1)&lt;/script&gt;\"'&amp;amp;") && page.matches("<svg").count() == 5);
     assert!(!page.contains("src=\"") && !page.contains("href=") && !page.contains("url("));
-}
-
-#[test]
-fn a_damaged_file_is_read_up_to_the_damage_or_refused_by_name() {
-    let whole = written_by_hand("other", 5);
-    let sandbox = Sandbox::with(&[]);
-    let report = |text: &str| {
-        sandbox.write("run.jsonl", text);
-        sandbox.run(&["report", "run.jsonl", "--json"])
-    };
-    let last_line = whole.trim_end().rfind('\n').unwrap() + 1;
-    for (text, damage) in [
-        (whole[..whole.len() - 20].to_owned(), "line 7 is cut short"),
-        (format!("{}\0\0\0\n{}", &whole[..last_line], &whole[last_line..]), "line 7 is damaged"),
-        (
-            format!("{}{}", &whole[..last_line], whole[last_line..].replace("\"program\":0", "\"program\":9")),
-            "the program 9",
-        ),
-    ] {
-        let answer: Value = serde_json::from_str(&report(&text).success()).unwrap();
-        assert_eq!(each(&answer["kernels"], "name"), ["saxpy"]);
-        assert!(answer["warnings"][0].as_str().unwrap().contains(damage), "{answer}");
-    }
-    report(&whole[..200]).refused("run.jsonl: line 4 is cut short, and no launch comes before it");
-    report(&whole[..20]).refused("run.jsonl: it is not a recording");
-    report(&whole.replace("\"version\":1", "\"version\":2")).refused("it has version 2, and this kerncast reads 1");
-
-    // Figures that no recorder writes give no time, and no crash.
-    let absurd = written_by_hand("saxpy", u64::MAX).replace("[1024]", "[0,1,2,3]");
-    let answer: Value = serde_json::from_str(&report(&absurd).success()).unwrap();
-    assert_eq!([&answer["left_out"], &answer["kernels"][0]["seconds"]], [&json!(u64::MAX), &Value::Null]);
-    sandbox.run(&["report", "run.jsonl", "--html", "page.html"]).success();
-    sandbox.run(&["plan", "run.jsonl"]).refused("no launch to plan");
 }
 
 #[test]
@@ -400,72 +313,6 @@ program.k(queue, (N,), (256,), empty(), cl.LocalMemory(128 << 10)).wait()
     let report = host.report();
     assert_eq!(report["left_out"], 0);
     assert!(report["warnings"][0].as_str().unwrap().contains("usual ones stand in"));
-}
-
-#[test]
-fn a_recording_is_read_however_it_was_saved() {
-    let text = written_by_hand("other", 5);
-    let sandbox = Sandbox::with(&[]);
-    let answers = |bytes: &[u8]| {
-        sandbox.write("run.jsonl", bytes);
-        [sandbox.json(&["report", "run.jsonl"]), sandbox.json(&["plan", "run.jsonl"])["tasks"].take()]
-    };
-    let plain = answers(text.as_bytes());
-    let from_windows = format!("\u{feff}\r\n{}", text.replace('\n', "\r\n"));
-    assert_eq!(answers(from_windows.as_bytes()), plain);
-    assert_eq!(answers(&from_windows.encode_utf16().flat_map(u16::to_le_bytes).collect_vec()), plain);
-    let mut packer = GzEncoder::new(Vec::new(), Compression::fast());
-    packer.write_all(text.as_bytes()).unwrap();
-    assert_eq!(answers(&packer.finish().unwrap()), plain);
-
-    let mut piped = sandbox.command(&["plan", "-"]);
-    piped.stdin(std::fs::File::open(sandbox.path("run.jsonl")).unwrap());
-    Outcome::from(piped.output().unwrap()).refused("a recording is planned from a file");
-}
-
-#[test]
-fn a_recorded_time_is_learned_with_the_trips_of_its_data_and_its_local_memory() {
-    let host = Host::with(
-        "
-program = build('''#include <twice.h>
-
-kernel void k(global const int *counts, global float *y, local float *tile) {
-    for (int t = 0; t < counts[get_global_id(0)]; t++) y[get_global_id(0)] *= twice(y[get_global_id(0)]);
-}''', '-I .')
-program.k(queue, (64,), (64,), upload(np.full(64, 700, np.int32)), empty(), cl.LocalMemory(256)).wait()
-",
-    );
-    host.0.write("twice.h", "float twice(float x) {\n    return 2 * x;\n}");
-    host.record(&["--data"]).success();
-    let mut platform = Platform::named("rtx-3080").unwrap();
-    platform.cpu.name = host.report()["recording"]["devices"][0].as_str().unwrap().into();
-    let advisor = Advisor::default();
-    let mut measurements = Measurements::default();
-    let call = Call::new(&advisor, Deadline::NONE);
-    add_recorded_times(&call, &host.0.path("run.jsonl"), &platform, &mut measurements).unwrap();
-
-    let [row] = &measurements.rows[..] else { panic!("{:?}", measurements.rows) };
-    let launch = row.case.launch();
-    assert_eq!(json!([launch.trips, launch.shared_bytes]), json!([{"4": 700.0}, 256]));
-    let analysis = advisor.analyze(&measurements.programs[&row.case.source].source()).unwrap();
-    assert!(analysis.kernels[0].summary.has_loop_at(4));
-}
-
-#[test]
-fn recorded_times_become_rows_for_the_device_that_ran_them() {
-    let sandbox = Sandbox::with(&[("run.jsonl", &written_by_hand("NVIDIA GeForce RTX 3080", 5))]);
-    let call = Call::new(&Advisor::default(), Deadline::NONE);
-    let platform = Platform::named("rtx-3080").unwrap();
-    let mut measurements = Measurements::default();
-    add_recorded_times(&call, &sandbox.path("run.jsonl"), &platform, &mut measurements).unwrap();
-    let [row] = &measurements.rows[..] else { panic!("{:?}", measurements.rows) };
-    assert_eq!([&*row.device, &*row.case.kernel], [&*platform.target().name, "saxpy"]);
-    assert_eq!(json!([row.case.global, row.case.args]), json!([[1024], {"a": 1, "n": 1024}]));
-    assert!(is_close(row.timing().unwrap().kernel, 1.5e-6));
-    assert!(measurements.programs[&row.case.source].text.contains("saxpy"));
-
-    let elsewhere = sandbox.run(&["adapt", "run.jsonl", "--no-corpus", "--platform", "a100", "--out", "model"]);
-    elsewhere.refused("it was recorded on NVIDIA GeForce RTX 3080");
 }
 
 #[test]
